@@ -1,0 +1,43 @@
+"""Dates as people write them."""
+
+from __future__ import annotations
+
+import re
+from datetime import datetime, timedelta, timezone
+
+from dateutil import parser
+
+
+def parse_date(text: str) -> datetime:
+    """A moment in time; UTC unless it says otherwise. A missing month or day is the first.
+
+    Raises ValueError, with a remedy, for a text that is no date or could be two.
+    """
+    try:
+        moment = datetime.fromisoformat(text)
+    except ValueError:
+        moment = _parse_loosely(text.strip())
+    return moment if moment.tzinfo else moment.replace(tzinfo=timezone.utc)
+
+
+def parse_end_of_period(text: str) -> datetime:
+    """The moment after the year, month or day that the text names. Raises as ``parse_date``."""
+    start = parse_date(text)
+    latest = parser.parse(text, default=datetime(2000, 12, 31, 23, 59, 59), fuzzy=True)
+    if (latest.year, latest.hour) == (start.year, 23) and latest.month >= start.month:
+        return latest.replace(tzinfo=start.tzinfo) + timedelta(seconds=1)
+    return start
+
+
+def _parse_loosely(text: str) -> datetime:
+    year_first = bool(re.match(r"\d{4}", text))
+    try:
+        readings = {
+            parser.parse(text, default=datetime(year, 1, 1), dayfirst=day_first and not year_first)
+            for year, day_first in ((2000, False), (2004, True))
+        }
+    except (ValueError, OverflowError):
+        raise ValueError(f"{text!r} is not a date. Write it as YYYY-MM-DD.") from None
+    if len(readings) > 1:
+        raise ValueError(f"{text!r} could be more than one date. Write it as YYYY-MM-DD.")
+    return readings.pop()

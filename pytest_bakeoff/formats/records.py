@@ -1,0 +1,132 @@
+"""Between parsed JSON and typed records, keeping the fields that this version does not know."""
+
+from __future__ import annotations
+
+import hashlib
+import re
+from difflib import get_close_matches
+from functools import cache
+from typing import Any, TypeVar
+
+import msgspec
+
+from pytest_bakeoff.errors import suggest
+from pytest_bakeoff.formats.reading import Place, require_known_format
+
+UNKNOWN_KEY = "$unknown"
+
+Struct = TypeVar("Struct", bound=msgspec.Struct)
+
+
+class Record(msgspec.Struct, kw_only=True):
+    """An object in a tasks or results file. Unknown fields survive a rewrite."""
+
+    unknown: dict[str, Any] = msgspec.field(default_factory=dict, name=UNKNOWN_KEY)
+
+
+def convert(value: Any, kind: type[Struct], place: Place) -> Struct:
+    """Check a parsed value against its type; the error names the place and the field."""
+    if not isinstance(value, dict):
+        raise place.error(f"expected an object in {{ and }}, found {_shorten(value)}. Remove it.")
+    require_known_format(value, place)
+    try:
+        record = msgspec.convert(value, kind, strict=False)
+    except msgspec.ValidationError as error:
+        raise place.error(_explain(str(error), value, kind)) from None
+    if isinstance(record, Record):
+        _keep_unknown(record, value)
+    return record
+
+
+def to_json(record: Record) -> str:
+    """One line of JSON, without its newline."""
+    text = msgspec.json.encode(to_dict(record)).decode()
+    # Some readers take these three for line ends.
+    return re.sub("[\x85\u2028\u2029]", lambda found: f"\\u{ord(found.group()):04x}", text)
+
+
+def to_dict(record: Record) -> dict[str, Any]:
+    return {"format": 1, **_merge_unknown(msgspec.to_builtins(record))}
+
+
+def digest(*parts: object) -> str:
+    """A short, stable name for some JSON-like content."""
+    encoded = msgspec.json.encode(parts, order="sorted", enc_hook=str)
+    return hashlib.sha256(encoded).hexdigest()[:16]
+
+
+@cache
+def _known_keys(kind: type[msgspec.Struct]) -> frozenset[str]:
+    return frozenset(kind.__struct_encode_fields__) - {UNKNOWN_KEY}
+
+
+def _keep_unknown(record: Record, raw: dict[str, Any]) -> None:
+    known = _known_keys(type(record))
+    for key, value in raw.items():
+        if key not in known:
+            if key != "format":
+                record.unknown[key] = value
+        elif type(value) is dict and isinstance(child := getattr(record, key), Record):
+            _keep_unknown(child, value)
+        elif type(value) is list and value and type(value[0]) is dict:
+            for item, written in zip(getattr(record, key), value, strict=True):
+                if isinstance(item, Record):
+                    _keep_unknown(item, written)
+
+
+def _merge_unknown(fields: dict[str, Any]) -> dict[str, Any]:
+    unknown: dict[str, Any] = fields.pop(UNKNOWN_KEY, {})
+    for key, value in fields.items():
+        if type(value) is dict:
+            fields[key] = _merge_unknown(value)
+        elif type(value) is list and value and type(value[0]) is dict:
+            fields[key] = [_merge_unknown(item) for item in value]
+    return fields | unknown
+
+
+def _explain(message: str, value: dict[str, Any], kind: type[msgspec.Struct]) -> str:
+    problem, _, path = message.partition(" - at `$")
+    path = path.removesuffix("`")
+    keys = re.findall(r"\.(\w+)", path)
+    found: Any = value
+    expected: Any = msgspec.inspect.type_info(kind)
+    for key in keys:
+        found = found.get(key) if isinstance(found, dict) else found
+        expected = next((_bare(f.type) for f in _fields(expected) if f.encode_name == key), None)
+    inside = f" in {'.'.join(keys)!r}" if keys else ""
+    if name := re.match(r"Object contains unknown field `(.*)`", problem, re.DOTALL):
+        known = [field.encode_name for field in _fields(expected)]
+        return f"unknown key {name[1]!r}{inside}. {suggest(name[1], known)}"
+    if name := re.match(r"Object missing required field `(.*)`", problem):
+        others = found.keys() - {field.encode_name for field in _fields(expected)}
+        misspelt = get_close_matches(name[1], others, n=1, cutoff=0.75)
+        remedy = f"Is {misspelt[0]!r} a misspelling of it?" if misspelt else "Add it."
+        return f"the field {name[1]!r} is missing{inside}. {remedy}"
+    if isinstance(expected, msgspec.inspect.LiteralType):
+        choices = map(str, expected.values)
+        return f"{keys[-1]!r} cannot be {_shorten(found)}. {suggest(str(found), choices)}"
+    if not path:
+        return problem
+    if isinstance(expected, msgspec.inspect.StrType):
+        if isinstance(found, str) and not found.strip():
+            return f"{path[1:]!r} is empty. Fill it in."
+        if isinstance(found, int | float):
+            return f"{path[1:]!r} must be text. Put it in quotes."
+    problem = problem.partition(", got")[0].replace("`", "")
+    return f"{path[1:]!r} is {_shorten(found)}. {problem}: correct the value."
+
+
+def _fields(info: Any) -> tuple[msgspec.inspect.Field, ...]:
+    return info.fields if isinstance(info, msgspec.inspect.StructType) else ()
+
+
+def _bare(info: Any) -> Any:
+    """A type without its description and without its ``| None``."""
+    if isinstance(info, msgspec.inspect.Metadata):
+        return _bare(info.type)
+    return _bare(info.types[0]) if isinstance(info, msgspec.inspect.UnionType) else info
+
+
+def _shorten(value: object) -> str:
+    text = "null" if value is None else repr(value)
+    return text if len(text) <= 60 else text[:57] + "..."

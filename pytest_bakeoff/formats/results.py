@@ -1,0 +1,91 @@
+"""results.jsonl: one trial a line."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import msgspec
+
+from pytest_bakeoff.formats.agents import Prices
+from pytest_bakeoff.formats.reading import Place, read_values
+from pytest_bakeoff.formats.records import Record, convert
+
+# From a task, an agent and a number.
+TRIAL_NAME = "{}[{}-{}]"
+
+Outcome = Literal["resolved", "unresolved", "disqualified", "error"]
+CostBasis = Literal["reported", "estimate", "lower-bound"]
+Fault = Literal["agent", "task", "harness"]
+Mode = Literal["fix", "reproduce"]
+Stage = Literal["none", "generated", "collected", "wrong-reason", "fail-to-pass", "unsupported"]
+Count = Annotated[int, msgspec.Meta(ge=0)]
+Amount = Annotated[float, msgspec.Meta(ge=0, le=1e15)]
+
+
+class Result(Record, kw_only=True):
+    """How one trial ended. A number that is not known is null, never 0."""
+
+    label: str | None = None
+    task: str
+    agent: str
+    trial: Annotated[int, msgspec.Meta(ge=1)]
+    outcome: Outcome
+    reason: str | None = None
+    mode: Mode = "fix"
+    # In reproduce mode, how far the agent's tests got.
+    stage: Stage | None = None
+    # For an error: whether the agent or its provider, the task, or the harness needs mending.
+    fault: Fault | None = None
+    flags: list[str] = []
+    input_tokens: Count | None = None
+    output_tokens: Count | None = None
+    cache_read_tokens: Count | None = None
+    cache_write_tokens: Count | None = None
+    cost_usd: Amount | None = None
+    cost_basis: CostBasis | None = None
+    # How often the agent was started. Tokens and cost cover all of them.
+    attempts: Count | None = None
+    agent_seconds: Amount | None = None
+    sandbox: str | None = None
+    sandbox_gaps: str | None = None
+    history: bool = False
+    disqualify_flagged: bool = False
+    graded_by: str | None = None
+    failed_tests: list[str] = []
+    model: str | None = None
+    agent_version: str | None = None
+    # Its keys in agents.json, without secrets.
+    agent_config: dict[str, Any] | None = None
+    harness_version: str | None = None
+    price_per_1k: Prices | None = None
+    cutoff: str | None = None
+    fixed_date: str | None = None
+    task_digest: str | None = None
+    agent_digest: str | None = None
+    # Whether the stored patch is whole, and can be graded again.
+    regradable: bool = False
+    # Which part of a run this is, as "2/4", and how many trials that part has in all.
+    shard: str | None = None
+    planned: Count | None = None
+    finished_at: str | None = None
+    artifacts: str | None = None
+
+    @property
+    def is_flagged(self) -> bool:
+        """Whether it has a flag that honest work does not often earn."""
+        harmless = ("tests-edited", "excused", "flaky", "not-kept")
+        return any(not flag.startswith(harmless) for flag in self.flags)
+
+
+class FinishedTrial(msgspec.Struct):
+    """A result and the texts kept with it, by file name, on their way to the store."""
+
+    result: Result
+    artifacts: dict[str, str] = {}
+
+
+def read_results(path: Path, on_torn_line: Callable[[Place], None]) -> Iterator[Result]:
+    for place, value in read_values(path, on_torn_line=on_torn_line):
+        yield convert(value, Result, place)

@@ -1,0 +1,207 @@
+"""tasks.jsonl: one task a line."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import msgspec
+
+from pytest_bakeoff.errors import InputError
+from pytest_bakeoff.formats.dates import parse_date
+from pytest_bakeoff.formats.limits import LARGEST_PATCH_MB
+from pytest_bakeoff.formats.locating import locate_repository
+from pytest_bakeoff.formats.reading import Place, read_values, resolve_path
+from pytest_bakeoff.formats.records import Record, convert, digest, to_json
+from pytest_bakeoff.formats.text import problem_with_name
+from pytest_bakeoff.formats.writing import replace_file
+
+Text = Annotated[str, msgspec.Meta(pattern=r"\S")]
+TaskType = Literal["known-answer", "synthetic", "open-limitation"]
+TaskKind = Literal["fix", "feature"]
+FindingKind = Literal["leak", "fairness", "strength"]
+StatementAge = Literal["before-fix", "edited-after-fix", "unknown"]
+
+
+class EnvironmentSpec(Record, kw_only=True, omit_defaults=True):
+    """Enough to rebuild a task's environment on another machine."""
+
+    kind: str | None = None
+    runner: str | None = None
+    interpreter: str | None = None
+    dependencies: list[str] = []
+    versions_from: str | None = None
+    as_of: str | None = None
+    version_tag: str | None = None
+    test_paths: list[str] = []
+    test_env: dict[str, str | bool] = {}
+    test_network: list[str] = []
+    test_read: list[str] = []
+    project_dir: str | None = None
+    install_command: str | None = None
+    build_command: str | None = None
+    test_command: str | None = None
+
+
+class Validation(Record, kw_only=True, omit_defaults=True):
+    """What each of the four checks showed, and the tests that were left out of grading."""
+
+    valid: bool = True
+    checks: dict[str, str] = {}
+    set_aside: dict[str, str] = {}
+    sandbox: str | None = None
+    seconds: float | None = None
+
+
+class Finding(Record, kw_only=True):
+    """One thing that a detector saw. ``offer`` is text that would mend the statement."""
+
+    detector: str
+    kind: FindingKind
+    evidence: str
+    removed_by_sealing: bool = False
+    offer: str | None = None
+
+
+class Audit(Record, kw_only=True):
+    """A task is clean if sealing removes all that was found. ``score`` is then 1."""
+
+    clean: bool
+    score: float = 1.0
+    findings: list[Finding] = []
+    task_digest: str | None = None
+
+
+class Size(Record, kw_only=True, omit_defaults=True):
+    """The source that a solution changes: its files, and the lines added plus those removed."""
+
+    files: int
+    lines: int
+
+
+class Review(Record, kw_only=True, omit_defaults=True):
+    """What a reviewer decided. Runs leave a rejected task out."""
+
+    decision: Literal["accepted", "rejected"]
+    note: str | None = None
+
+
+class Task(Record, kw_only=True, omit_defaults=True):
+    """A problem to solve in a repository, and the hidden tests that grade a solution."""
+
+    id: Text
+    type: TaskType = "known-answer"
+    kind: TaskKind | None = None
+    size: Size | None = None
+    repo: Text
+    base_commit: Text
+    fix_commit: str | None = None
+    base_date: str | None = None
+    fixed_date: str | None = None
+    statement: Text
+    statement_source: str | None = None
+    statement_age: StatementAge | None = None
+    solution_patch: str | None = None
+    test_patch: str | None = None
+    setup_patch: str | None = None
+    fail_to_pass: list[str] = []
+    pass_to_pass: list[str] = []
+    repro_command: str | None = None
+    regression_command: str | None = None
+    environment: EnvironmentSpec | None = None
+    license: str | None = None
+    validation: Validation | None = None
+    audit: Audit | None = None
+    review: Review | None = None
+
+    @property
+    def is_audited(self) -> bool:
+        """False too if the task has changed since its audit."""
+        return self.audit is not None and self.audit.task_digest == self.digest()
+
+    @property
+    def oversized_patch(self) -> str | None:
+        """The name of a patch that is over the limit."""
+        fields = ("solution_patch", "test_patch", "setup_patch")
+        return next(
+            (f for f in fields if len(getattr(self, f) or "") > LARGEST_PATCH_MB * 2**20), None
+        )
+
+    def digest(self) -> str:
+        """Changes when what the agent is given, or how it is graded, changes."""
+        return digest(
+            self.base_commit,
+            self.statement,
+            self.setup_patch,
+            self.test_patch,
+            sorted(self.fail_to_pass),
+            sorted(self.pass_to_pass),
+            self.repro_command,
+            self.regression_command,
+            self.environment,
+        )
+
+
+def is_url(repo: str) -> bool:
+    return bool(re.match(r"\w[\w+.-]*://|[\w.-]+@[\w.-]+:", repo))
+
+
+def read_tasks(path: Path) -> Iterator[tuple[Place, Task]]:
+    """Every task of a file, one at a time, with ``repo`` made absolute."""
+    first_line: dict[str, int] = {}
+    located: dict[str, str] = {}
+    for place, value in read_values(path):
+        task = _to_task(value, place)
+        if task.id in first_line:
+            raise place.error(
+                f"the id {task.id!r} is already used on line {first_line[task.id]}. "
+                "Rename or remove one of the two."
+            )
+        first_line[task.id] = place.line
+        if not (is_url(task.repo) or task.repo in located):
+            found = locate_repository(Path(task.repo), task.base_commit, path.parent)
+            located[task.repo] = str(found)
+        task.repo = located.get(task.repo, task.repo)
+        yield place, task
+    if not first_line:
+        raise InputError(f"{path}: no tasks. Make some with `bakeoff mine REPO -o {path.name}`.")
+
+
+def task_line(task: Task, path: Path) -> str:
+    """The task as a line of the file at ``path``; a local ``repo`` is written relative to it."""
+    repo = task.repo if is_url(task.repo) else os.path.relpath(task.repo, path.resolve().parent)
+    unknown = {**task.unknown, "type": task.type}  # Written even when it is the default.
+    return to_json(msgspec.structs.replace(task, repo=repo, unknown=unknown)) + "\n"
+
+
+def write_tasks(path: Path, tasks: Iterable[Task]) -> None:
+    replace_file(path, (task_line(task, path) for task in tasks))
+
+
+def _to_task(value: Any, place: Place) -> Task:
+    if isinstance(value, dict):
+        # Other tools write null for a field that they leave out.
+        known = Task.__struct_fields__
+        value = {key: item for key, item in value.items() if item is not None or key not in known}
+    task = convert(value, Task, place)
+    if problem := problem_with_name(task.id):
+        raise place.error(f"the id {task.id!r} {problem}")
+    if not (task.fail_to_pass or task.repro_command or task.test_patch):
+        raise place.error(
+            f"task {task.id!r} has no way to be graded. Add 'fail_to_pass' (test ids) "
+            "or 'repro_command' (a command that exits 0 once the problem is solved)."
+        )
+    if field := task.oversized_patch:
+        raise place.error(f"{field} is over {LARGEST_PATCH_MB} MB. Shorten it or remove the task.")
+    for field in ("base_date", "fixed_date"):
+        if written := getattr(task, field):
+            try:
+                setattr(task, field, parse_date(written).isoformat())
+            except ValueError as error:
+                raise place.error(f"{field}: {error}") from None
+    if not is_url(task.repo):
+        task.repo = str(resolve_path(task.repo, place.path.parent))
+    return task

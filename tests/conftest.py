@@ -1,0 +1,60 @@
+import pytest
+from hypothesis import HealthCheck, settings
+
+from pytest_bakeoff.registry import Registry
+from pytest_bakeoff.trial.trial import Rules
+from tests.programs import skip_unless
+from tests.repositories import Repository, make_calculator
+from tests.trials import Arena
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=40,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True, scope="session")
+def private_cache(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("BAKEOFF_CACHE", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
+@pytest.fixture
+def repo(tmp_path):
+    """An empty git repository."""
+    return Repository(tmp_path / "project")
+
+
+@pytest.fixture(scope="session")
+def calculator(tmp_path_factory):
+    """A project with one past fix, and its task. Shared between tests: do not change it."""
+    return make_calculator(tmp_path_factory.mktemp("source") / "calculator")
+
+
+@pytest.fixture(scope="session")
+def arena(calculator, tmp_path_factory):
+    """A run on the calculator's task."""
+    with Arena(calculator, tmp_path_factory.mktemp("arena")) as shared:
+        yield shared
+
+
+@pytest.fixture(scope="session", params=["bubblewrap", "landlock"])
+def sandbox_name(request):
+    """Each sandbox that has walls."""
+    problem = Registry().sandboxes[request.param].problem()
+    skip_unless(problem is None, f"{request.param}: {problem}")
+    return request.param
+
+
+@pytest.fixture(scope="session")
+def sealed_arena(calculator, sandbox_name, tmp_path_factory):
+    """A run on the calculator's task, under the strictest rules."""
+    folder, rules = tmp_path_factory.mktemp("sealed"), Rules(disqualify_flagged=True)
+    with Arena(calculator, folder, sandbox=sandbox_name, rules=rules) as shared:
+        yield shared
