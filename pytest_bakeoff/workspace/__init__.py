@@ -1,0 +1,1 @@
+"""Git and the disk: the user's repository, sealed checkouts, patches and scratch folders."""

@@ -1,0 +1,113 @@
+"""The user's cache folder: entries named by their content, built once under a lock."""
+
+from __future__ import annotations
+
+import fcntl
+import os
+import shutil
+import stat
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from functools import cache
+from pathlib import Path
+
+from filelock import FileLock
+from platformdirs import user_cache_path
+
+from pytest_bakeoff.errors import InputError
+
+
+def cache_root() -> Path:
+    chosen = os.environ.get("BAKEOFF_CACHE")
+    return (Path(os.path.expanduser(chosen)) if chosen else user_cache_path("bakeoff")).resolve()
+
+
+def cache_section(name: str) -> Path:
+    folder = cache_root() / name
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(
+            f"{folder}: cannot be made ({error.strerror}). Set BAKEOFF_CACHE to a writable folder."
+        ) from None
+    _presence(folder.parent)
+    return folder
+
+
+@contextmanager
+def alone_in_cache() -> Iterator[bool]:
+    """Whether no other process uses the cache. If so, none starts to until the block ends."""
+    descriptor = _presence(cache_root())
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        alone = True
+    except BlockingIOError:
+        alone = False
+    try:
+        yield alone
+    finally:
+        fcntl.flock(descriptor, fcntl.LOCK_SH)
+
+
+@cache
+def _presence(root: Path) -> int:
+    """A shared lock for the life of the process, which keeps entries from being evicted."""
+    descriptor = os.open(root / ".in-use", os.O_RDWR | os.O_CREAT, 0o666)
+    fcntl.flock(descriptor, fcntl.LOCK_SH)
+    return descriptor
+
+
+def cached(section: str, key: str, build: Callable[[Path], object]) -> Path:
+    """The folder for ``key``. If no one has finished it yet, ``build`` fills it, in place."""
+    parent = cache_section(section)
+    entry, finished = parent / key, parent / f"{key}.done"
+    if not (finished.exists() and entry.exists()):
+        with FileLock(parent / f"{key}.lock"):
+            if not (finished.exists() and entry.exists()):
+                finished.unlink(missing_ok=True)
+                remove_tree(entry)
+                entry.mkdir()
+                try:
+                    build(entry)
+                except BaseException:
+                    remove_tree(entry)
+                    raise
+                finished.write_text(str(_size_of(entry)))
+    with suppress(OSError):
+        os.utime(finished)  # The least recently used go first.
+    return entry
+
+
+def _size_of(top: Path) -> int:
+    paths = (os.path.join(folder, name) for folder, _, names in os.walk(top) for name in names)
+    return sum(os.lstat(path).st_size for path in paths)
+
+
+def remove_tree(path: Path) -> None:
+    """Remove whatever is there, even if its permissions were taken away. Follows no link."""
+    if path.is_symlink() or not path.is_dir():
+        path.unlink(missing_ok=True)
+        return
+    with suppress(RecursionError):
+        shutil.rmtree(path, ignore_errors=True)
+    if path.exists():
+        _remove_stubborn(path)
+
+
+def _remove_stubborn(top: Path) -> None:
+    # Subfolders are moved up before they are emptied, so depth and path length do not matter.
+    pending, moved = [top], 0
+    with suppress(OSError):
+        top.chmod(stat.S_IRWXU)
+        while pending:
+            folder = pending.pop()
+            for entry in list(os.scandir(folder)):
+                if entry.is_dir(follow_symlinks=False):
+                    os.chmod(entry, stat.S_IRWXU)
+                    moved += 1
+                    pending.append(Path(entry).rename(top / f".removing-{os.getpid()}-{moved}"))
+                else:
+                    os.unlink(entry)
+            if folder != top:
+                folder.rmdir()
+        top.rmdir()

@@ -1,0 +1,136 @@
+"""What an agent changed, read without trusting anything that it left behind."""
+
+from __future__ import annotations
+
+import os
+import re
+import shutil
+import stat
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from pytest_bakeoff.errors import GitError, PatchError
+from pytest_bakeoff.workspace.cache import remove_tree
+from pytest_bakeoff.workspace.objects import ObjectStore
+
+# What running a project's tests and tools leaves behind, whether or not the project ignores it.
+_LITTER = (
+    "__pycache__/",
+    "*.egg-info/",
+    ".coverage",
+    ".DS_Store",
+    ".hypothesis/",
+    ".mypy_cache/",
+    ".nox/",
+    ".pytest_cache/",
+    ".ruff_cache/",
+    ".tox/",
+    "node_modules",
+)
+
+
+class Capture:
+    """Made before the agent starts, with a git directory in ``private``, which it cannot reach."""
+
+    def __init__(self, store: ObjectStore, tree: str, checkout: Path, private: Path) -> None:
+        self._store = store.fork(private)
+        self._tree = tree
+        self._checkout = checkout
+        self._index = private / "index"
+        # With its time, by which git tells whether a file may have changed unseen.
+        shutil.copy2(checkout / ".git/index", self._index)
+
+    def patch(
+        self,
+        *,
+        max_mb: float,
+        litter: Sequence[str] = (),
+        leave_out: Collection[str] = (),
+        never_ignore: Collection[str] = (),
+    ) -> str:
+        """The difference between the files and the tree. Raises PatchError if there can be none.
+
+        ``litter`` holds gitignore patterns; the other two hold paths.
+        """
+        try:
+            present, environments = _make_safe_to_read(self._checkout)
+            excludes = [f"--exclude={pattern}" for pattern in (*_LITTER, *litter)]
+            untracked = self._list("--others", "--exclude-standard", *excludes)
+            tracked = self._store.files(self._tree)
+            new = {path for path in untracked if not path.startswith(environments)}
+            new |= (present & set(never_ignore)) - tracked.keys()
+            new -= set(leave_out)
+            modified = self._list("--modified")
+            if not new and not modified:
+                return ""
+            self._check_size((new | modified) & present, max_mb)
+            self._git("add", "--update")
+            self._git("update-index", "--add", "--replace", "-z", "--stdin", paths=new)
+            changed = self._store.edit(
+                self._store.write_tree(self._index),
+                {path: tracked[path] for path in leave_out if path in modified},
+            )
+            patch = self._store.diff(self._tree, changed)
+        except (OSError, GitError) as error:
+            if re.search("No space left|quota exceeded|Input/output error", str(error)):
+                raise  # The machine's failure, not the agent's.
+            raise PatchError(f"its changes cannot be read: {error}") from None
+        if len(patch) > max_mb * 2**20:
+            raise _too_large(max_mb)
+        return patch
+
+    def _check_size(self, paths: Collection[str], max_mb: float) -> None:
+        """Refuse before git reads a huge file. An edit to a large one can still be small."""
+        size = sum((self._checkout / path).lstat().st_size for path in paths)
+        if size > 20 * max_mb * 2**20:
+            raise _too_large(max_mb)
+
+    def _list(self, *options: str) -> set[str]:
+        return set(map(os.fsdecode, self._git("ls-files", "-z", *options).split(b"\0")[:-1]))
+
+    def _git(self, *args: str, paths: Collection[str] = ()) -> bytes:
+        stdin = b"".join(os.fsencode(path) + b"\0" for path in sorted(paths))
+        return self._store.git(*args, stdin=stdin, index=self._index, work_tree=self._checkout)
+
+
+def _too_large(max_mb: float) -> PatchError:
+    return PatchError(f"its patch is over the limit of {max_mb:g} MB")
+
+
+def _make_safe_to_read(checkout: Path) -> tuple[set[str], tuple[str, ...]]:
+    """Remove repositories, which git would consult, and pipes, on which it would wait.
+
+    Returns the files that are left, and the folders that are virtual environments.
+    """
+    if checkout.is_symlink() or not checkout.is_dir():
+        remove_tree(checkout)
+        checkout.mkdir()
+    files: set[str] = set()
+    environments = []
+    pending = [""]
+    while pending:
+        prefix = pending.pop()
+        _allow(checkout / prefix, stat.S_IRWXU)
+        for entry in list(os.scandir(checkout / prefix)):
+            if entry.name.lower() == ".git":
+                remove_tree(Path(entry))
+            elif entry.is_dir(follow_symlinks=False):
+                pending.append(f"{prefix}{entry.name}/")
+            elif entry.is_symlink():
+                files.add(prefix + entry.name)
+            elif entry.is_file():
+                files.add(prefix + entry.name)
+                if not os.access(entry, os.R_OK):
+                    _allow(Path(entry), stat.S_IRUSR)
+                if entry.name == "pyvenv.cfg" and prefix:
+                    environments.append(prefix)
+            else:
+                os.unlink(entry)
+    return files, tuple(environments)
+
+
+def _allow(path: Path, bits: int) -> None:
+    with suppress(OSError):
+        if (mode := path.stat().st_mode) & bits != bits:
+            path.chmod(mode | bits)

@@ -1,0 +1,64 @@
+"""The sealed checkout: one tree, in a repository that knows of nothing later."""
+
+from __future__ import annotations
+
+import re
+import shutil
+from collections.abc import Iterable
+from pathlib import Path
+
+from pytest_bakeoff.errors import GitError
+from pytest_bakeoff.formats.records import digest
+from pytest_bakeoff.workspace.cache import cached
+from pytest_bakeoff.workspace.objects import ObjectStore
+from pytest_bakeoff.workspace.seal import seal_problems
+
+_CONFIG = """\
+[core]
+\tlogAllRefUpdates = false
+[user]
+\tname = agent
+\temail = agent@localhost
+"""
+
+
+def make_checkout(
+    store: ObjectStore, tree: str, folder: Path, *, ancestors_of: str | None = None
+) -> None:
+    """Write ``tree`` into the new ``folder``, as a repository of one commit.
+
+    With ``ancestors_of``, that commit and its history lie beneath the tree.
+    """
+    template = cached(
+        "templates", digest(tree, ancestors_of), lambda to: _seal(store, tree, ancestors_of, to)
+    )
+    shutil.copytree(template, folder / ".git")
+    store.export(tree, folder, index=folder / ".git/index")
+
+
+def ignore_in_checkout(folder: Path, paths: Iterable[str]) -> None:
+    """Keep files that the harness laid in out of the agent's ``git status``."""
+    patterns = ["/" + re.sub(r"([\\*?\[ ])", r"\\\1", path) + "\n" for path in paths]
+    (folder / ".git/info/exclude").write_text("".join(patterns), errors="surrogateescape")
+
+
+def _seal(store: ObjectStore, tree: str, ancestors_of: str | None, git_dir: Path) -> None:
+    if ancestors_of and store.tree_of(ancestors_of) == tree:
+        head = ancestors_of
+    else:
+        parent = ["-p", ancestors_of] if ancestors_of else []
+        head = store.git("commit-tree", *parent, "-m", "Start", tree).decode().strip()
+    sealed = ObjectStore.create(git_dir, object_format=store.object_format)
+    # A pack holds just what is reachable from the commit, and is a copy rather than a link.
+    pack = str(git_dir / "objects/pack/pack")
+    options = [] if ancestors_of else ["--window=0", "--compression=1"]
+    store.git("pack-objects", "--quiet", "--revs", *options, pack, stdin=f"{head}\n".encode())
+    (git_dir / "refs/heads/main").write_text(head + "\n")
+    with (git_dir / "config").open("a") as config:
+        config.write(_CONFIG)
+    if ancestors_of and (shallow := store.git_dir / "shallow").exists():
+        packed = sealed.git("cat-file", "--batch-all-objects", "--batch-check").decode()
+        kept = [commit for commit in shallow.read_text().split() if commit in packed]
+        (git_dir / "shallow").write_text("".join(f"{commit}\n" for commit in kept))
+    if problems := seal_problems(git_dir, store, tree, ancestors_of):
+        raise GitError(f"the checkout is not sealed. It holds {', '.join(problems)}.")

@@ -1,0 +1,61 @@
+"""Keeping the cache within its size. Only entries that ``cached`` has finished are ever removed."""
+
+from __future__ import annotations
+
+import math
+import os
+import re
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from pytest_bakeoff.errors import InputError
+from pytest_bakeoff.workspace.cache import alone_in_cache, cache_root, remove_tree
+
+DEFAULT_LIMIT_GB = 20
+
+
+class CacheEntry(NamedTuple):
+    last_used: float
+    size: int
+    marker: Path
+
+
+def size_limit() -> float:
+    """In bytes."""
+    text = os.environ.get("BAKEOFF_CACHE_GB") or str(DEFAULT_LIMIT_GB)
+    try:
+        gigabytes = float(text)
+    except ValueError:
+        gigabytes = math.nan
+    if not gigabytes >= 0:
+        raise InputError(f"BAKEOFF_CACHE_GB is {text!r}. Give a number of gigabytes, such as 20.")
+    return gigabytes * 1e9
+
+
+def cache_entries() -> list[CacheEntry]:
+    """The least recently used first."""
+    entries = []
+    for marker in cache_root().glob("*/*.done"):
+        with suppress(OSError, ValueError):
+            if re.fullmatch(r"[0-9a-f]{16}", marker.stem):
+                entries.append(
+                    CacheEntry(marker.stat().st_mtime, int(marker.read_text() or 0), marker)
+                )
+    return sorted(entries)
+
+
+def shrink_cache(limit: float) -> bool:
+    """Remove entries until the rest fit, or all of them for 0. False if another run is using it."""
+    entries = cache_entries()
+    excess = sum(entry.size for entry in entries) - limit
+    if not entries or (limit and excess <= 0):
+        return True
+    with alone_in_cache() as alone:
+        for entry in entries if alone else ():
+            if excess > 0 or not limit:
+                entry.marker.unlink(missing_ok=True)
+                remove_tree(entry.marker.with_suffix(""))
+                entry.marker.with_suffix(".lock").unlink(missing_ok=True)
+                excess -= entry.size
+        return alone

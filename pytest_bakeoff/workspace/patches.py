@@ -1,0 +1,56 @@
+"""Reading the text of a git patch."""
+
+from __future__ import annotations
+
+import os
+import re
+from typing import NamedTuple
+
+_SECTION_START = re.compile(rb"^(?=diff --git )", re.MULTILINE)
+_ESCAPE = re.compile(rb'\\(?:[0-3][0-7]{2}|[abfnrtv"\\])')
+
+
+class FileChange(NamedTuple):
+    path: str
+    added: list[str]
+    removed: list[str]
+
+
+def split_patch(patch: bytes) -> list[tuple[str, bytes]]:
+    """Each file's path and its part of the patch."""
+    sections = _SECTION_START.split(patch)[1:]
+    return [(_path_of(section), section) for section in sections]
+
+
+def terminated(patch: str) -> str:
+    """Some tools strip a patch's last newline, and with it the line that ends binary data."""
+    return patch + ("\n" if patch.endswith("\n") else "\n\n")
+
+
+def patch_paths(patch: str | None) -> list[str]:
+    return [path for path, _ in split_patch((patch or "").encode())]
+
+
+def file_changes(patch: str | None) -> list[FileChange]:
+    """The lines that a patch adds to and removes from each file."""
+    changes = []
+    for path, section in split_patch((patch or "").encode()):
+        lines = section.decode().partition("\n@@")[2].split("\n")
+        added = [line[1:] for line in lines if line.startswith("+")]
+        removed = [line[1:] for line in lines if line.startswith("-")]
+        changes.append(FileChange(path, added, removed))
+    return changes
+
+
+def _path_of(section: bytes) -> str:
+    names = section[len(b"diff --git ") : section.find(b"\n")]
+    if renamed := re.search(rb"^(?:rename|copy) to (.*)", section[:4096], re.MULTILINE):
+        return _unquote(renamed[1])
+    # Both names are the same, so the second half of the line is one of them, spaces and all.
+    return _unquote(names[len(names) // 2 + 1 :]).removeprefix("b/")
+
+
+def _unquote(name: bytes) -> str:
+    if name.startswith(b'"'):
+        name = _ESCAPE.sub(lambda it: it[0].decode("unicode_escape").encode("latin-1"), name[1:-1])
+    return os.fsdecode(name)

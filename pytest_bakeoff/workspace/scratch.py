@@ -1,0 +1,66 @@
+"""Temporary folders that outlive a killed process only until the next one starts."""
+
+from __future__ import annotations
+
+import fcntl
+import os
+import stat
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import cache
+from pathlib import Path
+
+from filelock import FileLock
+
+from pytest_bakeoff.formats.records import digest
+from pytest_bakeoff.workspace.cache import cache_section, remove_tree
+
+
+def scratch_root() -> Path:
+    """In the cache, unless that is below a dot folder, whose files many tools refuse or skip."""
+    in_cache = cache_section("scratch")
+    if any(part.startswith(".") for part in in_cache.parts):
+        # /var/tmp goes first because it is on disk.
+        for parent in ("/var/tmp", tempfile.gettempdir()):
+            folder = Path(parent).resolve() / f"bakeoff-{digest(os.getuid(), in_cache)}"
+            with suppress(OSError):
+                folder.mkdir(mode=0o700, exist_ok=True)
+                details = folder.lstat()
+                is_private = details.st_uid == os.getuid() and not details.st_mode & 0o077
+                if is_private and stat.S_ISDIR(details.st_mode):
+                    return folder
+    return in_cache
+
+
+@contextmanager
+def scratch_folder() -> Iterator[Path]:
+    """A private folder. Its owner holds a lock on it, which the kernel drops if the owner dies."""
+    parent = scratch_root()
+    _sweep_once(parent)
+    with FileLock(parent / ".lock"):
+        folder = Path(tempfile.mkdtemp(prefix="s", dir=parent))
+        descriptor = os.open(folder, os.O_RDONLY)
+        fcntl.flock(descriptor, fcntl.LOCK_EX)
+    try:
+        yield folder
+    finally:
+        remove_tree(folder)
+        os.close(descriptor)
+
+
+def sweep_abandoned(parent: Path | None = None) -> None:
+    """Remove the scratch folders whose owners have died."""
+    parent = parent or scratch_root()
+    with FileLock(parent / ".lock"):
+        for folder in parent.glob("s*"):
+            with suppress(OSError):
+                descriptor = os.open(folder, os.O_RDONLY)
+                try:
+                    fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                    remove_tree(folder)
+                finally:
+                    os.close(descriptor)
+
+
+_sweep_once = cache(sweep_abandoned)

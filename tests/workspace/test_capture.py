@@ -1,0 +1,103 @@
+import os
+import subprocess
+
+import pytest
+
+from pytest_bakeoff.errors import PatchError
+from pytest_bakeoff.workspace.capture import Capture
+from pytest_bakeoff.workspace.checkout import make_checkout
+from pytest_bakeoff.workspace.source import SourceRepository
+
+FILES = {
+    "a.py": "one\n",
+    "crlf.py": "one\r\ntwo\r\n",
+    "no_newline.py": "one",
+    "pkg/b.py": "two\n",
+    ".gitignore": "*.log\n",
+    ".gitattributes": "a.py export-ignore\n",
+}
+
+
+class Work:
+    def __init__(self, repo, folder):
+        repo.write(FILES)
+        (repo.path / "link").symlink_to("a.py")
+        (repo.path / "pkg/b.py").chmod(0o755)
+        commit = repo.commit("Start")
+        repo.git("config", "core.autocrlf", "true")
+        source = SourceRepository(str(repo.path))
+        self.store, self.base = source.store, source.full_tree(commit)
+        self.checkout = folder / "checkout"
+        make_checkout(self.store, self.base, self.checkout)
+        self.capture = Capture(self.store, self.base, self.checkout, folder / "private")
+
+    def shell(self, command):
+        variables = {"PATH": os.environ["PATH"]}
+        return subprocess.check_output(command, shell=True, cwd=self.checkout, env=variables)
+
+    def changes(self, command, **options):
+        """What the captured patch does to the base: new contents by path, None for a deletion."""
+        self.shell(command)
+        tree = self.store.apply(self.base, self.capture.patch(**{"max_mb": 1, **options}))
+        paths = self.store.changed_paths(self.base, tree)
+        return {path: self.store.read(tree, path) for path in paths}
+
+
+@pytest.fixture
+def work(repo, tmp_path):
+    return Work(repo, tmp_path)
+
+
+def test_a_checkout_is_the_real_tree_in_a_clean_repository_of_one_commit(work):
+    assert work.shell("git status --short; git rev-list --all --count") == b"1\n"
+    assert (work.checkout / "link").is_symlink()
+    assert os.access(work.checkout / "pkg/b.py", os.X_OK)
+    assert all(path.lstat().st_nlink == 1 for path in work.checkout.rglob("*") if path.is_file())
+    assert work.changes("true") == {}
+
+
+@pytest.mark.parametrize(
+    ("command", "expected"),
+    [
+        ("echo h > helper.py; rm a.py; echo x > x.log", {"helper.py": b"h\n", "a.py": None}),
+        ("echo ONE > a.py", {"a.py": b"ONE\n"}),
+        ("git checkout -qb b; echo 1 > a.py; git commit -qam x", {"a.py": b"1\n"}),
+        ("echo 1 > n.py; git add n.py", {"n.py": b"1\n"}),
+        ("echo 1 > a.py; git update-index --assume-unchanged a.py", {"a.py": b"1\n"}),
+        (r"printf 'a\0b' > blob", {"blob": b"a\0b"}),
+        (r"printf 'caf\351\n' > a.py", {"a.py": b"caf\xe9\n"}),
+        (r"printf 'one\r\n2\r\n' > crlf.py", {"crlf.py": b"one\r\n2\r\n"}),
+        ("printf two > no_newline.py", {"no_newline.py": b"two"}),
+        ("rm -r pkg; echo f > pkg", {"pkg": b"f\n", "pkg/b.py": None}),
+        ("rm a.py; mkdir a.py; echo f > a.py/f", {"a.py": None, "a.py/f": b"f\n"}),
+        ("rm -r pkg; ln -s /etc pkg", {"pkg": b"/etc", "pkg/b.py": None}),
+        ("git init -q sub; echo 1 > sub/n.py", {"sub/n.py": b"1\n"}),
+        ("rm -rf .git; echo 1 > a.py", {"a.py": b"1\n"}),
+        ("mkfifo pkg/.gitignore pipe; echo 1 > a.py; chmod 0 a.py pkg", {"a.py": b"1\n"}),
+        ("mkdir -p __pycache__ v/lib; touch __pycache__/a.pyc v/pyvenv.cfg v/lib/x.py", {}),
+    ],
+)
+def test_the_final_tree_is_compared_with_the_base(work, command, expected):
+    assert work.changes(command) == expected
+
+
+def test_files_can_be_left_out_or_taken_although_ignored(work):
+    changes = work.changes(
+        "echo 1 | tee a.py generated.py x.log",
+        leave_out=["a.py", "generated.py"],
+        never_ignore=["x.log"],
+    )
+    assert changes == {"x.log": b"1\n"}
+
+
+def test_nothing_in_the_checkouts_git_folder_runs(work, tmp_path):
+    trap = f"touch {tmp_path}/sprung; cat"
+    work.shell(f"git config core.fsmonitor '{trap}'; git config filter.f.clean '{trap}'")
+    assert work.changes("echo '* filter=f' > .gitattributes; echo 1 > a.py")["a.py"] == b"1\n"
+    assert not (tmp_path / "sprung").exists()
+
+
+@pytest.mark.parametrize("command", ["seq 300000 > big", "truncate -s 50G big"])
+def test_a_patch_over_the_limit_is_refused(work, command):
+    with pytest.raises(PatchError, match="limit of 1 MB"):
+        work.changes(command)
