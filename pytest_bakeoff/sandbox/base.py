@@ -1,0 +1,81 @@
+"""What a sandbox is asked to run, and what it answers."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Protocol
+
+from pytest_bakeoff.formats.limits import ResourceLimits
+
+
+@dataclass(frozen=True)
+class Access:
+    """What a process may reach, beside the system's folders. The most specific path wins."""
+
+    readable: Sequence[Path] = ()
+    writable: Sequence[Path] = ()
+    hidden: Sequence[Path] = ()
+    # Each is ``host``, ``host:port`` or ``*.domain``. Loopback means the harness's own.
+    hosts: Sequence[str] = ()
+    # Run the proxy even with no hosts, to learn what the job asks for.
+    proxied: bool = False
+
+    @property
+    def needs_proxy(self) -> bool:
+        return self.proxied or bool(self.hosts)
+
+
+@dataclass(frozen=True)
+class Job:
+    argv: Sequence[str]
+    cwd: Path
+    # The whole environment: nothing is inherited.
+    variables: Mapping[str, str]
+    timeout: float
+    limits: ResourceLimits = field(default_factory=ResourceLimits)
+    access: Access = field(default_factory=Access)
+    stdin: bytes = b""
+    # Seconds without any output after which it is taken to hang.
+    patience: float = math.inf
+
+
+@dataclass(frozen=True)
+class Finished:
+    """A job that has ended, with every process that it started."""
+
+    exit_code: int
+    stdout: str
+    stderr: str
+    seconds: float
+    # The limit that ended it, in words, such as "time limit of 60 s".
+    exceeded: str | None = None
+    longest_silence: float = 0
+    truncated: bool = False
+    # Each ``host:port`` that it asked the proxy for and was refused.
+    refused: Sequence[str] = ()
+
+    @property
+    def output(self) -> str:
+        separator = "\n" if self.stdout and self.stderr and self.stdout[-1] != "\n" else ""
+        return self.stdout + separator + self.stderr
+
+
+class Sandbox(Protocol):
+    name: str
+    # ``auto`` takes the highest that works.
+    strength: int
+    # Whether it holds a job to its ``access``.
+    confines: bool
+
+    @property
+    def gaps(self) -> str:
+        """What it does not stop, in a few words. Stored with every result."""
+
+    def problem(self) -> str | None:
+        """Why it cannot work on this machine, with a remedy; None if it can."""
+
+    def run(self, job: Job) -> Finished:
+        """Run the job to its end. No process that it started is left alive."""
