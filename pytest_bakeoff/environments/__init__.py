@@ -1,0 +1,1 @@
+"""What a project needs installed before its tests can run."""

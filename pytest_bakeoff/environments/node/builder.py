@@ -1,0 +1,100 @@
+"""Works out the environments that a commit of a JavaScript project may have had, and builds one."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from datetime import date, datetime, timedelta, timezone
+
+from pytest_bakeoff import hookimpl
+from pytest_bakeoff.environments.base import EnvironmentBuilder, Project
+from pytest_bakeoff.environments.node.environment import NodeEnvironment, installed_copies
+from pytest_bakeoff.environments.node.installer import find_node, install, manager_programs
+from pytest_bakeoff.environments.node.recipe import Recipe, read_recipe
+from pytest_bakeoff.environments.node.suite import Suite
+from pytest_bakeoff.errors import EnvironmentBuildError
+from pytest_bakeoff.formats.dates import parse_date
+from pytest_bakeoff.formats.records import digest
+from pytest_bakeoff.formats.settings import Settings
+from pytest_bakeoff.formats.tasks import EnvironmentSpec
+
+_LATER = (timedelta(days=180), timedelta(days=730))
+
+
+class NodeBuilder:
+    name = "node"
+
+    def __init__(self) -> None:
+        # Remembered only for this process, because the cause may be a registry that is down.
+        self._failures: dict[str, str] = {}
+
+    def detects(self, project: Project) -> bool:
+        paths = project.store.files(project.fixed_tree)
+        return (
+            any(path.endswith("package.json") for path in paths) and Suite(project).is_javascript()
+        )
+
+    def plans(self, project: Project, settings: Settings) -> Iterator[EnvironmentSpec]:
+        suite = Suite(project, settings.project_dir, settings.test_paths)
+        if suite.folder not in suite.packages.folders:
+            raise EnvironmentBuildError(
+                f"There is no package.json in {suite.folder or 'the top folder'}. "
+                "Set project_dir to the folder that has one."
+            )
+        runner = suite.runner()
+        build_command = suite.build_command(runner)
+        for versions_from, as_of in _sources(read_recipe(project, suite.folder), _day_of(project)):
+            yield EnvironmentSpec(
+                kind=self.name,
+                runner=runner,
+                interpreter=str(find_node().major),
+                versions_from=versions_from,
+                as_of=as_of.isoformat() if as_of else None,
+                project_dir=suite.folder or None,
+                build_command=build_command,
+            )
+
+    def build(self, spec: EnvironmentSpec, project: Project) -> NodeEnvironment:
+        node = find_node()
+        folder = "" if spec.project_dir == "." else spec.project_dir or ""
+        recipe = read_recipe(project, folder)
+        as_of = None if spec.versions_from == "lock" else _as_of(spec, project)
+        attempt = digest(recipe, as_of, spec.install_command)
+        if attempt in self._failures:
+            raise EnvironmentBuildError(self._failures[attempt])
+        try:
+            installed = install(recipe, node, as_of, spec.install_command)
+        except EnvironmentBuildError as error:
+            self._failures[attempt] = str(error)
+            raise
+        is_later = spec.versions_from in ("later-date", "latest")
+        copies = installed_copies(installed, list(recipe.own)) if is_later else []
+        return NodeEnvironment(
+            node, recipe, installed, folder, manager_programs(recipe, node), copies
+        )
+
+
+def _sources(recipe: Recipe, day: date) -> Iterator[tuple[str, date | None]]:
+    """Where versions may come from, the most faithful first. A month's commits share its first."""
+    today = datetime.now(timezone.utc).date()
+    if recipe.lock:
+        yield "lock", None
+    yield from (("date", each) for each in dict.fromkeys([day.replace(day=1), day]))
+    later = ((day + delay).replace(day=1) for delay in _LATER)
+    yield from (("later-date", each) for each in later if each < today)
+    yield "latest", today
+
+
+def _day_of(project: Project) -> date:
+    return project.date.astimezone(timezone.utc).date()
+
+
+def _as_of(spec: EnvironmentSpec, project: Project) -> date:
+    try:
+        return parse_date(spec.as_of).date() if spec.as_of else _day_of(project)
+    except ValueError as error:
+        raise EnvironmentBuildError(f"environment.as_of: {error}") from None
+
+
+@hookimpl
+def bakeoff_environments() -> list[EnvironmentBuilder]:
+    return [NodeBuilder()]

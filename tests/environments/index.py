@@ -1,0 +1,63 @@
+"""A package index on the loopback interface, with tiny wheels and their upload times."""
+
+import io
+import json
+import threading
+import zipfile
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+
+def wheel(name, version, requires=(), files=None, entry_points=""):
+    """The file name and the content of a wheel whose module knows its own version."""
+    module = name.replace("-", "_")
+    info = f"{module}-{version}.dist-info"
+    members = {
+        f"{module}.py": f"VERSION = {version!r}\ndef main():\n    print({name!r}, VERSION)\n",
+        f"{info}/METADATA": f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n"
+        + "".join(f"Requires-Dist: {line}\n" for line in requires),
+        f"{info}/WHEEL": "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n",
+        f"{info}/entry_points.txt": entry_points,
+        **(files or {}),
+    }
+    members[f"{info}/RECORD"] = "".join(f"{path},,\n" for path in [*members, f"{info}/RECORD"])
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w") as archive:
+        for path, text in members.items():
+            archive.writestr(path, text)
+    return f"{module}-{version}-py3-none-any.whl", content.getvalue()
+
+
+class Index(ThreadingHTTPServer):
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.url = f"http://127.0.0.1:{self.server_port}/simple"
+        self.releases, self.files, self.requests = {}, {}, []
+        threading.Thread(target=self.serve_forever, daemon=True).start()
+
+    def publish(self, name, version, day, **details):
+        file, self.files[file] = wheel(name, version, **details)
+        release = {"filename": file, "url": f"/files/{file}", "hashes": {}}
+        if day:
+            release["upload-time"] = f"{day}T00:00:00Z"
+        self.releases.setdefault(name, []).append(release)
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def do_GET(self):
+        self.wfile.write(self.do_HEAD())
+
+    def do_HEAD(self):
+        self.server.requests.append(self.path)
+        name = self.path.strip("/").rpartition("/")[2]
+        body = self.server.files.get(name, b"")
+        if releases := self.server.releases.get(name):
+            page = {"meta": {"api-version": "1.1"}, "name": name, "files": releases}
+            body = json.dumps(page).encode()
+        self.send_response(200 if body else 404)
+        self.send_header("Content-Type", "application/vnd.pypi.simple.v1+json")
+        self.send_header("Content-Length", str(len(body)))
+        self.end_headers()
+        return body
+
+    def log_message(self, *arguments):
+        pass
