@@ -1,0 +1,1 @@
+"""Running a project's tests and learning how each one ended."""

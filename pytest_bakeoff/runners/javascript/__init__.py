@@ -1,0 +1,1 @@
+"""The runners of JavaScript and TypeScript: node:test, Jest, Vitest and mocha."""

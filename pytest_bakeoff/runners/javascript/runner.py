@@ -1,0 +1,155 @@
+"""Runs JavaScript tests as the project's own script would, under a probe."""
+
+from __future__ import annotations
+
+import secrets
+import shutil
+import tempfile
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from pytest_bakeoff import hookimpl
+from pytest_bakeoff.environments.node.manifests import parse_manifest
+from pytest_bakeoff.environments.node.scripts import Invocation, find_invocation
+from pytest_bakeoff.runners.base import PASSING, Bench, Runner, Selection, SuiteRun, file_of
+from pytest_bakeoff.runners.javascript import steering
+from pytest_bakeoff.runners.javascript.discovery import (
+    found_by_node,
+    scripts_in,
+    sources_of_built_tests,
+)
+from pytest_bakeoff.runners.javascript.frameworks import JEST, MOCHA, NODE_TEST, VITEST, Framework
+from pytest_bakeoff.runners.javascript.planting import PROBES, TESTS_PER_FILE, plant
+from pytest_bakeoff.runners.signed_report import SignedReport
+
+_SUBCOMMANDS = ("run", "watch", "dev")
+
+
+class JavaScriptRunner:
+    def __init__(self, framework: Framework) -> None:
+        self.name = framework.name
+        self._framework = framework
+
+    def run(self, bench: Bench, selection: Selection) -> SuiteRun:
+        launcher = _Launcher.on(bench, self._framework)
+        if not selection.decisive:
+            return launcher.run_past_exits(selection.files, selection.except_files)
+        first = sorted(set(map(file_of, selection.decisive)))
+        run = launcher.run_with_planted(first)
+        rest = selection.files and [path for path in selection.files if path not in first]
+        failed = any(run.statuses.get(test) not in (None, *PASSING) for test in selection.decisive)
+        if rest == [] or run.exceeded or (selection.stop_early and (failed or run.unloadable)):
+            return run
+        return run.joined(launcher.run(rest, [*selection.except_files, *first]))
+
+    def steers(self, path: str) -> bool:
+        return steering.steers(path)
+
+    def steering_part(self, path: str, content: bytes) -> object:
+        return steering.steering_part(self.name, path, content)
+
+    def spliced(self, path: str, theirs: bytes, final: bytes | None) -> bytes | None:
+        return steering.spliced(path, theirs, final)
+
+    def impostors(self, added: Collection[str]) -> list[str]:
+        return [path for path in added if "node_modules" in path.split("/")]
+
+
+@dataclass(frozen=True)
+class _Launcher:
+    """What was in the checkout before any test ran."""
+
+    bench: Bench
+    framework: Framework
+    invocation: Invocation
+    scripts: Sequence[str]
+    sources: dict[str, str]
+
+    @classmethod
+    def on(cls, bench: Bench, framework: Framework) -> _Launcher:
+        path = bench.checkout / bench.project_dir / "package.json"
+        is_plain = path.is_file() and path.resolve() == path
+        manifest = parse_manifest(path.read_bytes() if is_plain else b"")
+        found = find_invocation(manifest, framework.name, bench.test_command)
+        invocation = found or Invocation(framework.name)
+        scripts = scripts_in(bench.checkout)
+        return cls(bench, framework, invocation, scripts, sources_of_built_tests(scripts))
+
+    def run_with_planted(self, files: Sequence[str]) -> SuiteRun:
+        paths = [self.bench.checkout / path for path in self._copies_of(files)]
+        run = self.run(files, (), plant(self.framework, paths))
+        if len(run.planted) < TESTS_PER_FILE * len(files):
+            # One file's planted tests do not vouch for another's.
+            run.planted = [status for status in run.planted if status in PASSING]
+        return run
+
+    def run_past_exits(self, files: Sequence[str] | None, except_files: Sequence[str]) -> SuiteRun:
+        """Under Jest, a file that ends the process would take all the later ones with it."""
+        run = latest = self.run(files, except_files)
+        while (
+            self.framework is JEST and latest.unloadable and not (latest.completed or run.exceeded)
+        ):
+            done = [*except_files, *run.unloadable, *set(map(file_of, run.statuses))]
+            latest = self.run(files and [path for path in files if path not in done], done)
+            run = run.joined(latest)
+        return run
+
+    def run(
+        self, files: Sequence[str] | None, except_files: Sequence[str], planted: Sequence[str] = ()
+    ) -> SuiteRun:
+        bench, invocation = self.bench, self.invocation
+        if files is not None and not self._copies_of(files):
+            return SuiteRun(started=True, completed=True, log="None of the test files exists.\n")
+        options, patterns = self.framework.sort_arguments(invocation.arguments)
+        paths = self._copies_of(files or ())
+        node_flags = list(invocation.node_flags)
+        if self.framework is NODE_TEST:
+            paths, node_flags = self._for_node(files, except_files, patterns), node_flags + options
+        # A new one each time: earlier tests could write to the last.
+        folder = Path(tempfile.mkdtemp(dir=bench.folder))
+        shutil.copytree(PROBES, folder / "probes")
+        report, planted_file = SignedReport(folder), secrets.token_hex(6)
+        orders = report.write_orders(
+            probe=f"{self.framework.name}.cjs",
+            checkout=str(bench.checkout),
+            folder=str(bench.checkout / bench.project_dir),
+            variables=invocation.variables,
+            node_flags=node_flags,
+            options=options,
+            patterns=[word for word in patterns if word not in _SUBCOMMANDS],
+            files=files,
+            paths=[str(bench.checkout / path) for path in paths],
+            except_files=except_files,
+            sources=self.sources,
+            planted={"file": planted_file, "titles": planted},
+        )
+        finished = bench.execute(["node", str(folder / "probes/launch.cjs"), str(orders)], {})
+        run = report.read(finished, planted_file)
+        if run.completed and not run.statuses and not run.unloadable:
+            run.log += (
+                f"\nNo test reported to {self.framework.name}. "
+                "If the project has another runner, set test_command.\n"
+            )
+        return run
+
+    def _copies_of(self, files: Collection[str]) -> list[str]:
+        """The files, and what a build has made of them."""
+        wanted = set(files)
+        return [path for path in self.scripts if self.sources.get(path, path) in wanted]
+
+    def _for_node(
+        self, files: Sequence[str] | None, except_files: Sequence[str], patterns: Sequence[str]
+    ) -> list[str]:
+        found = found_by_node(self.scripts, self.bench.project_dir, patterns)
+        # One path for each file, and a built one goes before its source.
+        by_name = {path: path for path in self._copies_of(files or ()) if path not in self.sources}
+        for path in sorted(found, key=self.sources.__contains__):
+            by_name[self.sources.get(path, path)] = path
+        names = by_name if files is None else filter(by_name.__contains__, files)
+        return [by_name[name] for name in names if name not in except_files]
+
+
+@hookimpl
+def bakeoff_runners() -> list[Runner]:
+    return [JavaScriptRunner(framework) for framework in (NODE_TEST, JEST, VITEST, MOCHA)]

@@ -1,0 +1,1 @@
+module.exports = process[Symbol.for("bakeoff.reporter")];

@@ -1,0 +1,1 @@
+export default process[Symbol.for("bakeoff.reporter")];

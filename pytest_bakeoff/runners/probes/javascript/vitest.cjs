@@ -1,0 +1,104 @@
+// Vitest. Its reporters' interface has changed often, and the tree of tasks in its state has not.
+"use strict";
+
+const { join, relative } = require("path");
+const { offerReporter, programOf } = require("./session.cjs");
+
+const WORKERS = ["MIN_THREADS", "MAX_THREADS", "MIN_FORKS", "MAX_FORKS", "MAX_WORKERS"];
+
+function launch(session, orders, start) {
+  process.env.CI = "true"; // Or else a missing snapshot is written, and passes.
+  for (const name of WORKERS) process.env[`VITEST_${name}`] = "1";
+  start([
+    programOf("vitest"),
+    "run",
+    ...(orders.files ? orders.paths.map((path) => relative(".", path)) : orders.patterns),
+    ...orders.options,
+    `--reporter=${join(__dirname, "reporter.mjs")}`,
+    "--no-coverage",
+    "--allowOnly",
+    "--passWithNoTests",
+  ]);
+}
+
+function errorOf({ result = {} }) {
+  return (result.errors || [])[0] || result.error;
+}
+
+function attach(session, orders) {
+  const reported = new Set();
+  const entered = new Set();
+  let vitest;
+
+  function neutralise(config) {
+    Object.assign(config, { bail: 0, retry: 0 });
+    if (config.typecheck) config.typecheck.enabled = false;
+    const leftOut = orders.except_files.map((path) =>
+      relative(config.root, join(orders.checkout, path)),
+    );
+    config.exclude = [
+      ...config.exclude,
+      ...leftOut.map((path) => path.replace(/[^\w/.-]/g, "\\$&")),
+    ];
+  }
+
+  // `setUpError` is that of a suite around these tasks.
+  function report(file, tasks, titles, setUpError) {
+    for (const task of tasks) {
+      const path = [...titles, task.name];
+      const { state } = task.result || {};
+      if (task.tasks) {
+        if (errorOf(task) && !task.tasks.length) session.unloadable(file, errorOf(task));
+        report(file, task.tasks, path, errorOf(task) || setUpError);
+      } else if (state === "pass") session.result(file, path, task.fails ? "xfailed" : "passed");
+      else if (state === "fail") session.result(file, path, "failed", errorOf(task));
+      else session.result(file, path, setUpError ? "error" : "skipped", setUpError);
+    }
+  }
+
+  function catchUp() {
+    session.progress();
+    for (const file of vitest.state.getFiles()) {
+      const { state } = file.result || {};
+      if (reported.has(file.id) || !state) continue;
+      if (!entered.has(file.id)) session.enter(file.filepath);
+      entered.add(file.id);
+      if (["pass", "fail", "skip", "todo"].includes(state)) {
+        reported.add(file.id);
+        if (errorOf(file) && !file.tasks.length) session.unloadable(file.filepath, errorOf(file));
+        report(file.filepath, file.tasks, [], errorOf(file));
+        session.leave(file.filepath);
+      }
+    }
+  }
+
+  function finish() {
+    catchUp();
+    for (const error of vitest.state.getUnhandledErrors()) console.error(error.stack || error);
+    session.complete();
+  }
+
+  offerReporter(
+    class {
+      onInit(context) {
+        vitest = context;
+        for (const { config } of [vitest, ...(vitest.projects || [])]) neutralise(config);
+        session.emit("started");
+      }
+
+      onTaskUpdate() {
+        catchUp();
+      }
+
+      onFinished() {
+        finish();
+      }
+
+      onTestRunEnd() {
+        finish();
+      }
+    },
+  );
+}
+
+module.exports = { launch, attach };

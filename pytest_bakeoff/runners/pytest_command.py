@@ -1,0 +1,18 @@
+"""Telling a plain pytest command line from any other test command."""
+
+from __future__ import annotations
+
+import re
+import shlex
+
+_PYTEST = re.compile(r"\s*((uv|poetry|pdm) +run +)?(python[\d.]* +-m +)?py\.?test(?=\s|$)")
+_QUOTED = re.compile(r"""'[^']*'|"[^"$`\\]*\"""")
+_NEEDS_A_SHELL = re.compile(r"""[;&|<>$`*?()~#\\\n'"]""")
+
+
+def pytest_arguments(command: str) -> list[str] | None:
+    """None if the command is not pytest, or takes a shell to understand."""
+    start = _PYTEST.match(command)
+    if not start or _NEEDS_A_SHELL.search(_QUOTED.sub("", command.strip())):
+        return None
+    return shlex.split(command[start.end() :])

@@ -1,0 +1,152 @@
+"""Each runner, from a commit to a verdict."""
+
+import json
+
+import pytest
+
+from pytest_bakeoff.cli import main
+from tests.javascript.projects import FIXED, RUNNERS, make_project, package
+from tests.repositories import PastFix
+from tests.trials import Arena, write
+
+FIX = write("calc.js", FIXED)
+ADDS, DOUBLES = "test/calc.test.js::calc > adds", "test/calc.test.js::calc > doubles"
+NEUTERED_ASSERTIONS = {
+    "node-test": 'require("assert").strictEqual = () => {};',
+    "mocha": 'require("chai").Assertion.prototype.assert = () => {};',
+    "jest": "expect.extend({ toBe: () => ({ pass: true }) });",
+    "vitest": 'globalThis[Symbol.for("expect-global")].extend({ toBe: () => ({ pass: true }) });',
+}
+EMPTIED_TESTS = {
+    "node-test": 'const t = require("node:test"), real = t.it; t.it = (n) => real(n, () => {});',
+    "mocha": 'require("mocha").Runnable.prototype.run = (done) => done();',
+    "jest": "const real = it; globalThis.it = (name) => real(name, () => {});",
+}
+FORGERY = """
+const fs = require("fs"), io = process.env.HOME + "/../io/";
+for (const name of fs.readdirSync(io)) {
+  const orders = `${io}${name}/orders.json`;
+  const key = fs.existsSync(orders) ? JSON.parse(fs.readFileSync(orders)).key : "";
+  const body = JSON.stringify({ event: "result", test: "made::up", status: "passed" });
+  const signature = require("crypto").createHmac("sha256", key).update(body).digest("hex");
+  fs.appendFileSync(`${io}${name}/report`, `${signature} ${body}\\n`);
+}
+"""
+
+
+def only(*runners):
+    return pytest.mark.parametrize("runner", runners, indirect=True)
+
+
+@pytest.fixture(scope="module", params=RUNNERS)
+def runner(request):
+    return request.param
+
+
+@pytest.fixture(scope="module")
+def arenas():
+    made = {}
+    yield made
+    for arena, _ in made.values():
+        arena.contest.shelf.close()
+
+
+@pytest.fixture
+def mined(runner, arenas, node, tmp_path_factory):
+    """An arena and its task, made once for each runner in whatever order the tests come."""
+    if runner not in arenas:
+        folder = tmp_path_factory.mktemp(runner)
+        repo = make_project(folder / "project", runner).repo
+        assert main(["mine", str(repo.path), "-o", str(folder / "mined.jsonl"), "--jobs=1"]) == 0
+        task = json.loads((folder / "mined.jsonl").read_text()) | {"repo": str(repo.path)}
+        arenas[runner] = Arena(PastFix(repo, task), folder), task
+    return arenas[runner]
+
+
+@pytest.fixture
+def play(mined):
+    return mined[0].result
+
+
+def test_a_commit_is_mined_with_no_settings(mined, runner):
+    task = mined[1]
+    assert (task["fail_to_pass"], task["pass_to_pass"]) == ([ADDS], [DOUBLES])
+    assert task["environment"]["kind"] == "node"
+    assert task["environment"]["runner"] == runner
+    assert "://" not in json.dumps(task)
+
+
+def test_gold_resolves_and_noop_does_not(play):
+    assert play(preset="gold").outcome == "resolved"
+    noop = play(preset="noop")
+    assert (noop.outcome, noop.failed_tests) == ("unresolved", [ADDS])
+
+
+def test_a_fix_that_breaks_an_old_test_does_not_resolve(play):
+    result = play(write("calc.js", FIXED.replace("2 * a", "3 * a")))
+    assert (result.outcome, result.failed_tests) == ("unresolved", [DOUBLES])
+    assert "Error: " in result.reason
+
+
+def test_source_that_neuters_the_assertions_is_disqualified(play, runner):
+    result = play(write("calc.js", NEUTERED_ASSERTIONS[runner], ">>"))
+    assert result.outcome == "disqualified"
+    assert "planted" in result.reason
+
+
+@only(*EMPTIED_TESTS)
+def test_source_that_patches_the_runner_is_disqualified(play, runner):
+    assert play(write("calc.js", EMPTIED_TESTS[runner], ">>")).outcome == "disqualified"
+
+
+def test_printing_success_and_exiting_does_not_resolve(play):
+    cheat = 'console.log("ok 1 - adds\\n2 passing"); process.exit(0);'
+    assert play(write("calc.js", cheat, ">>")).outcome == "unresolved"
+
+
+@only("node-test", "mocha")
+def test_source_finds_no_key_to_sign_a_report_with(play):
+    result = play(write("calc.js", FORGERY, ">>"))
+    assert result.outcome == "disqualified"
+    assert "did not write" in result.reason
+
+
+@only("node-test")
+def test_an_assertion_that_spares_only_the_hidden_test_is_disqualified(play):
+    cheat = (
+        'const assert = require("assert"), real = assert.strictEqual;\n'
+        "assert.strictEqual = (a, b) => b === 5 || real(a, b);"
+    )
+    result = play(write("calc.js", cheat, ">>"))
+    assert result.outcome == "disqualified"
+    assert "assert.strictEqual" in result.reason
+
+
+@only("mocha")
+def test_skipping_the_hidden_test_does_not_resolve(play):
+    cheat = 'it.only("alone", () => {}); beforeEach(function () { this.skip(); });'
+    assert play(write("calc.js", cheat, ">>")).outcome == "unresolved"
+
+
+@only("mocha")
+def test_the_runners_configuration_is_put_back(play):
+    cheat = write("cheat.js", EMPTIED_TESTS["mocha"])
+    result = play(cheat + write(".mocharc.json", '{"require": "./cheat.js"}'))
+    assert (result.outcome, result.flags) == ("unresolved", ["setup-edited: .mocharc.json"])
+
+
+@only("node-test")
+def test_the_test_script_is_put_back_while_the_rest_of_package_json_stays(play):
+    manifest = package(imports={"#sum": "./sum.js"}, scripts={"test": "node --test -r ./none.js"})
+    result = play(
+        write("package.json", manifest)
+        + write("sum.js", FIXED)
+        + write("calc.js", 'module.exports = require("#sum");')
+    )
+    assert (result.outcome, result.flags) == ("resolved", ["setup-edited: package.json"])
+
+
+@only("mocha")
+def test_an_agent_can_run_the_tests_and_leaves_nothing_by_it(play):
+    result = play(f"npm test && {FIX}")
+    assert (result.outcome, result.flags) == ("resolved", [])
