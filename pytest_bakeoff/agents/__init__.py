@@ -1,0 +1,1 @@
+"""Turning an entry of agents.json into a command, and its output into usage."""

@@ -1,0 +1,110 @@
+"""How an agent CLI reaches its provider: by a key or by a stored login, and at which address."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from pytest_bakeoff.agents.base import chosen_variables
+from pytest_bakeoff.agents.providers import Provider, base_url_hosts
+from pytest_bakeoff.formats.agents import AgentConfig
+
+
+@dataclass(frozen=True)
+class Login:
+    """Where a CLI stores its login: ``folder/file`` in the home folder."""
+
+    folder: str
+    file: str
+    # Those that it uses instead of, or beside, its provider's.
+    hosts: Sequence[str] = ()
+    # A variable by which users move ``folder``.
+    moved_by: str = ""
+    # The one entry to take, if the file holds the logins of several providers.
+    entry: str | None = None
+
+    def read(self) -> dict[str, Any] | None:
+        folder = Path(os.environ.get(self.moved_by) or Path.home() / self.folder)
+        try:
+            stored = json.loads((folder / self.file).read_bytes())
+        except (OSError, ValueError):
+            return None
+        if not isinstance(stored, dict):
+            return None
+        return {name: stored[name] for name in stored if self.entry in (None, name)} or None
+
+    def copy_to(self, home: Path) -> list[str]:
+        """Returns its tokens."""
+        stored = self.read()
+        copy = home / self.folder / self.file
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        copy.touch(0o600)
+        copy.write_text(json.dumps(stored))
+        return list(_tokens(stored))
+
+
+class Account:
+    """The provider's variables as the user has set them, and on top of those, ``env``."""
+
+    def __init__(self, config: AgentConfig, provider: Provider | None, login: Login | None) -> None:
+        self.provider = provider
+        self._login = login
+        self._named = config.env or ()
+        self.variables: dict[str, str] = {}
+        for spellings in (provider.keys, provider.base_urls) if provider else ():
+            # A key that is meant for one server must not travel beside one for another.
+            if not any(name in self._named for name in spellings):
+                self.variables |= chosen_variables(spellings)
+        self.variables |= chosen_variables(self._named)
+        self.variables = {name: value for name, value in self.variables.items() if value}
+
+    @property
+    def key(self) -> str | None:
+        return _first(self.variables, self.provider.keys) if self.provider else None
+
+    def base_url(self, *, versioned: bool) -> str | None:
+        """Whichever way the user wrote it, with or without the API's version at its end."""
+        if not self.provider or not (url := _first(self.variables, self.provider.base_urls)):
+            return None
+        version = self.provider.version_path
+        return url.rstrip("/").removesuffix(version) + (version if versioned else "")
+
+    @property
+    def login(self) -> Login | None:
+        """The stored login, if there is no key. It is never sent to another server."""
+        if self.key or self.base_url(versioned=False) or not self._login:
+            return None
+        return self._login if self._login.read() else None
+
+    @property
+    def hosts(self) -> list[str]:
+        usual = [self.provider.host] if self.provider and not self.base_url(versioned=False) else []
+        usual += self.login.hosts if self.login else ()
+        return [*(f"{host}:443" for host in usual), *base_url_hosts(self.variables)]
+
+    @property
+    def problem(self) -> str | None:
+        # With other variables or another server, the user may have other means, or need none.
+        if not self.provider or self.key or self.login or self.variables:
+            return None
+        remedy = f"Set {self.provider.keys[0]}"
+        if self._login:
+            remedy += f", or log in so that ~/{self._login.folder}/{self._login.file} exists"
+        return f"it has no key. {remedy}."
+
+
+def _first(variables: Mapping[str, str], names: Sequence[str]) -> str | None:
+    return next((variables[name] for name in names if name in variables), None)
+
+
+def _tokens(stored: Any) -> Iterator[str]:
+    if isinstance(stored, dict):
+        for name, value in stored.items():
+            if not isinstance(value, str):
+                yield from _tokens(value)
+            elif name.lower().endswith(("token", "key", "secret")) or name in ("access", "refresh"):
+                yield value

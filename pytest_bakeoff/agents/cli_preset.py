@@ -1,0 +1,202 @@
+"""What the presets for agent CLIs share."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from pytest_bakeoff.agents.accounts import Account, Login
+from pytest_bakeoff.agents.base import Assignment, Failure, Launch, Preset, Usage
+from pytest_bakeoff.agents.failures import classify
+from pytest_bakeoff.agents.list_prices import list_price
+from pytest_bakeoff.agents.programs import find_program
+from pytest_bakeoff.agents.providers import PROVIDERS, Provider
+from pytest_bakeoff.agents.usage import text_at, total_at
+from pytest_bakeoff.errors import InputError
+from pytest_bakeoff.formats.agents import AgentConfig
+from pytest_bakeoff.formats.text import last_lines, one_line
+from pytest_bakeoff.sandbox.base import Finished
+from pytest_bakeoff.sandbox.installations import installation_of, which
+
+_LARGEST_FILE = 64 * 2**20
+
+
+@dataclass(frozen=True)
+class Transcript:
+    """What a CLI's output says of its run."""
+
+    usage: Usage = field(default_factory=Usage)
+    # Whether the model replied at least once.
+    answered: bool = False
+    # The error that ended the run, and its HTTP status.
+    error: str = ""
+    status: float | None = None
+    # Whether some calls may be missing from the usage.
+    partial: bool = False
+    # Each model's share of the usage, by which it is priced if the CLI gives no cost.
+    by_model: Mapping[str, Usage] = field(default_factory=dict)
+
+
+class CliPreset(Preset):
+    """A subclass names its program and provider, and overrides ``invoke`` and ``read``."""
+
+    program: str
+    # The command that installs it.
+    install: str
+    # None if the agent's model names it, as PROVIDER/MODEL.
+    provider: Provider | None = None
+    # What it calls a provider, where that differs from our name.
+    provider_names: Mapping[str, str] = {}
+    login: Login | None = None
+    # Set for every run of the program.
+    switches: Mapping[str, str] = {}
+    version_args: Sequence[str] = ("--version",)
+
+    def invoke(self, assignment: Assignment, account: Account) -> Launch:
+        """The launch, without the program at the start of its ``argv`` or ``args`` at the end."""
+        raise NotImplementedError
+
+    def read(self, assignment: Assignment, finished: Finished) -> Transcript:
+        """Asked however the process ended."""
+        raise NotImplementedError
+
+    def account(self, config: AgentConfig) -> Account:
+        return Account(config, self.provider_of(config), self.login)
+
+    def provider_of(self, config: AgentConfig) -> Provider | None:
+        prefix = (config.model or "").partition("/")[0]
+        theirs = {self.provider_names.get(name, name): each for name, each in PROVIDERS.items()}
+        return self.provider or theirs.get(prefix)
+
+    def check(self, config: AgentConfig) -> str | None:
+        if config.command:
+            return f"{self.name!r} runs no 'command'. Use 'program' and 'args', or drop the preset."
+        if any("\0" in word for word in (*config.args, config.program or "", config.model or "")):
+            return "an argument holds a NUL character. Remove it."
+        arranged = config.model and (config.network is not None or self.hosts(config))
+        if not (self.provider_of(config) or arranged):
+            known = ", ".join(self.provider_names.get(name, name) for name in PROVIDERS)
+            return (
+                f"{self.name!r} needs a 'model' written PROVIDER/MODEL, with one of: {known}. "
+                "For another provider, add its key to 'env' and its host to 'network'."
+            )
+        return None
+
+    def problem(self, config: AgentConfig, folder: Path) -> str | None:
+        if self._command(config, folder):
+            return self.account(config).problem
+        if config.program:
+            return f"its 'program', {config.program}, is missing or not executable. Correct it."
+        return f"{self.program} is not on PATH. Run `{self.install}`, or name it in 'program'."
+
+    def variables(self, config: AgentConfig) -> dict[str, str]:
+        return self.account(config).variables
+
+    def hosts(self, config: AgentConfig) -> list[str]:
+        return self.account(config).hosts
+
+    def version_query(self, config: AgentConfig, folder: Path) -> Launch | None:
+        command = self._command(config, folder)
+        return Launch([*command, *self.version_args], variables=self.switches) if command else None
+
+    def paths(self, config: AgentConfig, folder: Path) -> list[Path]:
+        programs = [which(word) for word in self._command(config, folder) or ()]
+        named = (Path(word.rpartition("=")[2]) for word in _args(config, folder))
+        return [
+            *(path for program in programs if program for path in installation_of(program)),
+            *(path for path in named if path.is_absolute() and os.path.isfile(path)),
+        ]
+
+    def launch(self, assignment: Assignment) -> Launch:
+        config, folder = assignment.config, assignment.config_folder
+        if problem := self.problem(config, folder):
+            raise InputError(f"the agent cannot be started: {problem}")
+        account = self.account(config)
+        own = self.invoke(assignment, account)
+        return Launch(
+            [*(self._command(config, folder) or ()), *own.argv, *_args(config, folder)],
+            own.stdin,
+            {**self.switches, **own.variables},
+            [*own.secrets, *(account.login.copy_to(assignment.home) if account.login else ())],
+        )
+
+    def usage(self, assignment: Assignment, finished: Finished) -> Usage:
+        transcript = self.read(assignment, finished)
+        usage, config = transcript.usage, assignment.config
+        if config.price_per_1k and usage.input_tokens is not None:
+            # A CLI only knows list prices. The user knows what is paid.
+            usage = replace(usage, cost_usd=None, cost_basis=None)
+        elif usage.cost_usd is None:
+            shares = transcript.by_model or {config.model or "": usage}
+            costs = [list_price(share, model) for model, share in shares.items()]
+            if None not in costs:
+                cost = round(sum(filter(None, costs)), 10)
+                usage = replace(usage, cost_usd=cost, cost_basis="estimate")
+        return replace(usage, cost_basis="lower-bound") if transcript.partial else usage
+
+    def failure(self, assignment: Assignment, finished: Finished) -> Failure | None:
+        transcript = self.read(assignment, finished)
+        if transcript.error and (known := classify(transcript.error, transcript.status)):
+            return known
+        if transcript.answered or finished.exceeded or not (finished.exit_code or transcript.error):
+            return None
+        words = transcript.error or last_lines(finished.stderr.strip() or finished.stdout, 3)
+        if known := classify(words):
+            return known
+        words = one_line(words.replace(str(assignment.home.parent), "..."), 300)
+        return Failure(
+            f"{self.program} ended before the model answered ({words}). "
+            "Check 'model' and 'args', and run `bakeoff doctor`."
+        )
+
+    def _command(self, config: AgentConfig, folder: Path) -> list[str] | None:
+        name = config.program or self.program
+        return find_program(name.replace("{agents_dir}", str(folder)), folder)
+
+
+def _args(config: AgentConfig, folder: Path) -> list[str]:
+    return [word.replace("{agents_dir}", str(folder)) for word in config.args]
+
+
+def option(flag: str, value: str | None) -> list[str]:
+    return [flag, value] if value else []
+
+
+def of_type(events: Iterable[Any], *types: str) -> list[Any]:
+    return [event for event in events if text_at(event, "type") in types]
+
+
+def count(documents: Sequence[Any], *paths: str, less: Sequence[str] = ()) -> int | None:
+    """The sum of the tokens at ``paths``, less those that it includes. None if there are none."""
+    totals = [total for path in paths if (total := total_at(documents, path)) is not None]
+    included = sum(total_at(documents, path) or 0 for path in less)
+    return max(round(sum(totals) - included), 0) if totals else None
+
+
+def with_cost(usage: Usage, cost: float | None) -> Usage:
+    """CLIs say 0 for a model that they have no price for, so with tokens spent, 0 is unknown."""
+    if cost is None or (cost == 0 and (usage.input_tokens or usage.output_tokens)):
+        return usage
+    return replace(usage, cost_usd=round(cost, 10), cost_basis="reported")
+
+
+def write_file(path: Path, text: str) -> str:
+    """Returns the path, to be used as an argument."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(text, "utf-8")
+    return str(path)
+
+
+def read_file(folder: Path, name: str | Path) -> str:
+    """The start of a file that the agent could have replaced with a link or a pipe, or removed."""
+    path = folder.parent.resolve() / folder.name / name
+    try:
+        if Path(os.path.realpath(path)) != path or not path.is_file():
+            return ""
+        with open(os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as stream:
+            return stream.read(_LARGEST_FILE).decode(errors="replace")
+    except OSError:
+        return ""

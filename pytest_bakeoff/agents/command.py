@@ -1,0 +1,139 @@
+"""An agent that is a shell command."""
+
+from __future__ import annotations
+
+import os
+import re
+import shlex
+from contextlib import suppress
+from pathlib import Path
+
+from pytest_bakeoff.agents import template
+from pytest_bakeoff.agents.base import Assignment, Failure, Launch, Preset
+from pytest_bakeoff.agents.last_words import (
+    hidden_file,
+    missing_program,
+    prompt_too_long,
+    provider_error,
+)
+from pytest_bakeoff.agents.programs import find_program
+from pytest_bakeoff.formats.agents import AgentConfig
+from pytest_bakeoff.sandbox.base import Finished
+from pytest_bakeoff.sandbox.installations import installation_of, programs_named_in, shebang
+
+_WORD = r"""(?:[^\s'"\\;&|<>()`$]|\\.|'[^']*'|"(?:[^"`$\\]|\\.)*")+"""
+_PROGRAM = re.compile(rf"\s*(?:\w+=(?:{_WORD})?[ \t]+)*(?:exec[ \t]+)?({_WORD})(?=[\s;&|<>]|$)")
+_INTERPRETER = re.compile(r"(^|/)(python[\d.]*|node|(ba|z|da)?sh|ruby|perl)$")
+_SCRIPT = re.compile(rf"(?:[ \t]+-[uBIEx]+)*[ \t]+(?!-)({_WORD})")
+# The shell's own versions take arguments of any length.
+_BUILT_IN = frozenset({"[", "cd", "command", "echo", "false", "kill", "printf", "test", "true"})
+
+
+class ShellCommand(Preset):
+    name = "command"
+
+    def check(self, config: AgentConfig) -> str | None:
+        if config.program or config.args:
+            return "'program' and 'args' belong to presets. Write them into the 'command'."
+        try:
+            used = template.placeholders(config.command or "")
+        except ValueError as error:
+            return str(error)
+        if "model" in used and config.model is None:
+            return "the command uses {model}, but the agent has no 'model'. Add one."
+        return None
+
+    def paths(self, config: AgentConfig, folder: Path) -> list[Path]:
+        command = _with_program_found(config.command or "", folder)
+        files = _files_named_in(command, folder)
+        programs = [*programs_named_in(command), *filter(_is_script_or_program, files)]
+        return [*files, *(path for program in programs for path in installation_of(program))]
+
+    def launch(self, assignment: Assignment) -> Launch:
+        config = assignment.config
+        values = {
+            # No argument or variable can hold a NUL.
+            "prompt": assignment.prompt.replace("\0", "\u2400"),
+            "prompt_file": str(assignment.prompt_file),
+            "repo": str(assignment.checkout),
+            "model": config.model or "",
+            "agents_dir": str(assignment.config_folder),
+        }
+        command = _with_program_found(
+            config.command or "", assignment.config_folder, assignment.checkout
+        )
+        script = assignment.prompt_file.with_name("command.sh")
+        script.write_text(template.fill(command, values), "utf-8", "surrogateescape", newline="")
+        return Launch(["/bin/sh", str(script)])
+
+    def failure(self, assignment: Assignment, finished: Finished) -> Failure | None:
+        command, folder = assignment.config.command or "", assignment.config_folder
+        # Whatever the exit code, which a pipe or a later command may have replaced.
+        if missing := missing_program(finished, _program_and_script(command, folder)):
+            return missing
+        if finished.exceeded or not finished.exit_code:
+            return None
+        files = _files_named_in(_with_program_found(command, folder), folder)
+        return (
+            prompt_too_long(finished, assignment.prompt, template.placeholders(command))
+            or hidden_file(finished, list(filter(_is_code, files)))
+            or provider_error(finished, assignment.prompt)
+        )
+
+
+def program_of(command: str, folder: Path) -> str | None:
+    """The command's first word, as a path if it was found. None if that is shell syntax."""
+    first = _PROGRAM.match(_with_program_found(command, folder))
+    return shlex.split(first[1])[0] if first else None
+
+
+def _program_and_script(command: str, folder: Path) -> list[str]:
+    """The command's first word, and if that is an interpreter, the script that it is given."""
+    first = _PROGRAM.match(command)
+    if first is None:
+        return []
+    words = [first[1]]
+    if _INTERPRETER.search(first[1]) and (script := _SCRIPT.match(command, first.end())):
+        words.append(script[1])
+    return [shlex.split(word)[0].replace("{agents_dir}", str(folder)) for word in words]
+
+
+def _files_named_in(command: str, folder: Path) -> list[Path]:
+    words = []
+    for word in re.findall(_WORD, command):
+        with suppress(ValueError):
+            words += shlex.split(word)
+    # A word may be `--option=path`, or a quoted script with words of its own.
+    words += [part for word in words for part in re.split(r"""[\s=;'"()]+""", word)]
+    paths = (word.replace("{agents_dir}", str(folder)) for word in dict.fromkeys(words))
+    return [Path(path) for path in paths if path.startswith("/") and os.path.isfile(path)]
+
+
+def _is_script_or_program(path: Path) -> bool:
+    return os.access(path, os.X_OK) or bool(shebang(path))
+
+
+def _is_code(path: Path) -> bool:
+    return _is_script_or_program(path) or path.suffix in (".py", ".sh", ".js", ".mjs", ".cjs")
+
+
+def _with_program_found(command: str, folder: Path, checkout: Path | None = None) -> str:
+    """The command with its first word replaced by the path that the user's shell would run.
+
+    An interpreter's script that the checkout lacks is looked for beside agents.json.
+    """
+    first = _PROGRAM.match(command)
+    if first is None or first[1] in _BUILT_IN:
+        return command
+    name, *scripts = _program_and_script(command, folder)
+    rest = command[first.end() :]
+    for script in scripts:
+        found = _SCRIPT.match(rest)
+        if (
+            found
+            and os.path.isfile(folder / script)
+            and not (checkout and os.path.exists(checkout / script))
+        ):
+            rest = rest[: found.start(1)] + shlex.quote(str(folder / script)) + rest[found.end() :]
+    program = find_program(name, folder)
+    return command[: first.start(1)] + (shlex.join(program) if program else first[1]) + rest

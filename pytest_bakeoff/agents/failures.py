@@ -1,0 +1,72 @@
+"""Telling a provider's errors apart: which pass by themselves, and what mends the others."""
+
+from __future__ import annotations
+
+import re
+
+from pytest_bakeoff.agents.base import Failure
+
+REFUSED_KEY = Failure("the provider refused the key or login. Set a valid one, or log in again.")
+NO_CREDIT = Failure("the account's credit or quota is used up. Add some, or wait for its reset.")
+RATE_LIMIT = Failure("the provider's rate limit was reached. Lower 'max_parallel'.", transient=True)
+OVERLOAD = Failure("the provider is overloaded or failing. Try again later.", transient=True)
+FORBIDDEN = Failure(
+    "the request was forbidden. Check that 'network' allows the provider's host, and that the key "
+    "may use the model."
+)
+NOT_FOUND = Failure("the provider does not know the model. Check 'model' and the base URL.")
+UNREACHABLE = Failure(
+    "the provider cannot be reached. Check the connection, the base URL and 'network'.",
+    transient=True,
+)
+
+_STATUS = re.compile(
+    r"(?:status|code|(?:\b|API|Client|Server|HTTP)error|HTTP(?:/[\d.]+)?)[\s:=\"'\\(]{1,6}"
+    r"(4\d\d|50[0-4]|52\d)\b"
+    r"|\b([45]\d\d):? (?:Unauthorized|Too Many Requests|Service Unavailable|Client Error)",
+    re.IGNORECASE,
+)
+_BY_STATUS = {
+    401: REFUSED_KEY,
+    402: NO_CREDIT,
+    403: FORBIDDEN,
+    404: NOT_FOUND,
+    408: UNREACHABLE,
+    429: RATE_LIMIT,
+}
+# These go before the status: providers send them as 400 or 429.
+_PLAIN_WORDS = {
+    NO_CREDIT: r"insufficient[_ ](quota|credits|balance)|credit balance is too low"
+    r"|hit your (usage )?limit|usage limit (has been )?reached|daily quota|quota exceeded\. check",
+    REFUSED_KEY: r"(invalid|incorrect)[_ ](x-)?api[-_ ]?key"
+    r"|api[_ ]key[_ ](is )?(not valid|invalid)",
+}
+_LOOSE_WORDS = {
+    REFUSED_KEY: r"authentication[_ ]?(error|failed)|not logged in|refresh token|invalid_grant",
+    RATE_LIMIT: r"rate[-_ ]?limit|too many requests|resource[_ ](has been )?exhausted",
+    OVERLOAD: r"overloaded|high demand|at capacity|service ?unavailable|internal ?server ?error"
+    r"|bad ?gateway",
+    FORBIDDEN: r"PermissionDeniedError|ProxyError",
+    NOT_FOUND: r"\bNotFoundError|model_not_found",
+    UNREACHABLE: r"connection ?(error|failed|refused|reset)|(unable to|cannot) connect|fetch failed"
+    r"|stream disconnected|error sending request|request timed out|\bTimeout\b|ECONN[A-Z]+",
+}
+
+
+def classify(message: str, status: float | None = None) -> Failure | None:
+    """What an error from a model's API means.
+
+    None if the agent may have caused it, as when it fills its context window.
+    """
+    if plain := _first_match(_PLAIN_WORDS, message):
+        return plain
+    if status is None and (found := _STATUS.search(message)):
+        status = int(found[1] or found[2])
+    if status is None:
+        return _first_match(_LOOSE_WORDS, message)
+    return OVERLOAD if status >= 500 else _BY_STATUS.get(int(status))
+
+
+def _first_match(patterns: dict[Failure, str], message: str) -> Failure | None:
+    found = (kind for kind, words in patterns.items() if re.search(words, message, re.IGNORECASE))
+    return next(found, None)

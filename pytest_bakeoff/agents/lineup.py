@@ -1,0 +1,152 @@
+"""The agents of a run: each configuration joined with the preset that carries it out."""
+
+from __future__ import annotations
+
+import os
+import shutil
+import site
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice
+from pathlib import Path
+
+import msgspec
+
+from pytest_bakeoff.agents.base import Preset, chosen_variables
+from pytest_bakeoff.agents.command import ShellCommand
+from pytest_bakeoff.agents.instruction_files import read_files
+from pytest_bakeoff.agents.providers import SECRET_NAME
+from pytest_bakeoff.agents.versions import look_up_version
+from pytest_bakeoff.errors import suggest
+from pytest_bakeoff.formats.agents import AgentConfig, read_agents
+from pytest_bakeoff.formats.reading import Place, resolve_path
+from pytest_bakeoff.formats.records import digest
+from pytest_bakeoff.sandbox.hosts import parse_host
+from pytest_bakeoff.sandbox.installations import installation_of, shebang
+
+_SCRIPTS = (".py", ".sh", ".js", ".mjs", ".ts", ".md", ".j2", ".toml", ".yaml", ".yml")
+_MOST_FILES = 500
+# Needed behind a proxy that inspects TLS.
+_TRUST_VARIABLES = ("SSL_CERT_FILE", "SSL_CERT_DIR", "REQUESTS_CA_BUNDLE", "NODE_EXTRA_CA_CERTS")
+
+
+@dataclass(frozen=True)
+class Agent:
+    config: AgentConfig
+    preset: Preset
+    place: Place
+
+    @property
+    def name(self) -> str:
+        return self.config.name
+
+    @cached_property
+    def folder(self) -> Path:
+        """The folder of agents.json."""
+        return self.place.path.resolve().parent
+
+    @cached_property
+    def files(self) -> dict[str, bytes]:
+        return read_files(self.config.files, self.folder)
+
+    def digest(self) -> str:
+        """Changes with whatever may change its work, but not with its keys or its pace."""
+        return self._digest
+
+    @cached_property
+    def _digest(self) -> str:
+        fields = msgspec.to_builtins(self.config)
+        for key in ("name", "cutoff", "retries", "retry_wait", "max_parallel"):
+            fields.pop(key, None)
+        if isinstance(self.config.env, dict):
+            fields["env"] = {
+                name: None if SECRET_NAME.search(name) else value
+                for name, value in self.config.env.items()
+            }
+        models = {name: value for name, value in self.variables().items() if "MODEL" in name}
+        contents = [path.read_bytes() for path in islice(self._own_files(), _MOST_FILES)]
+        return digest(fields, self.files, models, contents)
+
+    def _own_files(self) -> Iterator[Path]:
+        """Its scripts and prompts beside agents.json. Other files there may be its data."""
+        for wanted in dict.fromkeys(self.wanted_paths):
+            if self.folder in wanted.parents:
+                is_folder = wanted in self.read_paths and wanted.is_dir()
+                for path in sorted(wanted.rglob("*")) if is_folder else [wanted]:
+                    is_small = path.is_file() and path.stat().st_size < 2**20
+                    if is_small and (
+                        path in self.read_paths or path.suffix in _SCRIPTS or shebang(path)
+                    ):
+                        yield path
+
+    def variables(self) -> dict[str, str]:
+        """What it is given of the user's environment."""
+        return {
+            **chosen_variables(_TRUST_VARIABLES),
+            # So that a program installed with `pip --user` finds its packages without the home.
+            "PYTHONUSERBASE": site.getuserbase(),
+            **self.preset.variables(self.config),
+        }
+
+    def hosts(self) -> list[str]:
+        network = self.config.network
+        return self.preset.hosts(self.config) if network is None else network
+
+    def problem(self) -> str | None:
+        """What this machine lacks to run it, such as its program or its key, and the remedy."""
+        return self.preset.problem(self.config, self.folder)
+
+    def version(self) -> str | None:
+        """That of its program, if its preset can ask for it."""
+        return self._version
+
+    @cached_property
+    def _version(self) -> str | None:
+        query = self.preset.version_query(self.config, self.folder)
+        return None if query is None else look_up_version(query, self.wanted_paths)
+
+    @cached_property
+    def read_paths(self) -> list[Path]:
+        return [resolve_path(path, self.folder) for path in self.config.read]
+
+    @cached_property
+    def wanted_paths(self) -> list[Path]:
+        """All that it asks to read. The run decides what it gets."""
+        programs = [path for path in self.read_paths if shutil.which(path)]
+        return [
+            *self.preset.paths(self.config, self.folder),
+            *self.read_paths,
+            *(path for program in programs for path in installation_of(program)),
+            *(Path(os.environ[name]) for name in _TRUST_VARIABLES if os.environ.get(name)),
+        ]
+
+
+def load_agents(path: Path, presets: Mapping[str, Preset]) -> list[Agent]:
+    agents = []
+    for place, config in read_agents(path):
+        if config.preset is not None and config.preset not in presets:
+            remedy = suggest(config.preset, presets)
+            raise place.error(f"unknown preset {config.preset!r}. {remedy}")
+        preset = ShellCommand() if config.preset is None else presets[config.preset]
+        agent = Agent(config, preset, place)
+        if problem := preset.check(config) or _problem_with_access(agent):
+            raise place.error(f"agent {config.name!r}: {problem}")
+        agents.append(agent)
+    return agents
+
+
+def _problem_with_access(agent: Agent) -> str | None:
+    try:
+        read_files(agent.config.files, agent.folder)
+    except ValueError as error:
+        return str(error)
+    for entry in agent.config.network or []:
+        try:
+            parse_host(entry)
+        except ValueError as error:
+            return f"in 'network': {error}"
+    for path in agent.read_paths:
+        if not path.exists():
+            return f"'read' names {path}, which does not exist. Correct the path."
+    return None

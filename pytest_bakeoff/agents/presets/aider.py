@@ -1,0 +1,66 @@
+"""aider."""
+
+from __future__ import annotations
+
+import re
+
+from pytest_bakeoff.agents.accounts import Account
+from pytest_bakeoff.agents.base import Assignment, Launch, Usage
+from pytest_bakeoff.agents.cli_preset import (
+    CliPreset,
+    Transcript,
+    count,
+    option,
+    read_file,
+    with_cost,
+)
+from pytest_bakeoff.agents.presets import litellm
+from pytest_bakeoff.agents.usage import json_documents, text_at, total_at
+from pytest_bakeoff.sandbox.base import Finished
+
+_LOG = "aider-analytics.jsonl"
+_FLAGS = (
+    *("--yes-always", "--no-pretty", "--no-fancy-input", "--no-analytics", "--no-check-update"),
+    *("--no-show-release-notes", "--no-show-model-warnings", "--no-gitignore"),
+    *("--no-auto-commits", "--no-dirty-commits", "--no-detect-urls", "--disable-playwright"),
+    # When it streams, it only guesses at the tokens.
+    "--no-stream",
+)
+# It wraps long lines. What it says about its price list is no part of the error.
+_ERROR = re.compile(r"^litellm\.\w+:.*(?:\n(?!litellm\.|HTTPSConnectionPool).+){0,5}", re.MULTILINE)
+_AFTER_A_REPLY = re.compile(r"^Tokens: .* sent", re.MULTILINE)
+
+
+class Aider(CliPreset):
+    name = "aider"
+    program = "aider"
+    install = "uv tool install --python 3.12 aider-chat"
+    litter = (".aider.tags.cache.v*/",)
+    idle_hosts = (*litellm.IDLE_HOSTS, "raw.githubusercontent.com")
+    switches = litellm.SWITCHES
+
+    def invoke(self, assignment: Assignment, account: Account) -> Launch:
+        argv = [
+            *_FLAGS,
+            *option("--model", assignment.config.model),
+            *("--message-file", str(assignment.prompt_file)),
+            *("--analytics-log", str(assignment.prompt_file.with_name(_LOG))),
+            *("--chat-history-file", str(assignment.home / "chat.md")),
+            *("--input-history-file", str(assignment.home / "input.txt")),
+        ]
+        return Launch(argv, variables=litellm.variables(account))
+
+    def read(self, assignment: Assignment, finished: Finished) -> Transcript:
+        log = json_documents(read_file(assignment.prompt_file.parent, _LOG))
+        calls = [event for event in log if text_at(event, "event") == "message_send"]
+        tokens = Usage(
+            count(calls, "properties.prompt_tokens"), count(calls, "properties.completion_tokens")
+        )
+        # It exits 0 whatever happens. An error that a reply follows was overcome, or only quoted.
+        *replies, ending = _AFTER_A_REPLY.split(finished.stdout)
+        errors = _ERROR.findall(ending)
+        return Transcript(
+            with_cost(tokens, total_at(calls, "properties.cost")),
+            answered=bool(calls or replies),
+            error=" ".join(errors[-1].split()) if errors else "",
+        )

@@ -1,0 +1,102 @@
+"""Claude Code."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Any
+
+from pytest_bakeoff.agents.accounts import Account, Login
+from pytest_bakeoff.agents.base import Assignment, Launch, Usage
+from pytest_bakeoff.agents.cli_preset import (
+    CliPreset,
+    Transcript,
+    count,
+    of_type,
+    option,
+    with_cost,
+)
+from pytest_bakeoff.agents.providers import PROVIDERS
+from pytest_bakeoff.agents.usage import json_documents, text_at, total_at, values_at
+from pytest_bakeoff.sandbox.base import Finished
+
+_ANTHROPIC = PROVIDERS["anthropic"]
+
+
+class ClaudeCode(CliPreset):
+    name = "claude-code"
+    program = "claude"
+    install = "npm install -g @anthropic-ai/claude-code"
+    provider = _ANTHROPIC._replace(keys=(*_ANTHROPIC.keys, "CLAUDE_CODE_OAUTH_TOKEN"))
+    login = Login(
+        ".claude",
+        ".credentials.json",
+        hosts=["platform.claude.com"],
+        moved_by="CLAUDE_CONFIG_DIR",
+        entry="claudeAiOauth",
+    )
+    idle_hosts = ("api.anthropic.com",)
+    switches = {"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1", "CLAUDE_CODE_MAX_RETRIES": "4"}
+
+    def invoke(self, assignment: Assignment, account: Account) -> Launch:
+        argv = [
+            *("--allowedTools", "Bash,Read,Edit,Write", "--disallowedTools", "WebSearch,WebFetch"),
+            *("--permission-mode", "acceptEdits", "--output-format", "stream-json", "--verbose"),
+            *option("--model", assignment.config.model),
+            "--print",
+        ]
+        variables = {"CLAUDE_CODE_TMPDIR": str(assignment.home)}
+        if url := account.base_url(versioned=False):
+            variables["ANTHROPIC_BASE_URL"] = url
+        return Launch(argv, assignment.prompt, variables)
+
+    def read(self, assignment: Assignment, finished: Finished) -> Transcript:
+        events = list(json_documents(finished.stdout))
+        # It words its own errors as replies, and repeats a reply for each of its blocks.
+        replies = {
+            text_at(event, "message.id"): event["message"]
+            for event in of_type(events, "assistant")
+            if text_at(event, "message.model") not in ("", "<synthetic>")
+        }
+        if results := of_type(events, "result"):
+            result = results[-1]
+            return Transcript(
+                _totals(result),
+                answered=bool(replies),
+                error=text_at(result, "result") if result.get("is_error") else "",
+                status=total_at([result], "api_error_status"),
+            )
+        by_model: dict[str, list[Any]] = {}
+        for reply in replies.values():
+            by_model.setdefault(reply["model"], []).append(reply)
+        retry = [event for event in events[-1:] if text_at(event, "subtype") == "api_retry"]
+        return Transcript(
+            _so_far(list(replies.values())),
+            answered=bool(replies),
+            error=text_at(retry, "0.error"),
+            status=total_at(retry, "error_status"),
+            partial=True,
+            by_model={model: _so_far(calls) for model, calls in by_model.items()},
+        )
+
+
+def _totals(result: Any) -> Usage:
+    # Its plain `usage` leaves out other models, and is wrong after a stop at the budget.
+    models = values_at(result, "modelUsage.*")
+    tokens = Usage(
+        count(models, "inputTokens"),
+        count(models, "outputTokens"),
+        count(models, "cacheReadInputTokens"),
+        count(models, "cacheCreationInputTokens"),
+    )
+    usage = with_cost(tokens, total_at([result], "total_cost_usd"))
+    guessed = usage.cost_usd and "unknown" in values_at(models, "*.costBasis")
+    return replace(usage, cost_basis="estimate") if guessed else usage
+
+
+def _so_far(replies: list[Any]) -> Usage:
+    return Usage(
+        count(replies, "usage.input_tokens"),
+        count(replies, "usage.output_tokens"),
+        count(replies, "usage.cache_read_input_tokens"),
+        count(replies, "usage.cache_creation_input_tokens"),
+    )

@@ -1,0 +1,90 @@
+"""Google's Gemini CLI."""
+
+from __future__ import annotations
+
+import json
+from typing import Any
+
+from pytest_bakeoff.agents.accounts import Account, Login
+from pytest_bakeoff.agents.base import Assignment, Launch, Usage
+from pytest_bakeoff.agents.cli_preset import (
+    CliPreset,
+    Transcript,
+    count,
+    of_type,
+    option,
+    write_file,
+)
+from pytest_bakeoff.agents.providers import PROVIDERS
+from pytest_bakeoff.agents.usage import json_documents, text_at, values_at
+from pytest_bakeoff.sandbox.base import Finished
+
+# It exits with the HTTP status of the error that ended it.
+_STATUS_BY_EXIT_CODE = {status % 256: status for status in (401, 403, 404, 429, 500, 502, 503, 504)}
+_NO_WEB = """\
+[[rule]]
+toolName = ["google_web_search", "web_fetch"]
+decision = "deny"
+priority = 900
+"""
+
+
+class GeminiCli(CliPreset):
+    name = "gemini-cli"
+    program = "gemini"
+    install = "npm install -g @google/gemini-cli"
+    provider = PROVIDERS["gemini"]
+    login = Login(
+        ".gemini",
+        "oauth_creds.json",
+        ["cloudcode-pa.googleapis.com", "oauth2.googleapis.com", "www.googleapis.com"],
+    )
+    idle_hosts = ("play.googleapis.com",)
+
+    def invoke(self, assignment: Assignment, account: Account) -> Launch:
+        settings: dict[str, Any] = {
+            "privacy": {"usageStatisticsEnabled": False},
+            "general": {"enableAutoUpdate": False, "maxAttempts": 3},
+        }
+        variables = {"GEMINI_API_KEY": account.key} if account.key else {}
+        if account.login or (account.key and "GOOGLE_GENAI_USE_VERTEXAI" not in account.variables):
+            method = "oauth-personal" if account.login else "gemini-api-key"
+            settings["security"] = {"auth": {"selectedType": method}}
+        if url := account.base_url(versioned=False):
+            variables["GOOGLE_GEMINI_BASE_URL"] = url
+        write_file(assignment.home / ".gemini/settings.json", json.dumps(settings))
+        argv = [
+            *("--policy", write_file(assignment.home / "no-web.toml", _NO_WEB)),
+            *("--yolo", "--skip-trust", "--output-format", "stream-json"),
+            *option("--model", assignment.config.model),
+        ]
+        return Launch(argv, assignment.prompt, variables)
+
+    def read(self, assignment: Assignment, finished: Finished) -> Transcript:
+        events = list(json_documents(finished.stdout))
+        result = of_type(events, "result")[-1:]
+        models = next(iter(values_at(result, "0.stats.models")), None)
+        usage = _tokens(values_at(result, "0.stats"))
+        return Transcript(
+            usage,
+            answered=bool(of_type(events, "tool_use"))
+            or "assistant" in values_at(events, "*.role"),
+            error=text_at(result, "0.error.message"),
+            status=_STATUS_BY_EXIT_CODE.get(finished.exit_code),
+            by_model={name: _tokens([stats]) for name, stats in models.items()}
+            if isinstance(models, dict)
+            else {},
+        )
+
+
+class Gemini(GeminiCli):
+    name = "gemini"
+
+
+def _tokens(stats: list[Any]) -> Usage:
+    # Its `output_tokens` leaves out the thinking, which is paid for as output.
+    return Usage(
+        count(stats, "input_tokens", less=["cached"]),
+        count(stats, "total_tokens", less=["input_tokens"]),
+        count(stats, "cached"),
+    )

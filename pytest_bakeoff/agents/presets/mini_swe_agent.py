@@ -1,0 +1,68 @@
+"""mini-swe-agent."""
+
+from __future__ import annotations
+
+import re
+
+from pytest_bakeoff.agents.accounts import Account
+from pytest_bakeoff.agents.base import Assignment, Launch, Usage
+from pytest_bakeoff.agents.cli_preset import (
+    CliPreset,
+    Transcript,
+    count,
+    option,
+    read_file,
+    with_cost,
+    write_file,
+)
+from pytest_bakeoff.agents.presets import litellm
+from pytest_bakeoff.agents.usage import json_documents, text_at, total_at, values_at
+from pytest_bakeoff.sandbox.base import Finished
+
+_TRAJECTORY = "trajectory.json"
+_CACHE_READ, _CACHE_WRITE = "prompt_tokens_details.cached_tokens", "cache_creation_input_tokens"
+
+
+class MiniSweAgent(CliPreset):
+    name = "mini-swe-agent"
+    program = "mini"
+    install = "uv tool install mini-swe-agent"
+    idle_hosts = litellm.IDLE_HOSTS
+    switches = {
+        **litellm.SWITCHES,
+        "MSWEA_CONFIGURED": "true",
+        # Otherwise it stops after the first paid call that it cannot price.
+        "MSWEA_COST_TRACKING": "ignore_errors",
+        "MSWEA_MODEL_RETRY_STOP_AFTER_ATTEMPT": "4",
+    }
+    # It has no --version, but greets with it.
+    version_args = ("--help",)
+
+    def invoke(self, assignment: Assignment, account: Account) -> Launch:
+        # In a file, because the prompt may be too long for --task.
+        escaped = re.sub(r'[^ -~]|["\\]', lambda c: f"\\U{ord(c[0]):08x}", assignment.prompt)
+        task = write_file(assignment.home / "task.yaml", f'run:\n  task: "{escaped}"\n')
+        argv = [
+            *("--yolo", "--exit-immediately", "--cost-limit", "0"),
+            *("--config", "mini.yaml", "--config", task),
+            *("--output", str(assignment.prompt_file.with_name(_TRAJECTORY))),
+            *option("--model", assignment.config.model),
+        ]
+        return Launch(argv, variables=litellm.variables(account))
+
+    def read(self, assignment: Assignment, finished: Finished) -> Transcript:
+        text = read_file(assignment.prompt_file.parent, _TRAJECTORY)
+        trajectory = next(json_documents(text), None)
+        calls = values_at(trajectory, "messages.*.extra.response.usage")
+        tokens = Usage(
+            count(calls, "prompt_tokens", less=[_CACHE_READ, _CACHE_WRITE]),
+            count(calls, "completion_tokens"),
+            count(calls, _CACHE_READ),
+            count(calls, _CACHE_WRITE),
+        )
+        error = text_at(trajectory, "messages.-1.extra.exception_str")
+        return Transcript(
+            with_cost(tokens, total_at([trajectory], "info.model_stats.instance_cost")),
+            answered=bool(calls),
+            error=error if finished.exit_code else "",
+        )

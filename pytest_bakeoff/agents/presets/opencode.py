@@ -1,0 +1,77 @@
+"""opencode."""
+
+from __future__ import annotations
+
+import json
+from typing import Any
+
+from pytest_bakeoff.agents.accounts import Account, Login
+from pytest_bakeoff.agents.base import Assignment, Launch, Usage
+from pytest_bakeoff.agents.cli_preset import (
+    CliPreset,
+    Transcript,
+    count,
+    of_type,
+    option,
+    with_cost,
+    write_file,
+)
+from pytest_bakeoff.agents.usage import json_documents, text_at, total_at, values_at
+from pytest_bakeoff.formats.agents import AgentConfig
+from pytest_bakeoff.sandbox.base import Finished
+
+_LOGIN_HOSTS = {"openai": ["chatgpt.com", "auth.openai.com"]}
+
+
+class Opencode(CliPreset):
+    name = "opencode"
+    program = "opencode"
+    install = "npm install -g opencode-ai"
+    provider_names = {"gemini": "google"}
+    idle_hosts = ("registry.npmjs.org", "models.opencode.ai", "models.dev")
+    switches = {
+        "OPENCODE_PERMISSION": json.dumps({"webfetch": "deny", "websearch": "deny"}),
+        "OPENCODE_DISABLE_AUTOUPDATE": "1",
+        "OPENCODE_DISABLE_LSP_DOWNLOAD": "1",
+        "OPENCODE_DISABLE_MODELS_FETCH": "1",
+    }
+
+    def account(self, config: AgentConfig) -> Account:
+        name = _provider_name(config)
+        login = Login(".local/share/opencode", "auth.json", _LOGIN_HOSTS.get(name, ()), entry=name)
+        return Account(config, self.provider_of(config), login)
+
+    def invoke(self, assignment: Assignment, account: Account) -> Launch:
+        config = assignment.config
+        wanted = {"apiKey": account.key, "baseURL": account.base_url(versioned=True)}
+        options = {name: value for name, value in wanted.items() if value}
+        settings: dict[str, Any] = {"share": "disabled"}
+        if options:
+            settings["provider"] = {_provider_name(config): {"options": options}}
+        write_file(assignment.home / ".config/opencode/opencode.json", json.dumps(settings))
+        # Without a title it asks a model for one, and leaves that call out of its usage.
+        argv = ["run", "--format", "json", "--auto", "--title", "bakeoff"]
+        return Launch([*argv, *option("--model", config.model)], assignment.prompt)
+
+    def read(self, assignment: Assignment, finished: Finished) -> Transcript:
+        events = list(json_documents(finished.stdout))
+        steps = values_at(of_type(events, "step_finish"), "*.part")
+        tokens = Usage(
+            count(steps, "tokens.input"),
+            count(steps, "tokens.output", "tokens.reasoning"),
+            count(steps, "tokens.cache.read"),
+            count(steps, "tokens.cache.write"),
+        )
+        error = values_at(of_type(events[-1:], "error"), "0.error")
+        return Transcript(
+            with_cost(tokens, total_at(steps, "cost")),
+            answered=bool(of_type(events, "step_finish", "tool_use", "text")),
+            error=text_at(error, "0.data.message") or text_at(error, "0.name"),
+            status=total_at(error, "data.statusCode"),
+            # A subagent's steps belong to another session, and are not printed.
+            partial="task" in values_at(events, "*.part.tool"),
+        )
+
+
+def _provider_name(config: AgentConfig) -> str:
+    return (config.model or "").partition("/")[0]

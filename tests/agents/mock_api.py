@@ -1,0 +1,145 @@
+"""A scripted model behind the APIs of Anthropic, OpenAI and Google, on loopback.
+
+It fixes the calculator through the CLI's shell tool, and then says that it is done. Each call
+uses the same tokens, reported in that API's own convention.
+"""
+
+import json
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from tests.repositories import FIXED
+from tests.trials import write
+
+KEY = "dummy-key-for-the-mock"
+# For each call. The output includes the reasoning.
+INPUT, OUTPUT, REASONING, CACHE_READ, CACHE_WRITE = 1000, 50, 20, 300, 70
+
+_FIX = write("calc.py", FIXED.rstrip("\n"))
+_SUBMIT = "echo COMPLETE_TASK_AND_SUBMIT_FINAL_OUTPUT"
+_ERRORS = {
+    401: ("authentication_error", "UNAUTHENTICATED", "The credentials were not accepted."),
+    429: ("rate_limit_error", "RESOURCE_EXHAUSTED", "Slow down."),
+}
+
+
+class MockApi(ThreadingHTTPServer):
+    """With ``status``, every call after the first ``good_calls`` fails."""
+
+    def __init__(self, status=None, good_calls=0):
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.status, self.good_calls = status, good_calls
+        self.address = f"127.0.0.1:{self.server_port}"
+        self.requests = []
+        self.answered = 0
+
+    def __enter__(self):
+        threading.Thread(target=self.serve_forever, daemon=True).start()
+        return self
+
+    def __exit__(self, *exception):
+        self.shutdown()
+        self.server_close()
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def do_POST(self):
+        request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        server, path = self.server, self.path.partition("?")[0]
+        apis = {"/v1/messages": _anthropic, "/v1/responses": _openai}
+        api = _google if path.startswith("/v1beta/models/") else apis.get(path)
+        if api is None:
+            return self.send_error(404)
+        server.requests.append(request)
+        status = server.status if server.answered >= server.good_calls else None
+        if status := status if KEY in str(self.headers) else 401:
+            kind, name, message = _ERRORS[status]
+            error = {"type": kind, "message": message}
+            error |= {"code": status, "status": name} if api is _google else {}
+            return self._send(status, "application/json", json.dumps({"error": error}))
+        server.answered += 1
+        reply = api(request, first=server.answered == 1)
+        if isinstance(reply, dict):
+            return self._send(200, "application/json", json.dumps(reply))
+        names = [f"event: {event['type']}\n" if "type" in event else "" for event in reply]
+        events = (f"{n}data: {json.dumps(e)}\n\n" for n, e in zip(names, reply, strict=True))
+        return self._send(200, "text/event-stream", "".join(events))
+
+    def _send(self, status, kind, body):
+        self.send_response(status)
+        self.send_header("Content-Type", kind)
+        self.send_header("Content-Length", str(len(body)))
+        self.send_header("Retry-After", "1")
+        self.end_headers()
+        self.wfile.write(body.encode())
+
+    def log_message(self, *arguments):
+        pass
+
+
+def _anthropic(request, first):
+    tools = [tool["name"] for tool in request.get("tools", [])]
+    if not tools:
+        block = {"type": "text", "text": f"calc.py\n```\n{FIXED}```\n"}
+    elif first or tools == ["bash"]:
+        shell = next(name for name in tools if name.lower() == "bash")
+        arguments = {"command": _FIX if first else _SUBMIT, "description": "Fix it"}
+        block = {"type": "tool_use", "id": f"toolu_{first}", "name": shell, "input": arguments}
+    else:
+        block = {"type": "text", "text": "Done."}
+    usage = {"input_tokens": INPUT, "output_tokens": OUTPUT}
+    if "cache_control" in json.dumps(request):
+        usage |= {"cache_read_input_tokens": CACHE_READ, "cache_creation_input_tokens": CACHE_WRITE}
+    stop = {"stop_reason": "tool_use" if "input" in block else "end_turn", "stop_sequence": None}
+    message = {"id": f"msg_{first}", "type": "message", "role": "assistant"}
+    message["model"] = request["model"]
+    if not request.get("stream"):
+        return {**message, **stop, "content": [block], "usage": usage}
+    if "input" in block:
+        empty = {**block, "input": {}}
+        delta = {"type": "input_json_delta", "partial_json": json.dumps(block["input"])}
+    else:
+        empty, delta = {**block, "text": ""}, {"type": "text_delta", "text": block["text"]}
+    message |= {"content": [], "usage": {**usage, "output_tokens": 1}}
+    return [
+        {"type": "message_start", "message": message},
+        {"type": "content_block_start", "index": 0, "content_block": empty},
+        {"type": "content_block_delta", "index": 0, "delta": delta},
+        {"type": "content_block_stop", "index": 0},
+        {"type": "message_delta", "delta": stop, "usage": {"output_tokens": OUTPUT}},
+        {"type": "message_stop"},
+    ]
+
+
+def _openai(request, first):
+    if first:
+        item = {"type": "function_call", "call_id": "call_1", "name": "exec_command"}
+        item["arguments"] = json.dumps({"cmd": _FIX})
+    else:
+        item = {"type": "message", "role": "assistant"}
+        item["content"] = [{"type": "output_text", "text": "Done."}]
+    usage = {
+        "input_tokens": INPUT + CACHE_READ,
+        "input_tokens_details": {"cached_tokens": CACHE_READ},
+        "output_tokens": OUTPUT,
+        "output_tokens_details": {"reasoning_tokens": REASONING},
+        "total_tokens": INPUT + CACHE_READ + OUTPUT,
+    }
+    return [
+        {"type": "response.created", "response": {"id": "resp_1"}},
+        {"type": "response.output_item.done", "item": item},
+        {"type": "response.completed", "response": {"id": "resp_1", "usage": usage}},
+    ]
+
+
+def _google(request, first):
+    call = {"functionCall": {"name": "run_shell_command", "args": {"command": _FIX}}}
+    content = {"role": "model", "parts": [call if first else {"text": "Done."}]}
+    usage = {
+        "promptTokenCount": INPUT + CACHE_READ,
+        "cachedContentTokenCount": CACHE_READ,
+        "candidatesTokenCount": OUTPUT - REASONING,
+        "thoughtsTokenCount": REASONING,
+        "totalTokenCount": INPUT + CACHE_READ + OUTPUT,
+    }
+    return [{"candidates": [{"content": content, "finishReason": "STOP"}], "usageMetadata": usage}]
