@@ -1,0 +1,96 @@
+"""Two agents, or two runs of one, on the same tasks.
+
+Both sequences of a comparison list the tasks in the same order. ``agents`` is how many agents are
+judged at once: each level is divided among them (Bonferroni), so that more agents do not bring
+more false alarms.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from math import comb, log
+from statistics import fmean
+from typing import NamedTuple
+
+from pytest_bakeoff.stats.rates import Tally, pooled
+from pytest_bakeoff.stats.significance import sign_flip_p, two_proportion_z, upper_tail
+
+PAIRED_LEVEL = 0.05
+Z_LEVEL = 0.025  # z > 1.96
+_NEARLY_NOTHING = 1e-6  # Stands in for 0, which has no logarithm.
+
+
+class Lead(NamedTuple):
+    """How far one agent is ahead of another. ``p`` is two-sided, and corrected."""
+
+    difference: float
+    wins: int
+    losses: int
+    p: float
+
+    @property
+    def significant(self) -> bool:
+        return self.p <= PAIRED_LEVEL
+
+
+class Drop(NamedTuple):
+    """A fall in pass rate. The p-values are one-sided, and not corrected."""
+
+    z: float
+    z_p: float
+    paired_p: float
+    regression: bool
+
+
+class Rise(NamedTuple):
+    """A change in a mean. ``paired_p`` is None unless the mean is past its threshold."""
+
+    baseline: float
+    current: float
+    paired_p: float | None
+    regression: bool
+
+
+def paired_lead(first: Sequence[Tally], second: Sequence[Tally], *, agents: int = 2) -> Lead:
+    """Corrected for every pair of agents, as the results decide which pairs are looked at."""
+    differences = _differences(first, second)
+    mean = fmean(differences)
+    one_sided = sign_flip_p(differences if mean > 0 else [-each for each in differences])
+    return Lead(
+        difference=mean,
+        wins=sum(each > 0 for each in differences),
+        losses=sum(each < 0 for each in differences),
+        p=min(2 * one_sided * comb(agents, 2), 1.0),
+    )
+
+
+def pass_rate_drop(baseline: Sequence[Tally], current: Sequence[Tally], *, agents: int = 1) -> Drop:
+    differences = _differences(baseline, current)
+    z = two_proportion_z(pooled(baseline), pooled(current))
+    z_p, paired_p = upper_tail(z), sign_flip_p(differences)
+    significant = z_p < Z_LEVEL / agents or paired_p <= PAIRED_LEVEL / agents
+    # Pooled trials can fall though no task did, when the runs repeat different tasks more often.
+    return Drop(z, z_p, paired_p, regression=significant and fmean(differences) > 0)
+
+
+def mean_rise(
+    baseline: Sequence[float],
+    current: Sequence[float],
+    *,
+    max_percent: float,
+    noise: float = 0,
+    agents: int = 1,
+) -> Rise:
+    """A regression is past the threshold, larger than ``noise``, and consistent across tasks."""
+    before, after = fmean(baseline), fmean(current)
+    if round(after - before - max(before * max_percent / 100, noise), 12) <= 0:
+        return Rise(before, after, None, regression=False)
+    paired_p = sign_flip_p(
+        log(max(new, _NEARLY_NOTHING) / max(old, _NEARLY_NOTHING))
+        for old, new in zip(baseline, current, strict=True)
+    )
+    return Rise(before, after, paired_p, regression=paired_p <= PAIRED_LEVEL / agents)
+
+
+def _differences(first: Sequence[Tally], second: Sequence[Tally]) -> list[float]:
+    return [one.rate - other.rate for one, other in zip(first, second, strict=True)]

@@ -1,0 +1,1 @@
+"""Keeping every attempt at a trial, and reading them back."""

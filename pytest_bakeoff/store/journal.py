@@ -1,0 +1,34 @@
+"""The latest state of each trial that has not been recorded yet. A resumed run starts from it."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from pathlib import Path
+
+import msgspec
+
+from pytest_bakeoff.errors import InputError
+from pytest_bakeoff.formats.records import digest
+from pytest_bakeoff.formats.results import FinishedTrial
+from pytest_bakeoff.formats.writing import replace_file
+
+
+class Journal:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+
+    def read(self, trial: str) -> FinishedTrial | None:
+        try:
+            return msgspec.json.decode(self._path(trial).read_bytes(), type=FinishedTrial)
+        except (OSError, msgspec.DecodeError):
+            return None
+
+    def write(self, trial: str, state: FinishedTrial) -> None:
+        with suppress(InputError):  # A full disk must not also cost the trial that is in hand.
+            replace_file(self._path(trial), [msgspec.json.encode(state).decode()])
+
+    def forget(self, trial: str) -> None:
+        self._path(trial).unlink(missing_ok=True)
+
+    def _path(self, trial: str) -> Path:
+        return self.folder / f"{digest(trial)}.json"
