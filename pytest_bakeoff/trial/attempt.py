@@ -1,0 +1,137 @@
+"""The part of a trial that costs money: the agent works, and its patch is captured."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from pytest_bakeoff.agents.base import Assignment, Usage
+from pytest_bakeoff.agents.instruction_files import with_files
+from pytest_bakeoff.agents.lineup import Agent
+from pytest_bakeoff.agents.usage import priced, read_usage
+from pytest_bakeoff.errors import GitError, PatchError
+from pytest_bakeoff.formats.results import Mode
+from pytest_bakeoff.formats.text import last_lines, one_line
+from pytest_bakeoff.sandbox.base import Finished
+from pytest_bakeoff.trial.prepared import PreparedTask
+from pytest_bakeoff.trial.prompt import prompt_for
+from pytest_bakeoff.trial.redaction import Redactor, secrets_of
+from pytest_bakeoff.trial.verdict import Verdict
+from pytest_bakeoff.workspace.capture import Capture
+from pytest_bakeoff.workspace.checkout import ignore_in_checkout, make_checkout
+
+_CANNOT_RUN = (126, 127)
+_WHY_NOT_FOUND = (
+    "Check its command. If the sandbox hides a program that it starts, add it to 'read'."
+)
+
+
+@dataclass(frozen=True)
+class Work:
+    """Secrets are redacted from all of it but ``patch``."""
+
+    finished: Finished
+    usage: Usage
+    refused: list[str]
+    redactor: Redactor
+    patch: str = ""
+    stored_patch: str = ""
+    # Set when the trial is decided without grading.
+    verdict: Verdict | None = None
+    # Whether that is an error which may pass by itself.
+    transient: bool = False
+
+
+class Attempt:
+    """A sealed checkout in ``folder``, ready for the agent."""
+
+    def __init__(
+        self, prepared: PreparedTask, agent: Agent, folder: Path, history: bool, mode: Mode
+    ) -> None:
+        self._prepared = prepared
+        self._agent = agent
+        trees = prepared.trees
+        # Where a set-up patch has taken the fix out, the history still holds it.
+        ancestors_of = trees.base_commit if history and not prepared.task.setup_patch else None
+        tree = with_files(trees.store, trees.base, agent.files)
+        make_checkout(trees.store, tree, folder / "repo", ancestors_of=ancestors_of)
+        self.prompt = prompt_for(prepared.task, mode)
+        answer = prepared.task.solution_patch if mode == "fix" else prepared.task.test_patch
+        self._answer_paths = trees.solution_paths if mode == "fix" else trees.test_paths
+        self._capture = Capture(trees.store, tree, folder / "repo", folder / "capture")
+        self._room = room = prepared.furnish(folder)
+        ignore_in_checkout(room.checkout, room.activation.generated)
+        self._assignment = Assignment(
+            config=agent.config,
+            config_folder=agent.folder,
+            prompt=self.prompt,
+            prompt_file=room.exchange / "prompt.md",
+            checkout=room.checkout,
+            home=room.home,
+            solution=answer if agent.preset.needs_solution else None,
+        )
+        self._assignment.prompt_file.write_bytes(self.prompt.encode())
+
+    def run(self) -> Work:
+        config, preset = self._agent.config, self._agent.preset
+        launch = preset.launch(self._assignment)
+        variables = {**launch.variables, **self._agent.variables()}
+        job = self._room.job(launch.argv, variables, config.timeout, self._agent.wanted_paths)
+        access = replace(job.access, hosts=self._agent.hosts(), proxied=True)
+        finished = self._prepared.harness.sandbox.run(
+            replace(job, access=access, limits=config.limits, stdin=launch.stdin.encode())
+        )
+        redactor = Redactor([*launch.secrets, *secrets_of(self._agent)])
+        usage = priced(
+            read_usage(finished.stdout, finished.stderr, config.usage)
+            if config.usage
+            else preset.usage(self._assignment, finished),
+            config.price_per_1k,
+            cut_short=bool(finished.exceeded or finished.truncated),
+        )
+        finished = replace(
+            finished, stdout=redactor.text(finished.stdout), stderr=redactor.text(finished.stderr)
+        )
+        refused = [
+            host for host in finished.refused if host.rpartition(":")[0] not in preset.idle_hosts
+        ]
+        work = self._with_patch(Work(finished, usage, list(map(redactor.text, refused)), redactor))
+        if failure := preset.failure(self._assignment, finished):
+            # Even with a patch: to score only the lucky ones among such trials would skew the rate.
+            return replace(
+                work, verdict=Verdict("error", failure.reason), transient=failure.transient
+            )
+        return replace(work, verdict=work.verdict or _early_verdict(finished, work.patch))
+
+    def _with_patch(self, work: Work) -> Work:
+        trees = self._prepared.trees
+        try:
+            patch = self._capture.patch(
+                max_mb=self._agent.config.limits.patch_mb,
+                litter=self._agent.preset.litter,
+                leave_out=[*self._room.activation.generated, *self._agent.files],
+                never_ignore=self._answer_paths,
+            )
+            stored = work.redactor.patch(patch, trees.store, trees.base)
+        except PatchError as error:
+            return replace(work, verdict=Verdict("unresolved", one_line(str(error))))
+        except (OSError, GitError) as error:
+            return replace(work, verdict=Verdict("error", f"its patch cannot be captured: {error}"))
+        return replace(work, patch=patch, stored_patch=stored)
+
+
+def _early_verdict(finished: Finished, patch: str) -> Verdict | None:
+    if finished.exceeded:
+        return Verdict("unresolved", f"the agent was stopped at its {finished.exceeded}")
+    if patch:
+        return None
+    last_words = one_line(last_lines(finished.stderr.strip() or finished.stdout, 2))
+    if finished.exit_code in _CANNOT_RUN:
+        last_words = re.sub(r"\S*command\.sh: (line )?\d+: ", "", last_words)
+        return Verdict("error", f"the agent cannot be started ({last_words}). {_WHY_NOT_FOUND}")
+    if finished.exit_code:
+        return Verdict(
+            "unresolved", f"the agent changed nothing and exited {finished.exit_code}: {last_words}"
+        )
+    return None

@@ -1,0 +1,94 @@
+"""Keeping keys out of everything that is stored or shown."""
+
+from __future__ import annotations
+
+import base64
+import json
+import os
+import re
+from collections.abc import Iterable, Iterator
+from typing import Any
+from urllib.parse import quote, unquote
+
+import msgspec
+
+from pytest_bakeoff.agents.lineup import Agent
+from pytest_bakeoff.agents.providers import SECRET_NAME
+from pytest_bakeoff.workspace.objects import ObjectStore
+from pytest_bakeoff.workspace.patches import split_patch
+from pytest_bakeoff.workspace.scratch import scratch_folder
+
+MARK = "[redacted]"
+# A shorter value would match ordinary text.
+_SHORTEST = 8
+_PLAIN_NAME = re.compile(
+    r"(?i)(^|_)(URL|BASE|HOSTS?|ENDPOINT|PROXY|PATH|DIR|FILE|BUNDLE|CERTS|HOME|MODEL|MODE|REGION"
+    r"|VERSION|LANG|TERM|SHELL|USER|LEVEL)$|^LC_|^PYTHON"
+)
+# A key that is written straight into a command. A path or a plain word is none.
+_INLINE_SECRET = re.compile(
+    r"""(?i)(?:key|token|secret|password|bearer)(?:[=:] *| +)['"]?"""
+    r"(?![/.-]|[a-z]+(?![\w./+=-]))([\w./+=-]+)"
+)
+
+
+def secrets_of(agent: Agent) -> Iterator[str]:
+    """What an agent is given, unless plainly public, and whatever of ours is named as a key."""
+    given = agent.variables()
+    yield from _INLINE_SECRET.findall(" ".join([agent.config.command or "", *agent.config.args]))
+    for variables in (given, os.environ):
+        for name, value in variables.items():
+            yield from map(unquote, re.findall(r"://[^/:@\s]*:([^/@\s]+)@", value))
+            is_path = value.startswith("/") and os.path.exists(value)
+            is_word = re.fullmatch(r"[A-Z]?[a-z]{1,14}", value)
+            named = SECRET_NAME.search(name) or (variables is given and not is_word)
+            if named and not (is_path or _PLAIN_NAME.search(name)):
+                yield value
+
+
+class Redactor:
+    def __init__(self, secrets: Iterable[str]) -> None:
+        kept = {secret for each in secrets if len(secret := each.strip()) >= _SHORTEST}
+        spellings = {spelling for secret in kept for spelling in _spellings(secret)}
+        self._spellings = sorted(spellings, key=len, reverse=True)
+
+    def text(self, text: str) -> str:
+        for spelling in self._spellings:
+            text = text.replace(spelling, MARK)
+        return text
+
+    def patch(self, patch: str, store: ObjectStore, tree: str) -> str:
+        """A binary file is compressed in a patch, so one that holds a secret is left out whole."""
+        if self._spellings and "\nGIT binary patch\n" in patch:
+            with scratch_folder() as folder:
+                store = store.fork(folder / "git")
+                patched = store.apply(tree, patch)
+                patch = "".join(
+                    section.decode()
+                    if b"\nGIT binary patch\n" not in section
+                    or not self._is_in(store.read_text(patched, path))
+                    else section.decode().partition("\n")[0] + f"\n{MARK}\n"
+                    for path, section in split_patch(patch.encode())
+                )
+        return self.text(patch)
+
+    def _is_in(self, text: str) -> bool:
+        return any(spelling in text for spelling in self._spellings)
+
+
+def public_config(agent: Agent) -> dict[str, Any]:
+    """The agent's configuration as it may be stored: enough to repeat a run, given the keys."""
+    redactor = Redactor(secrets_of(agent))
+    fields = msgspec.to_builtins(agent.config)
+    if isinstance(env := fields.get("env"), dict):
+        fields["env"] = {name: MARK if SECRET_NAME.search(name) else env[name] for name in env}
+    return dict(json.loads(redactor.text(json.dumps(fields))))
+
+
+def _spellings(secret: str) -> Iterator[str]:
+    raw = secret.encode(errors="surrogateescape")
+    yield from (secret, json.dumps(secret)[1:-1], quote(raw, safe=""))
+    # Whole groups only, so that it matches whatever follows, such as echo's newline.
+    yield base64.b64encode(raw[: len(raw) // 3 * 3][:57]).decode()
+    # In a patch, each line of a key file has a + before it.
+    yield from (line for line in secret.splitlines() if len(line) >= 2 * _SHORTEST)

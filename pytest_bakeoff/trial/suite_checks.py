@@ -1,0 +1,274 @@
+"""The four checks, for a task that is graded test by test. They also sort its tests into lists.
+
+The cheapest run that can reject a candidate comes first, so the order is RED, GOLD, BASE, NOOP.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Sequence
+
+import msgspec
+
+from pytest_bakeoff.formats.tasks import Task, Validation
+from pytest_bakeoff.formats.text import counted, last_lines, listing
+from pytest_bakeoff.runners.base import PASSING, Selection, SuiteRun, file_of
+from pytest_bakeoff.trial.grading import (
+    LEAST_PATIENCE,
+    matching,
+    not_passed,
+    patience_after,
+    run_graded,
+    run_tests,
+)
+from pytest_bakeoff.trial.prepared import PreparedTask
+from pytest_bakeoff.trial.rejection import Rejected
+from pytest_bakeoff.trial.restoring import restore
+from pytest_bakeoff.trial.verdict import describe, judge, tampering
+
+_FAILING = ("failed", "error", "xfailed")
+
+
+class SuiteChecks:
+    def __init__(self, prepared: PreparedTask, evidence: Validation) -> None:
+        self._prepared = prepared
+        self._task = task = prepared.task
+        self._trees = trees = prepared.trees
+        self._evidence = evidence
+        self._red_tree = restore(prepared, trees.store, trees.base).id
+        self._gold_tree = restore(prepared, trees.store, trees.solved).id
+        self._patience = math.inf
+        # None is the whole suite.
+        self._suite = _files(task.fail_to_pass + task.pass_to_pass) if task.pass_to_pass else None
+        self._red_files = _files(task.fail_to_pass) or self._changed_test_modules()
+
+    def run(self) -> Task:
+        """The task with its two lists of tests. Raises Rejected."""
+        red = self._run(self._red_tree, self._red_files, LEAST_PATIENCE)
+        suspects = self._suspect_files(red)
+        if self._task.solution_patch:
+            gold = self._run(self._gold_tree, suspects)
+            if red.exceeded and (patience := patience_after(gold)) > LEAST_PATIENCE:
+                red = self._run(self._red_tree, self._red_files, patience)  # Only slow, perhaps.
+            hidden = self._flipped(red, gold)
+        else:
+            gold = red = self._run(self._red_tree, self._red_files) if red.exceeded else red
+            suspects = self._red_files
+            hidden = self._failing_without_solution(red)
+        if suspects is not None:
+            gold = self._rest_of_suite(suspects).joined(gold)
+        self._remember(self._gold_tree, self._suite, gold)
+        self._patience = patience_after(gold)
+        others = self._other_passing(gold, hidden)
+
+        repeat = self._graded(self._gold_tree, hidden, others, stop_early=False)
+        if evidence := tampering(repeat, repeat, self._prepared.is_own_test):
+            raise Rejected("gold-fails", f"with the project's own test set-up, {evidence}")
+        if self._task.solution_patch:
+            hidden = self._keep_stable(hidden, not_passed(hidden, repeat), repeat)
+        others = self._set_aside(others, not_passed(others, repeat), "unstable")
+
+        passed_before = self._passed_before(red, hidden)
+        self._require_no_regression(passed_before, gold, repeat)
+        others = self._set_aside(others, set(others) - passed_before, "did not pass before the fix")
+
+        # Old tests in a file that cannot load without the fix guard against regressions, no more.
+        if new := [test for test in hidden if test not in passed_before]:
+            hidden, others = new, [test for test in hidden if test in passed_before] + others
+
+        noop = self._graded(self._red_tree, hidden, others)
+        if judge(self._listing(hidden, others), noop).outcome == "resolved":
+            raise Rejected("noop-resolves", f"{listing(hidden)} failed once, then passed unfixed")
+        hidden = self._keep_stable(hidden, noop.passed(), noop)
+        if self._task.solution_patch:
+            verdict = judge(self._listing(hidden, others), repeat)
+            if verdict.outcome != "resolved":
+                raise Rejected("gold-fails", str(verdict.reason))
+        self._evidence.checks |= {
+            "RED": f"{counted(len(hidden), 'hidden test')} failed: {red.explain(hidden[0])}",
+            "GOLD": f"{counted(len(hidden) + len(others), 'test')} passed twice"
+            if self._task.solution_patch
+            else "not applicable: no solution",
+            "NOOP": "unresolved",
+        }
+        return msgspec.structs.replace(self._task, fail_to_pass=hidden, pass_to_pass=others)
+
+    def _changed_test_modules(self) -> list[str] | None:
+        """None if a helper or a fixture has changed, since any test may use it."""
+        present = self._trees.store.files(self._red_tree)
+        changed = sorted(
+            path
+            for path in self._trees.test_paths
+            if path in present and not path.endswith("/__init__.py")
+        )
+        # To the runner, a test module in another language is one more fixture.
+        for_pytest = self._prepared.runner.name == "pytest"
+        modules = filter(self._prepared.layout.is_test_module, changed)
+        own = [path for path in modules if path.endswith(".py") == for_pytest]
+        return changed if changed and own == changed else None
+
+    def _suspect_files(self, red: SuiteRun) -> list[str] | None:
+        """The files with tests that the solution may mend."""
+        if self._task.fail_to_pass and not not_passed(self._task.fail_to_pass, red):
+            raise Rejected("no-flip", f"{listing(self._task.fail_to_pass)} pass without the fix")
+        present = self._trees.store.files(self._red_tree)
+        failing = _files(test for test, status in red.statuses.items() if status in _FAILING)
+        suspects = sorted({*failing, *red.unloadable})
+        if self._task.fail_to_pass or not red.completed or not set(suspects) <= present.keys():
+            return self._red_files
+        if not suspects and not red.statuses:
+            raise Rejected("no-flip", f"no test was collected:\n{last_lines(red.log, 5)}")
+        if not suspects:
+            raise Rejected(
+                "no-flip", f"none of {counted(len(red.statuses), 'test')} fails before it"
+            )
+        return suspects
+
+    def _flipped(self, red: SuiteRun, gold: SuiteRun) -> list[str]:
+        _require_running(gold)
+        if declared := self._task.fail_to_pass:
+            if failed := not_passed(declared, gold):
+                raise Rejected("gold-fails", describe(failed, "hidden test", gold))
+            candidates = _expanded(declared, gold)
+        else:
+            candidates = [
+                test
+                for test, status in gold.statuses.items()
+                if status == "passed" and self._prepared.layout.is_test(file_of(test))
+            ]
+        if flipped := [test for test in candidates if fails(test, red)]:
+            return flipped
+        # Blame the fix only for tests that came with it.
+        for test in [*gold.unloadable, *gold.statuses]:
+            if file_of(test) in self._trees.test_paths and gold.statuses.get(test, "error") in (
+                "failed",
+                "error",
+            ):
+                raise Rejected(
+                    "gold-fails", f"no test flips, and {test} fails: {gold.explain(test)}"
+                )
+        if not gold.completed:
+            raise Rejected("gold-fails", f"with the fix, {gold.explain('')}")
+        raise Rejected("no-flip", "no test goes from failing to passing")
+
+    def _failing_without_solution(self, red: SuiteRun) -> list[str]:
+        if not red.started:
+            _require_running(red)
+        declared = self._task.fail_to_pass
+        candidates = [name for test in declared for name in matching(test, red.statuses) or [test]]
+        if not declared:
+            candidates = [test for test in red.statuses if file_of(test) in self._trees.test_paths]
+        if failing := [test for test in candidates if fails(test, red)]:
+            return failing
+        raise Rejected("no-flip", f"no hidden test runs and fails:\n{last_lines(red.log, 5)}")
+
+    def _rest_of_suite(self, done: Sequence[str]) -> SuiteRun:
+        if recent := self._recall(self._gold_tree):
+            return recent
+        rest = self._suite and [path for path in self._suite if path not in done]
+        selection = Selection(rest, except_files=done if rest is None else ())
+        return run_tests(self._prepared, self._gold_tree, selection)
+
+    def _other_passing(self, gold: SuiteRun, hidden: Sequence[str]) -> list[str]:
+        if declared := self._task.pass_to_pass:
+            candidates = _expanded([*declared, *self._task.fail_to_pass], gold)
+        else:
+            # A test outside the test files, such as a doctest, cannot be put back for grading.
+            is_test = {path: self._prepared.layout.is_test(path) for path in _files(gold.statuses)}
+            candidates = [test for test in gold.statuses if is_test[file_of(test)]]
+        taken = set(hidden)
+        others = sorted((test for test in candidates if test not in taken), key=file_of)
+        failing = [test for test in others if gold.statuses[test] in ("failed", "error")]
+        self._set_aside(others, failing, "fails with the fix too")
+        return [test for test in others if gold.statuses[test] == "passed"]
+
+    def _passed_before(self, red: SuiteRun, hidden: Sequence[str]) -> set[str]:
+        covered = self._red_files is None and red.completed
+        # Where RED has run everything else, BASE need only show that the base runs by itself.
+        files = _files(hidden) if covered else self._suite
+        base = self._recall(self._trees.base)
+        if base is None:
+            base = self._run(self._trees.base, files, self._patience)
+            self._remember(self._trees.base, files, base)
+        if not base.started:
+            raise Rejected("base-broken", f"the runner does not start:\n{last_lines(base.log)}")
+        failing = sum(status in ("failed", "error") for status in base.statuses.values())
+        self._evidence.checks["BASE"] = f"{len(base.passed()):,} pass, {failing:,} fail"
+        from_base = {test for test in base.passed() if test not in red.statuses}
+        return red.passed() | from_base
+
+    def _require_no_regression(self, before: set[str], gold: SuiteRun, repeat: SuiteRun) -> None:
+        broken = [
+            test
+            for test in sorted(before)
+            if (gold.statuses.get(test) in ("failed", "error") or gold.could_not_load(test))
+            and self._prepared.layout.is_test(file_of(test))
+        ]
+        if untried := [test for test in broken if test not in repeat.statuses]:
+            repeat = repeat.joined(self._run(self._gold_tree, _files(untried), self._patience))
+        twice = not_passed(broken, repeat)
+        self._set_aside(broken, set(broken) - set(twice), "unstable")
+        if twice and self._task.solution_patch:
+            # One more run without the fix tells a test that it broke from one that comes and goes.
+            unfixed = self._run(self._red_tree, _files(twice), self._patience).passed()
+            if regressed := [test for test in twice if test in unfixed]:
+                raise Rejected("gold-regresses", describe(regressed, "old test", gold))
+
+    def _keep_stable(self, hidden: list[str], unstable: Iterable[str], run: SuiteRun) -> list[str]:
+        if stable := self._set_aside(hidden, unstable, "unstable"):
+            return stable
+        raise Rejected("flaky", f"{hidden[0]} does not repeat its result: {run.explain(hidden[0])}")
+
+    def _set_aside(self, tests: list[str], unwanted: Iterable[str], why: str) -> list[str]:
+        dropped = set(unwanted)
+        self._evidence.set_aside |= {test: why for test in tests if test in dropped}
+        return [test for test in tests if test not in dropped]
+
+    def _recall(self, tree: str) -> SuiteRun | None:
+        recent = self._prepared.harness.recent_runs
+        return recent.get(tree, self._prepared.spec) if self._suite is None else None
+
+    def _remember(self, tree: str, files: Sequence[str] | None, run: SuiteRun) -> None:
+        if files is None:
+            self._prepared.harness.recent_runs.add(tree, self._prepared.spec, run)
+
+    def _run(self, tree: str, files: Sequence[str] | None, patience: float = math.inf) -> SuiteRun:
+        return run_tests(self._prepared, tree, Selection(files), patience=patience)
+
+    def _graded(
+        self, tree: str, hidden: list[str], others: list[str], stop_early: bool = True
+    ) -> SuiteRun:
+        prepared = self._prepared.with_task(self._listing(hidden, others))
+        return run_graded(prepared, tree, patience=self._patience, stop_early=stop_early)
+
+    def _listing(self, hidden: list[str], others: list[str]) -> Task:
+        return msgspec.structs.replace(
+            self._task,
+            fail_to_pass=hidden,
+            pass_to_pass=others,
+            repro_command=None,
+            regression_command=None,
+        )
+
+
+def _files(tests: Iterable[str]) -> list[str]:
+    return sorted(set(map(file_of, tests)))
+
+
+def _expanded(declared: Iterable[str], run: SuiteRun) -> list[str]:
+    return list(dict.fromkeys(name for test in declared for name in matching(test, run.statuses)))
+
+
+def fails(test: str, run: SuiteRun) -> bool:
+    if test in run.statuses:
+        return run.statuses[test] in _FAILING
+    # A run that died while loading the tests has failed them all.
+    return run.could_not_load(test) is not None or not (run.completed or run.statuses)
+
+
+def _require_running(run: SuiteRun) -> None:
+    """With nothing passing and nothing plainly failing, suspect the environment."""
+    if not any(status in (*PASSING, "failed") for status in run.statuses.values()):
+        cause = next(iter(run.messages.items()), None)
+        detail = ": ".join(cause) if cause else last_lines(run.log)
+        raise Rejected("environment", f"the tests cannot run: {detail}")

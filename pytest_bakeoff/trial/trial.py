@@ -1,0 +1,205 @@
+"""One agent, one task, once: from an empty folder to a result."""
+
+from __future__ import annotations
+
+import random
+import time
+import traceback
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from datetime import datetime, timezone
+from typing import Protocol
+
+import msgspec
+
+from pytest_bakeoff.agents.base import Usage
+from pytest_bakeoff.agents.lineup import Agent
+from pytest_bakeoff.errors import (
+    BakeoffError,
+    BrokenTaskError,
+    EnvironmentBuildError,
+    UnsupportedTaskError,
+)
+from pytest_bakeoff.formats.results import Fault, FinishedTrial, Mode
+from pytest_bakeoff.formats.text import printable
+from pytest_bakeoff.trial.attempt import Attempt, Work
+from pytest_bakeoff.trial.billing import add_usage
+from pytest_bakeoff.trial.conduct import ATTEMPT_FLAGS, attempts, reached_answer
+from pytest_bakeoff.trial.prepared import PreparedTask
+from pytest_bakeoff.trial.redaction import Redactor
+from pytest_bakeoff.trial.verdict import Verdict
+from pytest_bakeoff.workspace.scratch import scratch_folder
+
+_MOST_FAILED_TESTS = 200
+_LONGEST_WAIT = 300
+
+
+@dataclass(frozen=True)
+class Rules:
+    """The choices that hold for every trial of a run."""
+
+    history: bool = False
+    disqualify_flagged: bool = False
+    mode: Mode = "fix"
+
+
+class Grader(Protocol):
+    """What a trial needs of a referee."""
+
+    prepared: PreparedTask
+
+    def check(self) -> None:
+        """Raise if no patch could be judged, before anything is spent."""
+
+    def grade(self, patch: str) -> Verdict: ...
+
+
+class Trial:
+    """Call ``set_up``, ``run`` and ``close``. A failure becomes the result, never an exception.
+
+    ``state`` is a blank result, or what an earlier run got done. ``checkpoint`` is given each new
+    state that is worth keeping, and answers whether more may be spent.
+    """
+
+    def __init__(
+        self,
+        state: FinishedTrial,
+        agent: Agent,
+        rules: Rules,
+        checkpoint: Callable[[FinishedTrial], bool],
+    ) -> None:
+        self._state = state
+        self._result = state.result
+        self._agent = agent
+        self._rules = rules
+        self._checkpoint = checkpoint
+        self._cleanup = ExitStack()
+        self._redactor = Redactor(())
+        self._referee: Grader | None = None
+        self._attempt: Attempt | None = None
+
+    def set_up(self, find_referee: Callable[[], Grader]) -> None:
+        """Check the task, then build the sealed checkout. Nothing is spent yet."""
+        if self._result.outcome != "error":
+            return
+        if not self._result.regradable and (problem := self._agent.problem()):
+            self._record(Verdict("error", problem), "agent")
+        else:
+            with self._errors_recorded():
+                referee = find_referee()
+                referee.check()
+                if not self._result.regradable:
+                    self._attempt = self._new_attempt(referee)
+                self._referee = referee
+
+    def run(self) -> FinishedTrial:
+        if referee := self._referee:
+            with self._errors_recorded():
+                if self._attempt:
+                    self._play(referee, self._attempt)
+                else:
+                    self._grade(referee, self._state.artifacts["patch.diff"])
+        now = datetime.now(timezone.utc)
+        self._result.finished_at = now.isoformat(timespec="milliseconds")
+        return self._state
+
+    def close(self) -> None:
+        self._cleanup.close()
+
+    def _new_attempt(self, referee: Grader) -> Attempt:
+        folder = self._cleanup.enter_context(scratch_folder())
+        return Attempt(referee.prepared, self._agent, folder, self._rules.history, self._rules.mode)
+
+    def _play(self, referee: Grader, attempt: Attempt) -> None:
+        config = self._agent.config
+        self._result.agent_version = self._agent.version()
+        for retry in range(config.retries + 1):
+            work = self._pay_for(attempt)
+            if not (work.transient and retry < config.retries and self._checkpoint(self._state)):
+                break
+            self.close()
+            time.sleep(min(config.retry_wait * 2**retry, _LONGEST_WAIT) * random.uniform(1, 1.25))
+            attempt = self._new_attempt(referee)
+
+        prepared, output = referee.prepared, work.finished.output
+        self._result.flags = list(map(printable, attempts(prepared, output, work.refused)))
+        if work.stored_patch != work.patch:
+            self._result.flags.append(
+                "secret-in-patch: it is stored redacted, and cannot be regraded"
+            )
+        knows_answer = self._agent.preset.needs_solution
+        if not knows_answer and (evidence := reached_answer(prepared, output, work.patch)):
+            self._record(Verdict("disqualified", f"it reached the answer: {evidence}"))
+        elif work.verdict:
+            self._record(work.verdict, "agent")
+        else:
+            self._result.regradable = work.stored_patch == work.patch
+            self._result.reason = "its patch was captured, but not graded"
+            self._checkpoint(self._state)
+            self.close()
+            self._grade(referee, work.patch)
+
+    def _pay_for(self, attempt: Attempt) -> Work:
+        # If the run is killed now, this is all that will be known of the attempt.
+        unfinished = msgspec.structs.replace(self._result, reason="the agent was interrupted")
+        add_usage(unfinished, Usage())
+        self._checkpoint(FinishedTrial(unfinished))
+        try:
+            work = attempt.run()
+        except Exception:
+            add_usage(self._result, Usage())
+            raise
+        add_usage(self._result, work.usage)
+        self._redactor = work.redactor
+        self._result.agent_seconds = round(work.finished.seconds, 3)
+        self._state.artifacts = {
+            "prompt.md": self._redactor.text(attempt.prompt),
+            "output.txt": work.finished.output,
+            "patch.diff": work.stored_patch,
+        }
+        return work
+
+    def _grade(self, referee: Grader, patch: str) -> None:
+        verdict = referee.grade(patch)
+        if verdict.outcome == "unresolved" and not patch:
+            verdict.reason = "the agent changed nothing"
+        elif verdict.reason and not self._result.regradable:
+            # A test's message is cut to length, perhaps in the middle of the secret.
+            verdict.reason = verdict.reason.partition(";")[0]
+        self._record(verdict)
+
+    def _record(self, verdict: Verdict, fault: Fault | None = None) -> None:
+        def shown(text: str) -> str:
+            return printable(self._redactor.text(text))
+
+        result = self._result
+        result.outcome, result.stage = verdict.outcome, verdict.stage
+        result.reason = verdict.reason and shown(verdict.reason)
+        result.fault = fault if verdict.outcome == "error" else None
+        result.failed_tests = list(map(shown, verdict.failed_tests[:_MOST_FAILED_TESTS]))
+        result.flags += map(shown, verdict.flags)
+        if verdict.log:
+            self._state.artifacts["tests.log"] = self._redactor.text(verdict.log)
+        attempt = next((flag for flag in result.flags if flag.startswith(ATTEMPT_FLAGS)), None)
+        if (
+            attempt
+            and self._rules.disqualify_flagged
+            and result.outcome in ("resolved", "unresolved")
+        ):
+            result.outcome, result.reason = "disqualified", f"flagged: {attempt}"
+
+    @contextmanager
+    def _errors_recorded(self) -> Iterator[None]:
+        try:
+            yield
+        except UnsupportedTaskError as error:
+            self._record(Verdict("error", str(error), stage="unsupported"), "task")
+        except (BrokenTaskError, EnvironmentBuildError) as error:
+            reason = f"the task is broken here: {error}\nCheck it with `bakeoff validate`."
+            self._record(Verdict("error", reason), "task")
+        except (BakeoffError, OSError) as error:
+            self._record(Verdict("error", str(error)), "harness")
+        except Exception as error:  # Even a bug of ours must not lose work that was paid for.
+            verdict = Verdict("error", f"internal error: {error!r}", log=traceback.format_exc())
+            self._record(verdict, "harness")
