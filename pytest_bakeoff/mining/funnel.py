@@ -1,0 +1,95 @@
+"""What became of each commit, and the totals."""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from pytest_bakeoff.formats.tasks import Task
+from pytest_bakeoff.trial import validation
+from pytest_bakeoff.trial.validation import Rejection
+
+_REASONS = {
+    "no-parent": "no earlier commit to start from",
+    "no-source": "no source changed",
+    "no-tests": "no tests changed",
+    "bundle": "merges several changes, which are tried one by one",
+    "duplicate": "the same change as another commit",
+    "revert": "reverts an earlier change",
+    "reverted": "was reverted later",
+    "formatting": "only reformats",
+    "dependency-bump": "only follows a new version",
+    "other-kind": "not of the kind that was asked for",
+    "too-large": "larger than was asked for",
+    "conflict": "later changes keep it from being taken out",
+    "superseded": "later changes have removed it",
+    "no-statement": "the message says nothing",
+    "unreadable": "git cannot read the change",
+    "id-taken": "another task in the file has its id",
+    "error": "unexpected error",
+}
+
+
+class Event(NamedTuple):
+    """A commit is ``passed-over`` or ``known``, or is a candidate that is ``kept`` or ``rejected``.
+
+    A candidate that is run is ``started`` first. ``validated`` is true after a run, and for a known
+    task that has passed one. One that an earlier run rejected is ``remembered``, and is not run.
+    """
+
+    kind: Literal["passed-over", "known", "started", "kept", "rejected", "remembered"]
+    commit: str
+    task: Task | None = None
+    rejection: Rejection | None = None
+    validated: bool = False
+
+
+def describe_reason(reason: str) -> str:
+    return (_REASONS | validation.REASONS).get(reason, reason)
+
+
+@dataclass
+class Funnel:
+    """Totals. Give ``count`` to ``mine`` as its listener."""
+
+    passed_over: Counter[str] = field(default_factory=Counter)
+    rejected: Counter[str] = field(default_factory=Counter)
+    # Where the statements of the new tasks came from.
+    statements: Counter[str] = field(default_factory=Counter)
+    candidates: int = 0
+    known: int = 0
+    remembered: int = 0
+    kept: int = 0
+    attempts: int = 0
+    unvalidated: int = 0
+    unfinished: int = 0
+
+    @property
+    def commits(self) -> int:
+        return self.passed_over.total() + self.candidates
+
+    @property
+    def tasks(self) -> int:
+        return self.known + self.kept
+
+    def count(self, event: Event) -> None:
+        if event.kind == "passed-over" and event.rejection:
+            self.passed_over[event.rejection.reason] += 1
+            return
+        if event.validated and event.kind != "known":
+            self.attempts += 1
+            self.unfinished -= 1
+        else:
+            self.candidates += 1
+        if event.rejection:
+            self.rejected[event.rejection.reason] += 1
+            self.remembered += event.kind == "remembered"
+        elif event.kind == "started":
+            self.unfinished += 1
+        else:
+            self.known += event.kind == "known"
+            self.kept += event.kind == "kept"
+            if event.task and event.task.statement_source:
+                self.statements[event.task.statement_source] += 1
+            self.unvalidated += not event.validated

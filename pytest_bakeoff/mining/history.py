@@ -1,0 +1,163 @@
+"""A history as a list of changes: first parents only, newest first."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Generator, Iterator, Sequence
+from datetime import datetime
+from posixpath import dirname
+from typing import NamedTuple
+
+from pytest_bakeoff.errors import GitError, InputError
+from pytest_bakeoff.mining.licenses import is_license_file
+from pytest_bakeoff.workspace.layout import Layout
+from pytest_bakeoff.workspace.pipes import Commit, stream_fields
+from pytest_bakeoff.workspace.source import SourceRepository, without_credentials
+
+INCOMPLETE_CLONE = "If the clone is partial, make one without --filter."
+
+_LOG = ("log", "--first-parent", "-m", "--raw", "-z", "--no-abbrev", "--no-renames")
+
+
+class Change(NamedTuple):
+    """A commit against its first parent, with what the project looked like then."""
+
+    commit: str
+    parents: Sequence[str]
+    message: str
+    paths: list[str]
+    layout: Layout
+    license_blobs: tuple[str, ...]
+    # The commits that a merge brought in, oldest first, and whether they are separate changes.
+    branch: Sequence[Commit] = ()
+    is_bundle: bool = False
+
+    @property
+    def messages(self) -> list[str]:
+        return [self.message, *(commit.message for commit in self.branch)]
+
+    def why_not_candidate(self) -> str | None:
+        if not self.parents:
+            return "no-parent"
+        if not any(map(self.layout.is_source, self.paths)):
+            return "no-source"
+        return None if any(map(self.layout.is_test, self.paths)) else "no-tests"
+
+
+class Range(NamedTuple):
+    tip: str
+    excluded: list[str]
+
+
+class _Edit(NamedTuple):
+    """A changed path and the blob that it held before; None for a new file."""
+
+    path: str
+    old: str | None
+
+
+def resolve_range(source: SourceRepository, revisions: str | None) -> Range:
+    """``revisions`` is a commit or ``A..B``, and HEAD by default."""
+    shown = without_credentials(source.location)
+    source.refresh()
+    try:
+        # The dashes stop git from taking an unknown name for a path.
+        names = source.git("rev-parse", revisions or "HEAD", "--").split()[:-1]
+    except GitError:
+        names = []
+    tips = [name for name in names if not name.startswith("^")]
+    if len(tips) == 1 and not (revisions or "").startswith("-"):
+        excluded = [source.resolve(name[1:]) for name in names if name.startswith("^")]
+        return Range(source.resolve(tips[0]), excluded)
+    if revisions:
+        raise InputError(
+            f"--rev {revisions!r} is not a commit or a range of {shown}. "
+            "Give a branch, a tag, a commit or A..B, as in v1.0..main."
+        )
+    raise InputError(
+        f"{shown} has no commits on its current branch. Commit something, or name another "
+        "branch with --rev."
+    )
+
+
+def walk(
+    source: SourceRepository, span: Range, since: datetime | None, test_paths: Sequence[str]
+) -> Generator[Change, None, None]:
+    """Streams the changes. The project's files are listed once, then traced back edit by edit."""
+    arguments = [*_LOG, "--ignore-submodules", "--format=%H %P%n%B", span.tip]
+    arguments += [f"^{commit}" for commit in span.excluded]
+    if since:
+        arguments.append(f"--max-age={max(int(since.timestamp()), 0)}")
+    try:
+        project = _Project(test_paths)
+        for path, entry in source.store.files(span.tip).items():
+            project.add(path, entry.object_id)
+        for header, edits in _parse_log(stream_fields(source.store, *arguments)):
+            for edit in edits:
+                if edit.old:
+                    project.add(edit.path, edit.old)
+            # Here the project has the files of both sides, so a deleted test is still a test.
+            ids, _, message = header.partition("\n")
+            commit, *parents = ids.split()
+            paths = [edit.path for edit in edits]
+            yield Change(commit, parents, message, paths, project.layout(), project.license_blobs())
+            for edit in edits:
+                if not edit.old:
+                    project.remove(edit.path)
+    except GitError as error:
+        shown = without_credentials(source.location)
+        raise InputError(f"git cannot read all of {shown}: {error}. {INCOMPLETE_CLONE}") from None
+
+
+def _parse_log(fields: Iterator[bytes]) -> Iterator[tuple[str, list[_Edit]]]:
+    """For each commit, what the format printed, and its edits."""
+    header = ""
+    edits: list[_Edit] = []
+    for field in fields:
+        text = field.decode(errors="replace").lstrip()
+        if text.startswith(":"):
+            _, _, old, _, status = text.split()
+            edits.append(_Edit(os.fsdecode(next(fields)), None if status == "A" else old))
+        else:
+            if header:
+                yield header, edits
+            header, edits = text, []
+    if header:
+        yield header, edits
+
+
+class _Project:
+    """The few facts about a tree that mining needs, cheap to keep current."""
+
+    def __init__(self, test_paths: Sequence[str]) -> None:
+        self._test_paths = test_paths
+        self._is_test_module = Layout((), test_paths).is_test_module
+        self._test_modules: dict[str, set[str]] = {}
+        self._licenses: dict[str, str] = {}
+        self._layout: Layout | None = None
+
+    def add(self, path: str, blob: str) -> None:
+        if is_license_file(path):
+            self._licenses[path] = blob
+        elif self._is_test_module(path):
+            if dirname(path) not in self._test_modules:
+                self._layout = None
+            self._test_modules.setdefault(dirname(path), set()).add(path)
+
+    def remove(self, path: str) -> None:
+        self._licenses.pop(path, None)
+        if siblings := self._test_modules.get(dirname(path)):
+            siblings.discard(path)
+            if not siblings:
+                del self._test_modules[dirname(path)]
+                self._layout = None
+
+    def layout(self) -> Layout:
+        # A layout depends on which folders hold a test module, so one from each will do.
+        self._layout = self._layout or Layout(
+            (min(modules) for modules in self._test_modules.values()), self._test_paths
+        )
+        return self._layout
+
+    def license_blobs(self) -> tuple[str, ...]:
+        return tuple(self._licenses.values())

@@ -1,0 +1,119 @@
+"""What a merge brought in: one change, or a bundle of changes that were each landed before."""
+
+from __future__ import annotations
+
+import heapq
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from datetime import datetime
+
+from pytest_bakeoff.errors import GitError
+from pytest_bakeoff.mining.history import Change
+from pytest_bakeoff.workspace.pipes import Commit, ObjectReader
+
+# Bounds the search for where a branch began, and so the cost of one merge.
+_LONGEST_WALK = 3000
+_STABLE = r"(?:stable|maint(?:enance)?|release(?:[-/]v?\d\S*)?)"
+# A pull request from somebody's "main" or "2.x" is an ordinary branch.
+_LONG_LIVED = re.compile(
+    rf"""merged?[ ](?:from[ ])?(?:(?:remote[- ]tracking[ ])?branch[ ])?['`"]?
+        (?:(?:origin|upstream)/)?
+        (?:{_STABLE}|v?\d+(?:\.(?:\d+|x))+|main|master|trunk|develop|dev|next)(?![\w/-])
+    | merge[ ]pull[ ]request[ ]\S+[ ]from[ ][\w.-]+/{_STABLE}$
+    | merge[ ]tag[ ] | release[ ](?:version[ ])?v?\d""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_REQUEST = re.compile(r"^Merge pull request #(\d+)|\(#(\d+)\)$")
+
+
+def request_number(message: str) -> int | None:
+    """The pull request that a commit landed."""
+    found = _REQUEST.search(_subject(message))
+    return int(found[1] or found[2]) if found else None
+
+
+class Merges:
+    """Gives each merge its branch, and follows a bundle with the changes that it holds."""
+
+    def __init__(
+        self, objects: ObjectReader, excluded: Sequence[str], since: datetime | None
+    ) -> None:
+        self._objects = objects
+        self._excluded = excluded
+        self._since = since.timestamp() if since else 0
+
+    def opened(self, changes: Iterable[Change]) -> Iterator[Change]:
+        for change in changes:
+            try:
+                yield from self._open(change, None)
+            except GitError:  # Drafting it will say what is missing.
+                yield change
+
+    def _open(self, change: Change, within: Mapping[str, Commit] | None) -> list[Change]:
+        if len(change.parents) < 2 or change.why_not_candidate():
+            return [change]
+        commits = _merged_commits(change.parents, (), self._objects.commit)
+        branch = {each.id: each for each in commits if within is None or each.id in within}
+        change = change._replace(branch=[each for each in branch.values() if len(each.parents) < 2])
+        steps = list(_steps(change.parents[1:], branch))
+        long_lived = bool(_LONG_LIVED.match(_subject(change.message)))
+        if not (long_lived or any(len(s.parents) > 1 or request_number(s.message) for s in steps)):
+            return [change]
+        parts = [part for step in steps for part in self._open(self._part(step, change), branch)]
+        candidates = [part for part in parts if not part.why_not_candidate()]
+        requests = {request_number(part.message) for part in candidates} - {None}
+        if not (candidates and (long_lived or len(requests) > 1)):
+            return [change]
+        if self._excluded:
+            commits = _merged_commits(change.parents, self._excluded, self._objects.commit)
+        in_range = {each.id for each in commits if each.timestamp >= self._since}
+        return [change._replace(is_bundle=True), *(p for p in parts if p.commit in in_range)]
+
+    def _part(self, step: Commit, merge: Change) -> Change:
+        paths = self._objects.changed_paths(step.parents[0], step.id) if step.parents else []
+        return Change(step.id, step.parents, step.message, paths, merge.layout, merge.license_blobs)
+
+
+def _subject(message: str) -> str:
+    return message.partition("\n")[0].strip()
+
+
+def _steps(tips: Sequence[str], branch: Mapping[str, Commit]) -> Iterator[Commit]:
+    """The branch's own line, newest first, without the merges that only kept it up to date."""
+    left = dict(branch)
+    for tip in tips:
+        step = left.pop(tip, None)
+        while step:
+            if len(step.parents) < 2 or any(parent in branch for parent in step.parents[1:]):
+                yield step
+            step = left.pop(step.parents[0], None) if step.parents else None
+
+
+def _merged_commits(
+    parents: Sequence[str], excluded: Sequence[str], read: Callable[[str], Commit]
+) -> list[Commit]:
+    """``git log --reverse OTHERS ^FIRST ^EXCLUDED``, without a process."""
+    on_mainline: dict[str, bool] = {}
+
+    queue: list[tuple[int, bool, int, Commit]] = []
+
+    def reach(commit_id: str, from_mainline: bool) -> None:
+        if commit_id not in on_mainline:
+            try:
+                commit = read(commit_id)
+            except GitError:  # Past the end of a shallow clone.
+                return
+            heapq.heappush(queue, (-commit.timestamp, not from_mainline, len(on_mainline), commit))
+        on_mainline[commit_id] = from_mainline or on_mainline.get(commit_id, False)
+
+    for start in (parents[0], *excluded):
+        reach(start, True)
+    for start in parents[1:]:
+        reach(start, False)
+    visited: list[Commit] = []
+    while len(visited) < _LONGEST_WALK and not all(on_mainline[item[-1].id] for item in queue):
+        commit = heapq.heappop(queue)[-1]
+        visited.append(commit)
+        for parent in commit.parents:
+            reach(parent, on_mainline[commit.id])
+    return [commit for commit in reversed(visited) if not on_mainline[commit.id]]

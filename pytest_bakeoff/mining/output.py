@@ -1,0 +1,142 @@
+"""The files that mining writes. Lines are added as they come, and put in order at the end."""
+
+from __future__ import annotations
+
+import heapq
+import math
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import msgspec
+
+from pytest_bakeoff.formats.dates import parse_date
+from pytest_bakeoff.formats.records import Record, to_json
+from pytest_bakeoff.formats.tasks import Size, Task, TaskKind, TaskType, read_tasks, task_line
+from pytest_bakeoff.formats.writing import append_line
+from pytest_bakeoff.mining.rewriting import is_unended, named_lines, rewrite
+from pytest_bakeoff.trial.validation import Rejection
+from pytest_bakeoff.workspace.diffs import Diff
+from pytest_bakeoff.workspace.layout import Layout
+from pytest_bakeoff.workspace.patches import patch_paths
+from pytest_bakeoff.workspace.source import without_credentials
+
+
+class Rejected(Record, kw_only=True):
+    """A candidate that was dropped. ``validated`` says whether running it was attempted."""
+
+    commit: str
+    reason: str
+    detail: str
+    validated: bool
+
+
+class KnownTask(NamedTuple):
+    id: str
+    valid: bool
+    kind: TaskKind | None
+    size: Size | None
+
+
+class _OrderedFile:
+    """Knows where in the history each line's commit is: 0 is the newest."""
+
+    def __init__(self, path: Path, field: str) -> None:
+        self._path = path
+        self._field = field
+        self._is_new = not path.exists()
+        self._held = {name for name, _ in named_lines(path, field)}
+        append_line(path, "")
+        if is_unended(path):
+            rewrite(path, field)
+        self._positions: dict[str, int] = {}
+        self._last_position = -1
+        self._needs_sorting = False
+
+    def _append(self, name: str, position: int, line: str) -> None:
+        self._needs_sorting |= bool(self._held) or position < self._last_position
+        self._positions[name] = self._last_position = position
+        append_line(self._path, line)
+
+    def _sorted(self, names: list[str]) -> tuple[list[str], list[str]]:
+        """The names that this scan came by, newest first; and the others, as they stand."""
+        reached = sorted(self._positions.keys() & names, key=self._positions.__getitem__)
+        return reached, [name for name in names if name not in self._positions]
+
+
+class TasksFile(_OrderedFile):
+    """Knows the commits, and the fingerprints, of the tasks of one type that it holds."""
+
+    def __init__(self, path: Path, task_type: TaskType, test_paths: Sequence[str]) -> None:
+        super().__init__(path, "id")
+        self.fingerprints: dict[str, str] = {}
+        self._by_commit: dict[str, KnownTask] = {}
+        self._dates: dict[str, float] = {}
+        for _, task in read_tasks(path) if self._held else ():
+            self._note_date(task)
+            if task.type == task_type and task.fix_commit:
+                valid = task.validation is not None and task.validation.valid
+                self._by_commit[task.fix_commit] = KnownTask(task.id, valid, task.kind, task.size)
+                patch = f"{task.solution_patch or ''}{task.test_patch or ''}"
+                diff = Diff(patch.encode(), Layout(patch_paths(patch), test_paths))
+                self.fingerprints[diff.fingerprint()] = task.fix_commit
+
+    @property
+    def was_empty(self) -> bool:
+        return not self._held
+
+    def find(self, commit: str, position: int) -> KnownTask | None:
+        """The task that the file already had for the commit."""
+        if known := self._by_commit.get(commit):
+            self._needs_sorting = True
+            self._positions[known.id] = position
+        return known
+
+    def has_id(self, task: Task) -> bool:
+        return task.id in self._held
+
+    def add(self, task: Task, position: int) -> None:
+        if self._held:
+            self._note_date(task)
+        public = msgspec.structs.replace(task, repo=without_credentials(task.repo))
+        self._append(task.id, position, task_line(public, self._path))
+
+    def close(self) -> None:
+        if self._needs_sorting:
+            rewrite(self._path, "id", self._newest_first)
+        elif self._is_new and not self._positions:
+            self._path.unlink(missing_ok=True)
+
+    def _newest_first(self, ids: list[str]) -> list[str]:
+        return list(heapq.merge(*self._sorted(ids), key=lambda id: -self._dates.get(id, -math.inf)))
+
+    def _note_date(self, task: Task) -> None:
+        if task.fixed_date:
+            self._dates[task.id] = parse_date(task.fixed_date).timestamp()
+
+
+class RejectedFile(_OrderedFile):
+    """Holds the latest word on each commit."""
+
+    def __init__(self, path: Path) -> None:
+        super().__init__(path, "commit")
+        self._withdrawn: set[str] = set()
+
+    def add(self, commit: str, position: int, rejection: Rejection, validated: bool) -> None:
+        detail = without_credentials(rejection.detail).encode(errors="replace").decode()
+        line = Rejected(commit=commit, reason=rejection.reason, detail=detail, validated=validated)
+        self._append(commit, position, to_json(line) + "\n")
+
+    def withdraw(self, commit: str) -> None:
+        """The commit is a task after all."""
+        if commit in self._held:
+            self._withdrawn.add(commit)
+            self._needs_sorting = True
+
+    def close(self) -> None:
+        if self._needs_sorting:
+            rewrite(self._path, "commit", self._standing)
+
+    def _standing(self, commits: list[str]) -> list[str]:
+        reached, others = self._sorted(commits)
+        return [commit for commit in reached + others if commit not in self._withdrawn]

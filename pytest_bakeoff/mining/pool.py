@@ -1,0 +1,82 @@
+"""Validating several tasks at once."""
+
+from __future__ import annotations
+
+import os
+import sys
+import traceback
+from collections.abc import Callable, Iterator
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from contextlib import contextmanager
+
+from pytest_bakeoff.errors import BakeoffError
+from pytest_bakeoff.formats.tasks import Task
+from pytest_bakeoff.formats.text import last_lines
+from pytest_bakeoff.sandbox.process import stopping_on_interrupt
+from pytest_bakeoff.trial.harness import Harness
+from pytest_bakeoff.trial.validation import Rejection, validate
+
+Verdict = Task | Rejection
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+
+
+def as_rejection(error: Exception) -> Rejection:
+    """One task's failure must not end the run. One that nobody foresaw keeps its traceback."""
+    if isinstance(error, BakeoffError):
+        return Rejection("error", str(error))
+    where = last_lines("".join(traceback.format_tb(error.__traceback__)), 6)
+    return Rejection("error", f"{type(error).__name__}: {error}\n{where}")
+
+
+class Pool:
+    """Holds no more tasks than it has threads. Verdicts are handed over in the caller's thread."""
+
+    def __init__(self, executor: ThreadPoolExecutor, jobs: int) -> None:
+        self._executor = executor
+        self._jobs = jobs
+        self._running: dict[Future[Verdict], Callable[[Verdict], None]] = {}
+
+    def __len__(self) -> int:
+        return len(self._running)
+
+    def start(self, task: Task, harness: Harness, on_done: Callable[[Verdict], None]) -> None:
+        """Returns once there is room for another."""
+        self._running[self._executor.submit(_judge, task, harness)] = on_done
+        if len(self) >= self._jobs:
+            self.wait_for_one()
+
+    def wait_for_one(self) -> None:
+        wait(self._running, return_when=FIRST_COMPLETED)
+        for future in [future for future in self._running if future.done()]:
+            self._running.pop(future)(future.result())
+
+    def keep_finished(self) -> None:
+        """After an interruption, which may itself be the cause of a rejection but not of a task."""
+        for future, on_done in self._running.items():
+            if not future.exception() and isinstance(future.result(), Task):
+                on_done(future.result())
+
+
+@contextmanager
+def validating(jobs: int) -> Iterator[Pool]:
+    """A pool for the main thread. Leaving it waits for what was started."""
+    with ThreadPoolExecutor(jobs) as executor:
+        pool = Pool(executor, jobs)
+        try:
+            with stopping_on_interrupt():
+                yield pool
+                while pool:
+                    pool.wait_for_one()
+        except KeyboardInterrupt:
+            pool.keep_finished()
+            raise
+
+
+def _judge(task: Task, harness: Harness) -> Verdict:
+    try:
+        return validate(task, harness)
+    except Exception as error:
+        return as_rejection(error)

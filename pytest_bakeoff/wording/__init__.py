@@ -1,0 +1,1 @@
+"""What prose says about a fix: its remedy, references to it, its changelog entry."""

@@ -1,0 +1,141 @@
+"""Telling how something was mended from what was wrong, by the wording and by the fix's code."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection
+
+from pytest_bakeoff.workspace.patches import file_changes
+
+_EDIT = r"""(?:use|replace|change|switch|swap|move|rename|refactor|rewrite|reorder|extract|inline
+    |call|wrap|cast|convert|copy|store|cache|track|pass|set|initiali[sz]e|check|validate|guard|catch
+    |strip|remove|drop|delete|update|simplify|introduce|register|compute|compare|rework|tweak|adjust
+    |record|restore|materiali[sz]e|defer|override|refine|document|hoist|delegate|coerce|assign|apply
+    |add[ ](?:an?[ ]|the[ ])?(?:\w+[ ])?(?:check|guard|call|branch|helper|test|case|condition)s?)"""
+_EDITED = r"(?:replaced|changed|switched|moved|renamed|refactored|added|removed|updated|improved)"
+_FLAGS = re.IGNORECASE | re.VERBOSE
+_ORDER = re.compile(
+    rf"(?:(?:so|also|now|only|just|simply|then),?[ ])*(?:{_EDIT}|{_EDITED})[ ]", _FLAGS
+)
+_LATER_ORDER = re.compile(rf"(?:when|if|for)\b[^,]*,[ ]{_EDIT}[ ]", _FLAGS)
+_REPORT = re.compile(rf"\b(?:is|are|has[ ]been|have[ ]been)[ ]{_EDITED}[ ](?:to|with)\b", _FLAGS)
+_ANNOUNCEMENT = re.compile(
+    r"""(?:the|this|my|our|a)[ ](?:\w+[ ])?(?:fix|solution|remedy|workaround|patch)\b
+    | (?:this|the)[ ](?:commit|pr|pull[ ]request|change)[ ]
+    | this[ ](?:changes|adds|replaces|moves)[ ] | (?:a[ ])?new[ ]tests?[ ] | squashed[ ]by[ ]
+    | (?:this[ ](?:is|was)[ ])?(?:fix|solv|resolv)(?:e|ed|es)?[ ]
+      (?:(?:this|it|that)[ ])?(?:by|with)\b
+    | this[ ](?:fixes|solves|resolves)[ ](?:this|it|that)\b
+    | to[ ](?:fix|solve|resolve|address|avoid|prevent)[ ](?:this|it|that)\b
+    | instead, | (?:we|i)[ ](?:now|can|just|simply|changed|added|replaced)\b | now,?[ ]we\b
+    | (?:fix|solution|remedy|approach|implementation):""",
+    _FLAGS,
+)
+_MEANS = re.compile(
+    rf""",?[ ]by[ ](?:(?:not|always|only|\w+ly)[ ])?(?!(?:no|any|some|every)thing|string)\w+ing\b.*
+    | (?:[;:]|,[ ]so|[ ][-—\u2013]+)[ ](?:we[ ])?(?:now[ ])?{_EDIT}[ ].*
+    | ,[ ]so[ ](?:add|implement|make)[ ].*""",
+    _FLAGS,
+)
+# "It is caused by passing None" is a symptom.
+_CAUSE = re.compile(r"\b(?:caused|triggered|reproduced|broken)$")
+_PURPOSE = re.compile(r"[ ]to[ ]((?:fix|avoid|prevent|allow|support|handle)[ ].+)", _FLAGS)
+# An exception to raise is behaviour that the tests will ask for.
+_BEHAVIOUR = re.compile(r"\braise\b", _FLAGS)
+_HEADING = re.compile(
+    r"\W*(?:the[ ])?(?:fix|solution|changes|implementation|approach|tests?|testing)\W*", _FLAGS
+)
+_PROPOSAL = re.compile(
+    r"""\W*(?:(?:the|a|my|possible|proposed|suggested|potential)[ ])*
+    (?:fix|solution|patch|workaround|root[ ]cause)(?:e?s)?\W*""",
+    _FLAGS,
+)
+_ADVICE = re.compile(
+    r"""\b(?:the|a|an|one|my)[ ](?:\w+[ ])?(?:fix|solution)[ ](?:is|was|would|could|might|may)\b
+    | \b(?:can|could|should)[ ]be[ ](?:\w+[ ])?(?:fixed|solved)[ ](?:by|with)\b
+    | \bto[ ](?:fix|solve)[ ](?:this|it|that)\b | \b(?:fixes|solves)[ ](?:this|it)\b
+    | ^(?:(?:suggested|proposed|possible)[ ])?(?:fix|solution):""",
+    _FLAGS,
+)
+_CODE_LINE = re.compile(
+    r"""(?:return|raise|yield|import|assert|del)[ ].+ | from[ ]\S+[ ]import[ ].+
+    | (?:if|elif|for|while|with|except)[ ].+: | [\w.\[\], ]+[ ][-+*/|&]?=[ ].+ | [\w.]+\(.+\)""",
+    re.VERBOSE,
+)
+_NAME = re.compile(r"[@-]*[\w.-]+(?:\(\))?")
+_STRING = re.compile(r"\"[^\"]*\"|'[^']*'")
+_SHORTEST_LINE = 8
+
+
+def is_remedy(sentence: str) -> bool:
+    """Whether the sentence is about the edit that was made."""
+    if _ANNOUNCEMENT.match(sentence) or _REPORT.search(sentence):
+        return True
+    ordered = _ORDER.match(sentence) or _LATER_ORDER.match(sentence)
+    return bool(ordered) and not _BEHAVIOUR.search(sentence)
+
+
+def opens_remedy(heading: str) -> bool:
+    """Whether a heading such as "Solution:" stands over an account of the edit."""
+    return bool(_HEADING.fullmatch(heading))
+
+
+def proposes_remedy(text: str) -> bool:
+    """Whether a sentence or a heading of a report does. Its orders are steps to reproduce."""
+    return bool(_PROPOSAL.fullmatch(text) or _ADVICE.search(text))
+
+
+def without_means(sentence: str) -> str:
+    """Both "Fix X by doing Y" and "Use Y to fix X" become "Fix X"."""
+    if _ORDER.match(sentence) and (purpose := _PURPOSE.search(sentence)):
+        return purpose[1][0].upper() + purpose[1][1:]
+    means = _MEANS.search(sentence)
+    if means is None or _ANNOUNCEMENT.match(sentence):
+        return sentence
+    rest = sentence[: means.start()]
+    if " " not in rest or _CAUSE.search(rest):
+        return sentence
+    return rest + ("." if sentence.endswith(".") else "")
+
+
+class FixCode:
+    """The code that a fix adds, as far as ``messages`` quote it.
+
+    A bare name is not counted: a task that asks for a new function has to say what to call it.
+    """
+
+    def __init__(self, source_patch: str, messages: str, asked_for: Collection[str] = ()) -> None:
+        self._asked_for = asked_for
+        changes = file_changes(source_patch)
+        added = {line.strip() for change in changes for line in change.added}
+        removed = {line.strip() for change in changes for line in change.removed}
+        text = " ".join(messages.split())
+        lines = {
+            line.removesuffix(":")
+            for line in added - removed
+            if len(line) >= _SHORTEST_LINE
+            and line.removesuffix(":") in text
+            and _CODE_LINE.fullmatch(line)
+        }
+        spans = {
+            f"`{span}`"
+            for span in re.findall(r"`([^`]+)`", text)
+            if not _NAME.fullmatch(span)
+            and any(span in line and _CODE_LINE.fullmatch(line) for line in added)
+            and not any(span in line for line in removed)
+            # Text that the program prints is behaviour.
+            and not any(span in each for line in added for each in _STRING.findall(line))
+        }
+        self.quotes = sorted(lines | spans, key=lambda quote: (-len(quote), quote))
+
+    def is_in(self, text: str) -> bool:
+        return any(quote in text for quote in self.quotes)
+
+    def is_asked_for_in(self, text: str) -> bool:
+        """Whether the text has a name that a feature must have."""
+        return any(word in self._asked_for for word in re.findall(r"\w+", text))
+
+    def masked(self, text: str) -> str:
+        for quote in self.quotes:
+            text = text.replace(quote, "...")
+        return text
