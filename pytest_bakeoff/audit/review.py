@@ -1,0 +1,77 @@
+"""What a reviewer is shown of a task, and what their answers make of it."""
+
+from __future__ import annotations
+
+import textwrap
+from typing import Literal
+
+import msgspec
+
+from pytest_bakeoff.audit.auditor import Auditor
+from pytest_bakeoff.formats.tasks import Finding, Review, Task
+from pytest_bakeoff.formats.text import counted, one_line, printable
+
+_MOST_LINES = 40
+
+
+def decided(task: Task, decision: Literal["accepted", "rejected"], note: str | None) -> Task:
+    unknown = task.review.unknown if task.review else {}
+    # An argument that is not UTF-8 could not be saved.
+    note = note.encode(errors="replace").decode() if note else None
+    return msgspec.structs.replace(
+        task, review=Review(decision=decision, note=note, unknown=unknown)
+    )
+
+
+def reworded(task: Task, statement: str) -> Task:
+    """Its author has seen the solution, so what was known of the old text no longer holds."""
+    return msgspec.structs.replace(
+        task, statement=statement, statement_source="reworded", statement_age=None
+    )
+
+
+def audited(task: Task, auditor: Auditor) -> Task:
+    """No wording makes weak tests strong, so those findings stay."""
+    earlier = task.audit.findings if task.audit else []
+    kept = [finding for finding in earlier if finding.kind == "strength"]
+    return msgspec.structs.replace(task, audit=auditor.audit(task, kept))
+
+
+def describe(task: Task, *, in_full: bool = False) -> str:
+    """Plain text. A task's own text is indented, so that it cannot pass for a heading."""
+    graded_by = [*task.fail_to_pass, *filter(None, [task.repro_command])]
+    sections = {
+        "Hidden tests": _cut("\n".join(graded_by), in_full),
+        "Test patch": _cut(task.test_patch or "", in_full),
+        "Solution": _cut(task.solution_patch or "", in_full),
+        # Last, so that what is being judged stays on the screen.
+        "Statement": task.statement,
+        "Findings": _findings(task),
+    }
+    if task.review:
+        sections["Review"] = ": ".join(filter(None, [task.review.decision, task.review.note]))
+    return "\n".join(
+        f"{heading}\n{textwrap.indent(printable(text).rstrip() or 'none', '    ')}\n"
+        for heading, text in sections.items()
+    )
+
+
+def _cut(text: str, in_full: bool) -> str:
+    lines = text.rstrip().split("\n")
+    if in_full or len(lines) <= _MOST_LINES:
+        return text
+    rest = counted(len(lines) - _MOST_LINES, "more line")
+    return "\n".join([*lines[:_MOST_LINES], f"... {rest}: answer f to see them"])
+
+
+def _findings(task: Task) -> str:
+    if not (task.audit and task.is_audited):
+        return "not audited"
+    return "\n".join(map(_finding, task.audit.findings))
+
+
+def _finding(finding: Finding) -> str:
+    sealed = ", removed by sealing" if finding.removed_by_sealing else ""
+    offer = f"\noffered: {one_line(finding.offer, 500)}" if finding.offer else ""
+    evidence = textwrap.indent(finding.evidence + offer, "  ")
+    return f"{finding.detector} ({finding.kind}{sealed})\n{evidence}"

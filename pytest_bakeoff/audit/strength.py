@@ -1,0 +1,72 @@
+"""Test strength: whether a patch that is nearly the solution, but wrong, still resolves a task."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from pytest_bakeoff.audit.mutations import ChangedFile, WrongVersion, can_mutate, wrong_versions
+from pytest_bakeoff.errors import BrokenTaskError, EnvironmentBuildError, PatchError
+from pytest_bakeoff.formats.tasks import Finding, Task
+from pytest_bakeoff.trial.grading import hidden_tests
+from pytest_bakeoff.trial.harness import Harness
+from pytest_bakeoff.trial.prepared import PreparedTask, prepare
+from pytest_bakeoff.trial.referee import Referee
+from pytest_bakeoff.workspace.objects import Entry, ObjectStore
+from pytest_bakeoff.workspace.scratch import scratch_folder
+
+DETECTOR = "test-strength"
+# A patch that resolves costs a run of every test, and a few make the point.
+_MOST_FINDINGS = 3
+
+
+def strength_findings(task: Task, harness: Harness) -> list[Finding]:
+    """One for each wrong patch that resolves the task, or one that says why none can be graded."""
+    if not task.solution_patch:
+        return []
+    try:
+        if not hidden_tests(task):
+            raise BrokenTaskError("its tests are not listed. Run `bakeoff validate` with -o on it.")
+        evidence = _survivors(prepare(task, harness))
+    except (BrokenTaskError, EnvironmentBuildError, PatchError) as error:
+        evidence = [f"No patch can be graded: {error}"]
+    return [Finding(detector=DETECTOR, kind="strength", evidence=each) for each in evidence]
+
+
+def _survivors(prepared: PreparedTask) -> list[str]:
+    trees = prepared.trees
+    evidence = []
+    with scratch_folder() as folder:
+        store = trees.store.fork(folder / "git")
+        referee = Referee(prepared, notes=folder)
+        for wrong in wrong_versions(list(_changed_source(prepared))):
+            tree = _tree_with(wrong, store, trees.solved)
+            if referee.grade(store.diff(trees.base, tree)).outcome == "resolved":
+                referee.check()  # If an empty patch resolves too, that is the thing to say.
+                hunks = store.diff(trees.solved, tree).partition("\n@@")[2].rstrip()
+                evidence.append(
+                    f"The tests still pass when {wrong.description} in {wrong.path}. "
+                    f"Against the solution:\n@@{hunks}"
+                )
+            if len(evidence) == _MOST_FINDINGS:
+                break
+    return evidence
+
+
+def _changed_source(prepared: PreparedTask) -> Iterator[ChangedFile]:
+    trees = prepared.trees
+    # Where hidden tests share a file with the fix, grading may put the whole file back.
+    for path in sorted(trees.solution_paths - trees.test_paths):
+        if can_mutate(path) and prepared.layout.is_source(path):
+            before, after = (trees.store.read(tree, path) for tree in (trees.base, trees.solved))
+            if after is not None:
+                yield ChangedFile(path, _decoded(before or b""), _decoded(after))
+
+
+def _decoded(content: bytes) -> str:
+    return content.decode(errors="surrogateescape")
+
+
+def _tree_with(wrong: WrongVersion, store: ObjectStore, solved: str) -> str:
+    content = wrong.text.encode(errors="surrogateescape")
+    blob = store.git("hash-object", "-w", "--stdin", stdin=content).decode().strip()
+    return store.edit(solved, {wrong.path: Entry(store.files(solved)[wrong.path].mode, blob)})

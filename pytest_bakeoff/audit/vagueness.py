@@ -1,0 +1,97 @@
+"""Statements that do not identify the problem that the tests are about."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from pytest_bakeoff.audit.base import Case, Clue
+from pytest_bakeoff.audit.snapshots import words_of
+from pytest_bakeoff.audit.vocabulary import is_code_name, sentences, topics
+from pytest_bakeoff.workspace.diffs import defined_names
+
+_FLAGS = re.IGNORECASE | re.VERBOSE
+_LEAD = r"(?:[-*+][ ]+)?(?:[\w./,()` -]{1,40}:[ ])?"
+_VAGUE = re.compile(
+    rf"""{_LEAD}(?:(?:more|some|minor|small|further|various)[ ])?
+    (?:tid(?:y|ied)|clean(?:ed)?[ ]?up|refactor|improv|simplif|tweak|polish|rework|enhanc|updat
+    |refin|revis|adjust|optimi[sz]e|moderni[sz]|rewrit|better\b|address(?:ed)?\b|follow.?up)
+    \w*\b(?!:)
+    | .*\b(?:improvements?|enhancements?|tweaks|simplifications?
+    |clean.?ups?|refactor(?:ing)?)\W*$""",
+    _FLAGS,
+)
+_UPKEEP = re.compile(
+    rf"""{_LEAD}(?:(?:add|fix|more|remove|run|apply|bump|skip)\w*[ ](?:\S+[ ]){{0,2}})?
+    (?:tests?|lint\w*|docs|documentation|docstrings?|typos?|typings|dependencies|coverage|ci)\b""",
+    _FLAGS,
+)
+_BEHAVIOUR = re.compile(
+    r"""\b(?:should|must|instead|rather|no[ ]longer|now|so[ ]that|fail|rais|throw|crash|return
+    |expect|to[ ](?:accept|allow|support|use|include|match|be|avoid|prevent|handle|not)\b)""",
+    _FLAGS,
+)
+_TEST_NAME = re.compile(r"""\bdef (test\w+)|\b(?:it|test)\(["'`](.+?)["'`],""")
+_FEW_WORDS, _MUCH_CODE = 15, 60
+
+
+def thin_statement(case: Case) -> Iterator[Clue]:
+    text = case.account.strip()
+    # Scripts such as Chinese put no spaces between words, and share none with the code.
+    if sum(letter.isalpha() and not letter.isascii() for letter in text) >= 8:
+        return
+    if lack := _lack(text, case):
+        yield Clue(f"{lack}: {text}")
+    else:
+        yield from _vague_parts(text, case)
+
+
+def _lack(text: str, case: Case) -> str | None:
+    count, lines = len(re.findall(r"\w+", text)), len(case.source_code.splitlines())
+    if count >= 3 * _FEW_WORDS:
+        return None
+    if not _BEHAVIOUR.search(text):
+        if _VAGUE.match(text.partition("\n")[0]):
+            return "It asks for an improvement, and does not say which"
+        if _UPKEEP.match(text) and len(sentences(text)) == 1:
+            return "It asks for upkeep, and names no behaviour"
+    if count >= _FEW_WORDS:
+        return None
+    if lines > _MUCH_CODE and "`" not in text:
+        return f"It has {count} words for {lines} new lines of code"
+    if _names_new_function(case) or _gives_example(text, case):
+        return None
+    telling = [word for word in words_of(text) if topics(word)]
+    if len(telling) < 2 or all(map(is_code_name, telling)):
+        return "It says too little to work from"
+    for edits, what in ((case.source, "code that has to change"), (case.tests, "hidden tests")):
+        near = " ".join(f"{edit.patch} {edit.surroundings}" for edit in edits)
+        if near and topics(text).isdisjoint(topics(near)):
+            return f"It has no word in common with the {what}"
+    return None
+
+
+def _gives_example(text: str, case: Case) -> bool:
+    """A call of what the tests exercise, with arguments, and then what comes of it."""
+    called = re.findall(r"(\w+)\([^()]+\)`?(?:\W+\w+){2}", text)
+    return not words_of(case.test_code).isdisjoint(called)
+
+
+def _names_new_function(case: Case) -> bool:
+    """A name may say it all. Whether its arguments need telling is another detector's question."""
+    return any(
+        not re.search(rf"\b(?:def|class|function) {name}\b", edit.before)
+        for edit in case.source
+        for name in defined_names(edit.bare) & case.stated & words_of(case.test_code)
+    )
+
+
+def _vague_parts(text: str, case: Case) -> Iterator[Clue]:
+    """A second, vague request counts if a test is named after it and after nothing else."""
+    code = "\n".join(line for edit in case.tests for line in edit.code)
+    names = ["".join(found) for found in _TEST_NAME.findall(code)]
+    for part in text.split("\n\n")[1:]:
+        if _VAGUE.match(part) and not _BEHAVIOUR.search(part) and len(part.split()) < _FEW_WORDS:
+            own = topics(part) - topics(text.replace(part, ""))
+            if name := next((name for name in names if len(own & topics(name)) > 1), None):
+                yield Clue(f"All that it says of what {name} checks is: {part}")
