@@ -1,0 +1,1 @@
+"""From results to the numbers and words that users read."""

@@ -1,0 +1,40 @@
+"""Numbers as they are shown. Rounding never turns "nearly" into "none" or "all"."""
+
+from __future__ import annotations
+
+from math import floor, log10
+
+from pytest_bakeoff.reports.spending import Spending
+
+_MARKS = {"estimate": "~", "lower-bound": ">="}
+
+
+def percent(share: float) -> str:
+    whole = round(share * 100)
+    return f"{min(max(whole, 1), 99) if 0 < share < 1 else whole}%"
+
+
+def points(difference: float) -> str:
+    """A signed difference between two rates, in percentage points."""
+    size = round(difference * 100, 1)
+    return f"{size:+.{0 if abs(size) >= 1 else 1}f}" if size else "0"
+
+
+def p_value(p: float) -> str:
+    return "<0.001" if p < 0.001 else f"{p:.3f}"
+
+
+def dollars(amount: float) -> str:
+    if not amount:
+        return "$0"
+    return f"${amount:,.{2 if amount >= 0.01 else min(1 - floor(log10(amount)), 8)}f}"
+
+
+def money(spending: Spending) -> str:
+    if spending.usd is None:
+        return "unknown"
+    return _MARKS.get(spending.basis or "", "") + dollars(spending.usd)
+
+
+def seconds(amount: float) -> str:
+    return f"{amount:,.{1 if amount < 100 else 0}f} s"

@@ -1,0 +1,170 @@
+"""Where the marks of each chart go. Rates run upwards, and an agent is marked by its rank."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from math import ceil, floor, log10
+from typing import NamedTuple
+
+from pytest_bakeoff.formats.text import counted
+from pytest_bakeoff.reports.answer import has_known_cost
+from pytest_bakeoff.reports.figures import dollars, money, percent
+from pytest_bakeoff.reports.runs import Run
+from pytest_bakeoff.reports.summary import AgentSummary
+from pytest_bakeoff.stats import rates
+from pytest_bakeoff.store.attempts import unchanged
+
+
+class Plot(NamedTuple):
+    left: int
+    right: int
+    top: int
+    bottom: int
+
+    def y(self, rate: float) -> float:
+        return self.bottom - rate * (self.bottom - self.top)
+
+
+PLOT = Plot(left=44, right=412, top=16, bottom=236)
+_MARGIN, _MARK = 18, 18
+_MOST_STEPS = 8
+
+
+class Point(NamedTuple):
+    x: float
+    rate: float
+    caption: str
+    interval: rates.Interval | None = None
+    at_least: bool = False
+
+
+@dataclass
+class Chart:
+    ticks: list[tuple[float, str]]
+    series: dict[str, list[Point]]
+    front: list[Point] = field(default_factory=list)
+    # Where the column of unknown costs begins.
+    divider: float | None = None
+
+
+def pareto_front(agents: Sequence[AgentSummary]) -> list[AgentSummary]:
+    """Those that no other beats in rate or cost without losing in the other, cheapest first."""
+    priced = [agent for agent in agents if agent.resolved and has_known_cost(agent)]
+    places = {agent.name: (_trial_cost(agent), -(agent.pass_rate or 0)) for agent in priced}
+
+    def is_beaten(own: tuple[float, float]) -> bool:
+        return any(
+            each != own and each[0] <= own[0] and each[1] <= own[1] for each in places.values()
+        )
+
+    return sorted((each for each in priced if not is_beaten(places[each.name])), key=_trial_cost)
+
+
+def cost_chart(agents: Sequence[AgentSummary], front: Sequence[AgentSummary]) -> Chart:
+    scored = [agent for agent in agents if agent.trials]
+    unknown = [agent.name for agent in scored if agent.spent.usd is None]
+    aside = min(50 + _MARK * len(unknown), 160) if unknown else 0
+    start, end = PLOT.left + _MARGIN, PLOT.right - _MARGIN - aside
+    amounts = _round_amounts(max(map(_trial_cost, scored), default=0))
+
+    def place(amount: float) -> float:
+        return start + (end - start) * amount / (amounts[-1] or 1)
+
+    chart = Chart([(place(amount), dollars(amount)) for amount in amounts], {})
+    if unknown:
+        chart.divider = PLOT.right - aside
+        chart.ticks.append((PLOT.right - aside / 2, "unknown"))
+    for agent in scored:
+        cost, rate = agent.spent.per(agent.trials), agent.pass_rate or 0
+        x = place(_trial_cost(agent))
+        if agent.name in unknown:
+            x = PLOT.right - aside * (len(unknown) - unknown.index(agent.name)) / (len(unknown) + 1)
+        caption = f"{percent(rate)}; cost of a trial: {money(cost)}"
+        at_least = cost.basis == "lower-bound"
+        chart.series[agent.name] = [Point(x, rate, caption, agent.interval, at_least)]
+    chart.front = [chart.series[agent.name][0] for agent in front]
+    return chart
+
+
+def curve_charts(agents: Sequence[AgentSummary]) -> tuple[Chart, Chart] | None:
+    """pass@k and pass^k, if any task was tried more than once."""
+    most = max((len(agent.pass_at_k) for agent in agents), default=0)
+    if most < 2:
+        return None
+    ks = sorted({*range(1, most, ceil((most - 1) / (_MOST_STEPS - 1))), most})
+
+    def chart(curves: Mapping[str, Mapping[int, float]]) -> Chart:
+        lines = {
+            name: [
+                Point(step, curve[k], f"{percent(curve[k])} for k = {k}")
+                for step, k in enumerate(ks)
+                if k in curve
+            ]
+            for name, curve in curves.items()
+        }
+        return _stepped(list(map(str, ks)), lines)
+
+    return (
+        chart({agent.name: agent.pass_at_k for agent in agents}),
+        chart({agent.name: agent.pass_hat_k for agent in agents}),
+    )
+
+
+def trend_chart(names: Sequence[str], current: Run, runs: Sequence[Run]) -> Chart | None:
+    """Each run on the tasks that the current one has too, unchanged."""
+    tasks = {attempt.task for attempt in current.attempts}
+    lines: dict[str, list[Point]] = {name: [] for name in names}
+    labels: list[str] = []
+    for run in runs:
+        shared = {
+            task
+            for task in tasks
+            if unchanged(run.task_digests.get(task), current.task_digests.get(task))
+        }
+        label, shown = run.label or "no label", False
+        for name in lines.keys() & run.agents.keys():
+            if tallies := [
+                each for task, each in run.agents[name].tallies.items() if task in shared
+            ]:
+                rate, shown = rates.pass_rate(tallies), True
+                caption = f"{percent(rate)} on {counted(len(tallies), 'task')} in {label}"
+                lines[name].append(
+                    Point(len(labels), rate, caption, rates.pass_rate_interval(tallies))
+                )
+        labels += [label] * shown
+    return _stepped(labels, lines) if len(labels) > 1 else None
+
+
+def _stepped(labels: Sequence[str], lines: Mapping[str, Sequence[Point]]) -> Chart:
+    """Points are given by their step. Agents stand side by side, so that none hides another."""
+    width = (PLOT.right - PLOT.left) / len(labels)
+    gap = min(_MARK * 0.8, width * 0.7 / len(lines))
+    letters = max(int(width / 7), 4)
+
+    def place(step: float) -> float:
+        return PLOT.left + width * (step + 0.5)
+
+    ticks = [
+        # The end is what tells dated labels apart.
+        (place(step), label if len(label) <= letters else "…" + label[1 - letters :])
+        for step, label in enumerate(labels)
+    ]
+    series = {
+        name: [each._replace(x=place(each.x) + gap * (n - (len(lines) - 1) / 2)) for each in line]
+        for n, (name, line) in enumerate(lines.items())
+    }
+    return Chart(ticks, series)
+
+
+def _trial_cost(agent: AgentSummary) -> float:
+    return agent.spent.per(agent.trials).usd or 0
+
+
+def _round_amounts(most: float) -> list[float]:
+    if not most:
+        return [0]
+    most = max(most, 1e-8)
+    unit = 10.0 ** floor(log10(most / 4))
+    step = next(unit * factor for factor in (1, 2, 5, 10, 20) if unit * factor * 4 >= most)
+    return [step * n for n in range(ceil(most / step) + 1)]

@@ -1,0 +1,59 @@
+"""The report for a pull request or a job summary, in GitHub's and GitLab's Markdown."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+
+from pytest_bakeoff.formats.results import Result
+from pytest_bakeoff.formats.text import printable
+from pytest_bakeoff.reports import text
+from pytest_bakeoff.reports.answer import answer
+from pytest_bakeoff.reports.drift import Drift
+from pytest_bakeoff.reports.drift_text import drift_lines
+from pytest_bakeoff.reports.layout import sections
+from pytest_bakeoff.reports.summary import Summary
+
+_MARKUP = re.compile(r"[\\`*_\[\]<>&|~$!#]|^[-+=]|(?<=\d)[.)](?= )")
+# Forges find mentions, references and addresses after they have undone the escapes.
+_LINKING = re.compile(r"[@#!](?=\w)|:(?=//)|www(?=\.)|GH(?=-\d)", re.IGNORECASE)
+_WORD_JOINER = "\u2060"
+
+
+def markdown_lines(summary: Summary, results: Sequence[Result], drift: Drift | None) -> list[str]:
+    sentence, reasons = answer(summary, results)
+    return sections(
+        [f"### {escaped(text.headline(summary))}"],
+        [f"**{escaped(sentence)}** {escaped(reasons)}".rstrip()],
+        _table(text.score_rows(summary)),
+        *map(_table, text.funnel_tables(summary)),
+        _table(text.comparison_rows(summary)),
+        _table(text.cutoff_rows(summary)),
+        [f"- {escaped(note)}" for note in text.caveats(summary)],
+        _drift(drift) if drift else [],
+    )
+
+
+def _drift(drift: Drift) -> list[str]:
+    return sections(
+        [f"### Drift from {escaped(drift.baseline or 'the baseline')}"],
+        [f"**{escaped(drift.gate_problem or 'No regression.')}**"],
+        fenced("\n".join(drift_lines(drift))),
+    )
+
+
+def _table(rows: Sequence[Sequence[str]]) -> list[str]:
+    if len(rows) < 2:
+        return []
+    header, *body = (f"| {' | '.join(map(escaped, row))} |" for row in rows)
+    return [header, "|:--|" + "--:|" * (len(rows[0]) - 1), *body]
+
+
+def fenced(code: str, language: str = "text") -> list[str]:
+    fence = "`" * max([2, *map(len, re.findall("`+", code))]) + "`"
+    return [fence + language, *printable(code).splitlines(), fence] if code else []
+
+
+def escaped(words: str) -> str:
+    unlinked = _LINKING.sub(rf"\g<0>{_WORD_JOINER}", printable(" ".join(words.split())))
+    return _MARKUP.sub(r"\\\g<0>", unlinked)

@@ -1,0 +1,52 @@
+"""The trials and shards that a run should have, and has not."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+from itertools import islice
+
+from pytest_bakeoff.formats.results import TRIAL_NAME
+from pytest_bakeoff.formats.text import counted, listing
+from pytest_bakeoff.reports.runs import Run
+
+
+@dataclass(frozen=True)
+class Missing:
+    shards: list[str]
+    # Of the shards that are there: how many trials were planned, and how many have no row.
+    planned: int
+    trials: int
+    # Those that can be named, because another agent or trial of their task has a row.
+    names: list[str]
+
+    def sentences(self) -> list[str]:
+        found = [f"Missing: shard {listing(self.shards, 20)}."] if self.shards else []
+        if self.trials:
+            names = f", among them {listing(self.names)}" if self.names else ""
+            found.append(f"Missing: {self.trials:,} of {counted(self.planned, 'trial')}{names}.")
+        return found
+
+
+def find_missing(run: Run) -> Missing:
+    planned = {each.shard: each.planned for each in run.attempts}
+    trials = {(each.task, each.agent, each.trial) for each in run.attempts}
+    if None in planned:  # A sitting without shards has planned the whole run.
+        expected, shards = planned[None] or 0, []
+    else:
+        expected = sum(count or 0 for count in planned.values())
+        counts = {
+            found[1] for shard in planned if (found := re.fullmatch(r"\d+/(\d{1,6})", str(shard)))
+        }
+        every = (
+            f"{index}/{count}" for count in sorted(counts) for index in range(1, int(count) + 1)
+        )
+        shards = [shard for shard in every if shard not in planned]
+    lacking = max(expected - len(trials), 0)
+    names = []
+    if lacking:
+        turns = sorted({(agent, number) for _, agent, number in trials})
+        tasks = sorted({task for task, _, _ in trials})
+        gaps = ((task, *turn) for task in tasks for turn in turns if (task, *turn) not in trials)
+        names = [TRIAL_NAME.format(*gap) for gap in islice(gaps, lacking)]
+    return Missing(shards, max(expected, len(trials)), lacking, names)

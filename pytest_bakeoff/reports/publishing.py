@@ -1,0 +1,29 @@
+"""Results without anything that could quote a private repository or name a local path."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+
+import msgspec
+
+from pytest_bakeoff.formats.results import Result
+
+
+def without_code(results: Iterable[Result]) -> list[Result]:
+    return [
+        msgspec.structs.replace(
+            result,
+            reason=None,
+            failed_tests=[],
+            flags=[re.split(r"[:\s]", flag)[0] for flag in result.flags],
+            artifacts=None,
+            agent_config=result.agent_config
+            and {
+                key: value
+                for key, value in result.agent_config.items()
+                if key in ("preset", "model") or isinstance(value, (int, float))
+            },
+        )
+        for result in results
+    ]

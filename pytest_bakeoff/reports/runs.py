@@ -1,0 +1,79 @@
+"""One run's attempts, arranged for scoring."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from pytest_bakeoff.errors import InputError
+from pytest_bakeoff.formats.results import Mode, Result
+from pytest_bakeoff.stats.rates import Tally
+from pytest_bakeoff.store.attempts import split_outdated, verdicts
+
+
+@dataclass
+class AgentRun:
+    """What one agent did. ``scored`` holds, by task, the verdicts that are no errors."""
+
+    digest: str | None = None
+    attempts: list[Result] = field(default_factory=list)
+    errors: list[Result] = field(default_factory=list)
+    unsupported: list[Result] = field(default_factory=list)
+    scored: dict[str, list[Result]] = field(default_factory=dict)
+    tallies: dict[str, Tally] = field(default_factory=dict)
+
+    @property
+    def is_control(self) -> bool:
+        return (self.attempts[-1].agent_config or {}).get("preset") in ("gold", "noop")
+
+
+@dataclass
+class Run:
+    """``outdated`` attempts used an earlier version of their task or agent, and are not scored."""
+
+    label: str | None
+    attempts: list[Result]
+    outdated: list[Result]
+    agents: dict[str, AgentRun]
+    task_digests: dict[str, str]
+
+    @property
+    def mode(self) -> Mode:
+        return self.attempts[0].mode if self.attempts else "fix"
+
+
+def require_one_mode(modes: Iterable[Mode]) -> None:
+    if len(set(modes)) > 1:
+        raise InputError(
+            "results of fix mode and of reproduce mode measure different things, and cannot be "
+            "pooled or compared. Choose runs of one mode."
+        )
+
+
+def arrange(results: Iterable[Result]) -> Run:
+    attempts = list(results)
+    labels = {attempt.label for attempt in attempts}
+    if len(labels) > 1:
+        names = ", ".join(sorted(map(repr, labels)))
+        raise InputError(f"results of different runs ({names}) cannot be pooled. Choose one label.")
+    require_one_mode(attempt.mode for attempt in attempts)
+    latest, outdated = split_outdated(attempts)
+    agents: defaultdict[str, AgentRun] = defaultdict(AgentRun)
+    for attempt in latest:
+        agent = agents[attempt.agent]
+        agent.attempts.append(attempt)
+        agent.digest = attempt.agent_digest or agent.digest
+    for verdict in verdicts(latest):
+        agent = agents[verdict.agent]
+        if verdict.stage == "unsupported":
+            agent.unsupported.append(verdict)
+        elif verdict.outcome == "error":
+            agent.errors.append(verdict)
+        else:
+            agent.scored.setdefault(verdict.task, []).append(verdict)
+            passed, trials = agent.tallies.get(verdict.task, (0, 0))
+            passed += verdict.outcome == "resolved"
+            agent.tallies[verdict.task] = Tally(passed, trials + 1)
+    task_digests = {each.task: each.task_digest for each in latest if each.task_digest}
+    return Run(next(iter(labels), None), attempts, outdated, dict(agents), task_digests)

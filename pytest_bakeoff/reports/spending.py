@@ -1,0 +1,32 @@
+"""Money, with how well it is known."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from math import fsum
+from typing import NamedTuple
+
+from pytest_bakeoff.formats.results import CostBasis, Result
+
+
+class Spending(NamedTuple):
+    """Both are None when the amount is unknown."""
+
+    usd: float | None
+    basis: CostBasis | None
+
+    def per(self, count: int) -> Spending:
+        return Spending(self.usd / count, self.basis) if count and self.usd is not None else UNKNOWN
+
+
+UNKNOWN = Spending(None, None)
+
+
+def total_spending(attempts: Sequence[Result]) -> Spending:
+    """A total is only as certain as its least certain part."""
+    known = [attempt.cost_usd for attempt in attempts if attempt.cost_usd is not None]
+    bases = {attempt.cost_basis for attempt in attempts}
+    total = fsum(known)
+    if not attempts or len(known) < len(attempts) or "lower-bound" in bases:
+        return Spending(total, "lower-bound") if total else UNKNOWN  # "At least $0" says nothing.
+    return Spending(total, "estimate" if "estimate" in bases else "reported")

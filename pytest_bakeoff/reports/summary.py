@@ -1,0 +1,223 @@
+"""The numbers of one run: how each agent did, and which differences are real."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import asdict, dataclass
+from itertools import pairwise
+from statistics import median_high
+from typing import Any
+
+from pytest_bakeoff.formats.results import Mode, Result
+from pytest_bakeoff.reports.cutoff import CutoffSplit, cutoff_json, split_at_cutoff
+from pytest_bakeoff.reports.funnel import Funnel, funnel_of
+from pytest_bakeoff.reports.missing import find_missing
+from pytest_bakeoff.reports.runs import AgentRun, Run, arrange
+from pytest_bakeoff.reports.spending import Spending, total_spending
+from pytest_bakeoff.stats import rates
+from pytest_bakeoff.stats.comparisons import Lead, paired_lead
+from pytest_bakeoff.stats.power import minimum_detectable_effect
+
+
+@dataclass(frozen=True)
+class AgentSummary:
+    """Counts and rates leave errors out. An agent with nothing but errors has no rate."""
+
+    name: str
+    tasks: int
+    trials: int
+    resolved: int
+    disqualified: int
+    flagged: int
+    errors: int
+    commonest_error: str | None
+    fewest_trials: int
+    pass_rate: float | None
+    interval: rates.Interval | None
+    pass_at_k: dict[int, float]
+    pass_hat_k: dict[int, float]
+    minimum_detectable_effect: float | None
+    spent: Spending
+    cutoff: CutoffSplit | None
+
+    @property
+    def cost_per_passed_task(self) -> Spending:
+        return self.spent.per(self.resolved)
+
+    def is_tied_with(self, other: AgentSummary) -> bool:
+        return bool(self.interval and other.interval and self.interval.overlaps(other.interval))
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """Two agents on the tasks that both were scored on. The first ranks higher."""
+
+    first: str
+    second: str
+    tasks: int
+    tied: bool
+    lead: Lead
+
+
+@dataclass(frozen=True)
+class Summary:
+    """Agents are ranked, best first. ``usual_trials`` is the median number for a task."""
+
+    label: str | None
+    agents: list[AgentSummary]
+    comparisons: list[Comparison]
+    tasks: int
+    usual_trials: int
+    spent: Spending
+    # What each sandbox that was in force does not stop, by its name.
+    sandboxes: dict[str, str | None]
+    exit_code_tasks: int
+    outdated: int
+    missing: list[str]
+    # Tasks that tell no agent from another, when there are several.
+    solved_by_none: list[str]
+    solved_by_all: list[str]
+    mode: Mode
+    # By agent. Empty in fix mode.
+    funnels: dict[str, Funnel]
+
+
+def summarize(results: Iterable[Result]) -> Summary:
+    """Summarise the attempts of one run, given oldest first."""
+    run = arrange(results)
+    agents = [_summarize_agent(name, agent, len(run.agents)) for name, agent in run.agents.items()]
+    agents.sort(key=lambda agent: (not agent.trials, -(agent.pass_rate or 0), agent.name))
+    groups = [group for agent in run.agents.values() for group in agent.scored.values()]
+    scored = [verdict for group in groups for verdict in group]
+    return Summary(
+        label=run.label,
+        agents=agents,
+        comparisons=list(_compare([agent for agent in agents if agent.trials], run)),
+        tasks=len({verdict.task for verdict in scored}),
+        usual_trials=median_high(map(len, groups)) if groups else 1,
+        spent=total_spending(run.attempts),
+        sandboxes={each.sandbox: each.sandbox_gaps for each in scored if each.sandbox},
+        exit_code_tasks=len({each.task for each in scored if each.graded_by == "exit-code"}),
+        outdated=len(run.outdated),
+        missing=find_missing(run).sentences(),
+        solved_by_none=_tasks_where_all(run, lambda tally: tally.passed == 0),
+        solved_by_all=_tasks_where_all(run, lambda tally: tally.passed == tally.trials),
+        mode=run.mode,
+        funnels={
+            each.name: funnel_of(run.agents[each.name])
+            for each in agents
+            if run.mode == "reproduce"
+        },
+    )
+
+
+def _tasks_where_all(run: Run, holds: Callable[[rates.Tally], bool]) -> list[str]:
+    """The controls are left out: gold solves every task, and noop none."""
+    contenders = [
+        agent.tallies for agent in run.agents.values() if agent.tallies and not agent.is_control
+    ]
+    if len(contenders) < 2:
+        return []
+    return sorted(
+        task
+        for task in contenders[0]
+        if all(task in tallies and holds(tallies[task]) for tallies in contenders)
+    )
+
+
+def _summarize_agent(name: str, agent: AgentRun, agents: int) -> AgentSummary:
+    tallies = list(agent.tallies.values())
+    scored = [verdict for group in agent.scored.values() for verdict in group]
+    outcomes = Counter(verdict.outcome for verdict in scored)
+    reasons = Counter(error.reason for error in agent.errors if error.reason)
+    return AgentSummary(
+        name=name,
+        tasks=len(tallies),
+        trials=len(scored),
+        resolved=outcomes["resolved"],
+        disqualified=outcomes["disqualified"],
+        flagged=sum(verdict.is_flagged for verdict in scored),
+        errors=len(agent.errors),
+        commonest_error=reasons.most_common(1)[0][0] if reasons else None,
+        fewest_trials=min((tally.trials for tally in tallies), default=0),
+        pass_rate=rates.pass_rate(tallies) if tallies else None,
+        interval=rates.pass_rate_interval(tallies) if tallies else None,
+        pass_at_k=rates.pass_at_k(tallies),
+        pass_hat_k=rates.pass_hat_k(tallies),
+        minimum_detectable_effect=(
+            minimum_detectable_effect(tallies, tallies, agents=agents) if tallies else None
+        ),
+        spent=total_spending(agent.attempts),
+        cutoff=split_at_cutoff(agent),
+    )
+
+
+def _compare(ranked: list[AgentSummary], run: Run) -> Iterator[Comparison]:
+    """The leader with every agent, then each with the next: all pairs would be too many to read."""
+    with_leader = [(ranked[0], other) for other in ranked[1:]]
+    for first, second in (*with_leader, *pairwise(ranked[1:])):
+        one, other = run.agents[first.name].tallies, run.agents[second.name].tallies
+        if shared := [task for task in one if task in other]:
+            lead = paired_lead(
+                [one[task] for task in shared], [other[task] for task in shared], agents=len(ranked)
+            )
+            yield Comparison(first.name, second.name, len(shared), first.is_tied_with(second), lead)
+
+
+def summary_json(summary: Summary) -> dict[str, Any]:
+    funnels = {name: asdict(funnel) for name, funnel in summary.funnels.items()}
+    return {
+        "format": 1,
+        "label": summary.label,
+        "mode": summary.mode,
+        "tasks": summary.tasks,
+        "cost_usd": summary.spent.usd,
+        "cost_basis": summary.spent.basis,
+        "sandboxes": sorted(summary.sandboxes),
+        "exit_code_tasks": summary.exit_code_tasks,
+        "outdated": summary.outdated,
+        "missing": summary.missing,
+        "solved_by_none": summary.solved_by_none,
+        "solved_by_all": summary.solved_by_all,
+        "agents": [
+            _agent_json(agent, summary.agents) | {"funnel": funnels.get(agent.name)}
+            for agent in summary.agents
+        ],
+        "comparisons": [
+            {
+                "agents": [comparison.first, comparison.second],
+                "tasks": comparison.tasks,
+                "tied": comparison.tied,
+                "difference": comparison.lead.difference,
+                "wins": comparison.lead.wins,
+                "losses": comparison.lead.losses,
+                "paired_p": comparison.lead.p,
+            }
+            for comparison in summary.comparisons
+        ],
+    }
+
+
+def _agent_json(agent: AgentSummary, everyone: list[AgentSummary]) -> dict[str, Any]:
+    return {
+        "name": agent.name,
+        "tasks": agent.tasks,
+        "trials": agent.trials,
+        "resolved": agent.resolved,
+        "disqualified": agent.disqualified,
+        "flagged": agent.flagged,
+        "errors": agent.errors,
+        "pass_rate": agent.pass_rate,
+        "interval": list(agent.interval) if agent.interval else None,
+        "pass_at_k": {str(k): chance for k, chance in agent.pass_at_k.items()},
+        "pass_hat_k": {str(k): chance for k, chance in agent.pass_hat_k.items()},
+        "minimum_detectable_effect": agent.minimum_detectable_effect,
+        "tied_with": [
+            each.name for each in everyone if each is not agent and agent.is_tied_with(each)
+        ],
+        "cost_usd": agent.spent.usd,
+        "cost_basis": agent.spent.basis,
+        "cost_per_passed_task": agent.cost_per_passed_task.usd,
+        "cutoff": agent.cutoff and cutoff_json(agent.cutoff),
+    }

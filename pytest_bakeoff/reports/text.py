@@ -1,0 +1,231 @@
+"""A run's summary as lines of text, and the rows and sentences that other formats share."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from pytest_bakeoff.formats.text import counted, listing, one_line
+from pytest_bakeoff.reports.cutoff import Side
+from pytest_bakeoff.reports.figures import money, p_value, percent, points
+from pytest_bakeoff.reports.funnel import funnel_rows, loss_rows, unsupported_notes
+from pytest_bakeoff.reports.layout import paragraph, sections, table
+from pytest_bakeoff.reports.summary import AgentSummary, Comparison, Summary
+from pytest_bakeoff.stats.power import ENOUGH_TASKS, POWER
+
+
+def summary_lines(summary: Summary) -> list[str]:
+    if not summary.agents:
+        return ["No trial finished."]
+    return sections(
+        paragraph(headline(summary)),
+        table(score_rows(summary)),
+        *map(table, funnel_tables(summary)),
+        paragraphs(_legend(summary)),
+        paragraphs(_remarks(agent, summary) for agent in summary.agents),
+        _comparisons(summary),
+        _cutoffs(summary),
+        paragraphs(_summary_notes(summary)),
+    )
+
+
+def caveats(summary: Summary) -> list[str]:
+    """What is said around the tables, for the formats that list it in one place."""
+    remarks = (_remarks(agent, summary) for agent in summary.agents)
+    notes = (*remarks, *_memorising(summary), *_summary_notes(summary), *_legend(summary))
+    return list(filter(None, notes))
+
+
+def paragraphs(texts: Iterable[str]) -> list[str]:
+    return [line for text in texts if text for line in paragraph(text)]
+
+
+def headline(summary: Summary) -> str:
+    counts = (
+        counted(len(summary.agents), "agent"),
+        counted(summary.tasks, "task"),
+        counted(sum(agent.trials for agent in summary.agents), "scored trial"),
+        "cost unknown" if summary.spent.usd is None else f"{money(summary.spent)} spent",
+    )
+    return (
+        (f"{summary.label}: " if summary.label else "")
+        + ", ".join(counts)
+        + ", in reproduce mode" * (summary.mode == "reproduce")
+    )
+
+
+def funnel_tables(summary: Summary) -> list[Sequence[Sequence[str]]]:
+    if not summary.funnels:
+        return []
+    spent = {agent.name: agent.spent for agent in summary.agents}
+    return [funnel_rows(summary.funnels), loss_rows(summary.funnels, spent)]
+
+
+def score_rows(summary: Summary) -> Sequence[Sequence[str]]:
+    k = summary.usual_trials
+    rows = [("agent", "passed", "rate", "95% interval", f"pass@{k}", f"pass^{k}", "cost/pass")]
+    rows += [
+        (
+            agent.name,
+            f"{agent.resolved}/{agent.trials}",
+            "-" if agent.pass_rate is None else percent(agent.pass_rate),
+            " to ".join(map(percent, agent.interval)) if agent.interval else "-",
+            percent(agent.pass_at_k[k]) if k in agent.pass_at_k else "-",
+            percent(agent.pass_hat_k[k]) if k in agent.pass_hat_k else "-",
+            money(agent.cost_per_passed_task) if agent.resolved else "-",
+        )
+        for agent in summary.agents
+    ]
+    return rows
+
+
+def _legend(summary: Summary) -> Iterator[str]:
+    if (k := summary.usual_trials) > 1:
+        yield f"pass@{k}: at least one of {k} trials passes. pass^{k}: all {k} pass."
+    bases = {summary.spent.basis, *(agent.spent.basis for agent in summary.agents)}
+    if "estimate" in bases:
+        yield "~ marks an estimate from tokens and prices."
+    if "lower-bound" in bases:
+        yield ">= marks a lower bound: some costs are unknown or incomplete."
+
+
+def _remarks(agent: AgentSummary, summary: Summary) -> str:
+    remarks = []
+    if agent.disqualified:
+        remarks.append(f"{agent.disqualified:,} disqualified, counted as failed")
+    if agent.flagged:
+        remarks.append(f"{agent.flagged:,} flagged")
+    if agent.spent.usd and not agent.resolved:
+        remarks.append(f"{money(agent.spent)} spent without a pass")
+    if 0 < agent.tasks < summary.tasks:
+        remarks.append(f"scored on only {agent.tasks:,} of the {summary.tasks:,} tasks")
+    if agent.fewest_trials < (k := summary.usual_trials) and k in agent.pass_at_k:
+        remarks.append(f"pass@{k} and pass^{k} skip its tasks with under {k} trials")
+    if agent.errors:
+        reason = agent.commonest_error
+        example = f" (most often: {one_line(reason, 120)})" if reason else ""
+        remarks.append(f"{counted(agent.errors, 'error')} left out of the score{example}")
+    return f"{agent.name}: {'; '.join(remarks)}." if remarks else ""
+
+
+def _comparisons(summary: Summary) -> list[str]:
+    if not summary.comparisons:
+        return []
+    return sections(table(comparison_rows(summary)), paragraph(conclusion(summary)))
+
+
+def comparison_rows(summary: Summary) -> Sequence[Sequence[str]]:
+    rows = [("task by task", "points", "won", "lost", "paired p", "intervals")]
+    rows += [
+        (
+            f"{each.first} vs {each.second}",
+            points(each.lead.difference),
+            str(each.lead.wins),
+            str(each.lead.losses),
+            p_value(each.lead.p),
+            "tied" if each.tied else "apart",
+        )
+        for each in summary.comparisons
+    ]
+    return rows
+
+
+def _cutoffs(summary: Summary) -> list[str]:
+    rows = cutoff_rows(summary)
+    return [*table(rows), *paragraphs(_memorising(summary))] if len(rows) > 1 else []
+
+
+def cutoff_rows(summary: Summary) -> Sequence[Sequence[str]]:
+    def side(each: Side | None) -> str:
+        return f"{percent(each.pass_rate)} of {each.tasks:,}" if each else "no task"
+
+    splits = {agent.name: agent.cutoff for agent in summary.agents if agent.cutoff}
+    rows = [
+        (
+            name,
+            split.cutoff,
+            side(split.before),
+            side(split.after),
+            "-" if split.gap is None else points(split.gap),
+        )
+        for name, split in splits.items()
+    ]
+    return [("agent", "cutoff", "fixed before", "fixed after", "gap"), *rows]
+
+
+def _memorising(summary: Summary) -> Iterator[str]:
+    return (
+        f"{agent.name} does clearly better on fixes from before its cutoff: it may remember them."
+        for agent in summary.agents
+        if agent.cutoff and agent.cutoff.suggests_memorising
+    )
+
+
+def conclusion(summary: Summary) -> str:
+    leader, *others = (agent for agent in summary.agents if agent.trials)
+    tied = [other.name for other in others if leader.is_tied_with(other)]
+    if not tied:
+        return f"{leader.name} leads: its interval is clear of every other."
+    beaten = [
+        each.second for each in summary.comparisons if each.first == leader.name and _beats(each)
+    ]
+    conclusion = f"{leader.name} is tied with {listed(tied)}: their intervals overlap."
+    if beaten:
+        conclusion += f" Task by task, the sharper test, it is ahead of {listed(beaten)}."
+    return conclusion
+
+
+def _beats(comparison: Comparison) -> bool:
+    return comparison.tied and comparison.lead.significant and comparison.lead.difference > 0
+
+
+def listed(names: list[str]) -> str:
+    return " and ".join(filter(None, (", ".join(names[:-1]), names[-1])))
+
+
+def _summary_notes(summary: Summary) -> Iterator[str]:
+    if scored := [agent for agent in summary.agents if agent.trials]:
+        with_something_to_lose = [agent for agent in scored if agent.resolved] or scored
+        yield detectable_note(
+            [each.minimum_detectable_effect or 1 for each in with_something_to_lose]
+        )
+        yield few_tasks_note(min(agent.tasks for agent in scored))
+    yield from summary.missing
+    yield from unsupported_notes(summary.funnels)
+    for who, tasks in (("No", summary.solved_by_none), ("Every", summary.solved_by_all)):
+        if tasks:
+            yield f"{who} agent solves {counted(len(tasks), 'task')}: {listing(tasks, 3)}."
+    yield outdated_note(summary.outdated)
+    if summary.exit_code_tasks:
+        yield (
+            f"Graded by exit code only: {counted(summary.exit_code_tasks, 'task')}. "
+            "Test files are put back, with no other guard against tampering."
+        )
+    sandboxes = [name + f" ({gaps})" * bool(gaps) for name, gaps in summary.sandboxes.items()]
+    if scored:
+        yield f"Sandbox: {', '.join(sandboxes) or 'not recorded'}."
+
+
+def detectable_note(effects: list[float]) -> str:
+    if min(effects) >= 1:
+        return "Minimum detectable effect: not even 100 points, with so few trials."
+    low, high = (points(effect).lstrip("+") for effect in (min(effects), max(effects)))
+    size = low if low == high else f"{low} to {high}"
+    return f"Minimum detectable effect: a drop of {size} points is caught {POWER:.0%} of the time."
+
+
+def few_tasks_note(tasks: int) -> str:
+    if tasks >= ENOUGH_TASKS:
+        return ""
+    return (
+        f"Warning: only {counted(tasks, 'task')}. "
+        f"With fewer than {ENOUGH_TASKS}, only large differences show."
+    )
+
+
+def outdated_note(attempts: int) -> str:
+    if not attempts:
+        return ""
+    return (
+        "Warning: a task or an agent's configuration changed within a run. "
+        f"Only its latest version is scored, which leaves out {counted(attempts, 'attempt')}."
+    )
