@@ -1,0 +1,1 @@
+"""Tasks on their way to other harnesses, and from them."""

@@ -1,0 +1,50 @@
+"""A task as a folder of a Harbor dataset."""
+
+from __future__ import annotations
+
+import re
+from pathlib import Path
+
+from pytest_bakeoff.exchange.grader import checks_of, write_grader
+from pytest_bakeoff.exchange.image import write_context
+from pytest_bakeoff.exchange.packing import appliable, copy_script
+from pytest_bakeoff.formats.text import one_line
+from pytest_bakeoff.trial.prepared import PreparedTask
+from pytest_bakeoff.trial.prompt import prompt_for
+
+# Harbor leaves a trial out of the mean if its own limit is reached, so ours must come first.
+_MARGIN_SECONDS = 300
+_CONFIGURATION = """\
+schema_version = "1.4"
+
+[metadata]
+bakeoff_id = "{id}"
+type = "{type}"
+
+[agent]
+timeout_sec = 1800.0
+
+[verifier]
+timeout_sec = {seconds:.1f}
+
+[environment]
+build_timeout_sec = 1800.0
+workdir = "/testbed"
+"""
+
+
+def write_task(prepared: PreparedTask, folder: Path) -> None:
+    task, seconds = prepared.task, prepared.harness.settings.test_timeout
+    context = folder / "environment"
+    write_context(prepared, context)
+    checks = checks_of(task, one_line)
+    write_grader(prepared, context, folder / "tests", checks, seconds=seconds, stop_early=True)
+    copy_script("test.sh", folder / "tests")
+    if task.solution_patch:
+        copy_script("solve.sh", folder / "solution")
+        (folder / "solution/solution.patch").write_bytes(appliable(task.solution_patch).encode())
+    (folder / "instruction.md").write_bytes(prompt_for(task).encode())
+    configuration = _CONFIGURATION.format(
+        id=re.sub(r'["\\]', r"\\\g<0>", task.id), type=task.type, seconds=seconds + _MARGIN_SECONDS
+    )
+    (folder / "task.toml").write_text(configuration, "utf-8")

@@ -1,0 +1,194 @@
+"""Grades the checkout in $TESTBED, and writes a PASSED or FAILED line for each check.
+
+    python -I -S grade.py RESULTS_FILE
+
+If the environment is at fault, it writes nothing and exits with an error.
+The project's interpreter may be Python 3.6, so this file keeps to that and its standard library.
+"""
+
+import contextlib
+import hashlib
+import hmac
+import json
+import os
+import re
+import shutil
+import signal
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from typing import Any, Dict, Iterator, List, Optional
+
+HERE = Path(__file__).resolve().parent
+PLAN = json.loads((HERE / "plan.json").read_text("utf-8"))
+CHECKOUT = Path(os.environ.get("TESTBED", "/testbed")).resolve()
+ARCHIVE = Path(os.environ.get("BAKEOFF_CONTEXT", "/opt/bakeoff"), "repo.tar")
+DEADLINE = time.monotonic() + float(os.environ.get("BAKEOFF_TEST_TIMEOUT", PLAN["seconds"]))
+PASSING, CANNOT_RUN = ("passed", "xpassed"), (126, 127)
+# With the base in the checkout's place, so that no patch can be why it fails.
+IMPORT_RUNNER = (
+    "import sys; sys.path[:] = [p.replace(*sys.argv[1:]) for p in sys.path]; import pytest"
+)
+
+
+def remove(path: Path) -> None:
+    if path.is_dir() and not path.is_symlink():
+        shutil.rmtree(path)
+    elif os.path.lexists(path):
+        path.unlink()
+
+
+def files_in(top: Path) -> Iterator[str]:
+    for parent, folders, files in os.walk(top):
+        folders[:] = [name for name in folders if name != ".git"]
+        links = [name for name in folders if Path(parent, name).is_symlink()]
+        yield from (Path(parent, name).relative_to(top).as_posix() for name in files + links)
+
+
+def unpack_base(base: Path) -> None:
+    """The tree that the agent started from, with the hidden tests."""
+    if not ARCHIVE.is_file() or hashlib.sha256(ARCHIVE.read_bytes()).hexdigest() != PLAN["archive"]:
+        sys.exit(f"{ARCHIVE} is missing or is another task's. Build the image from this export.")
+    base.mkdir()
+    subprocess.run(["tar", "-xf", str(ARCHIVE), "-C", str(base)], check=True)
+    for path in PLAN["hidden"]:
+        remove(base / path)
+    subprocess.run(["tar", "-xf", str(HERE / "hidden.tar"), "-C", str(base)], check=True)
+
+
+def put_back(base: Path) -> None:
+    spared = set(files_in(base)).union(PLAN["spared"])
+    for path in list(files_in(CHECKOUT)):
+        stray = path.startswith(tuple(PLAN["test_folders"])) or "__pycache__/" in path
+        steers = PLAN["pytest"] and re.fullmatch(PLAN["pytest"]["loaded_unasked"], path)
+        if (stray or steers) and path not in spared:
+            remove(CHECKOUT / path)
+    for path in PLAN["put_back"]:
+        # A patch may have left a file or a link where a folder belongs.
+        for parent in reversed(list(Path(path).parents)[:-1]):
+            folder = CHECKOUT / parent
+            if (base / parent).is_dir() and (folder.is_symlink() or not folder.is_dir()):
+                remove(folder)
+                folder.mkdir()
+        remove(CHECKOUT / path)
+        if os.path.lexists(base / path):
+            shutil.copy(base / path, CHECKOUT / path, follow_symlinks=False)
+
+
+def execute(argv: List[str], folder: Path, scratch: Path, **variables: str) -> Optional[int]:
+    """The exit code, or None if time ran out. The harness's keys are not passed on."""
+    inherited = ("PATH", "VIRTUAL_ENV", "LD_LIBRARY_PATH", "LOGNAME", "USER")
+    clean = {name: os.environ[name] for name in inherited if name in os.environ}
+    clean.update(HOME=str(scratch / "home"), TMPDIR=str(scratch / "tmp"), LANG="C.UTF-8", TZ="UTC")
+    with tempfile.TemporaryFile() as log:
+        process = subprocess.Popen(
+            argv,
+            cwd=folder,
+            env={**clean, **PLAN["variables"], **variables},
+            stdin=subprocess.DEVNULL,
+            stdout=log,
+            stderr=log,
+            start_new_session=True,
+        )
+        code = None
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            code = process.wait(max(DEADLINE - time.monotonic(), 0))
+        with contextlib.suppress(OSError):
+            os.killpg(process.pid, signal.SIGKILL)
+        log.seek(max(log.seek(0, os.SEEK_END) - 2**20, 0))
+        # SWE-bench's markers start so, and its harness would obey one that a test had printed.
+        output = log.read().decode(errors="replace").replace(">>>>>", "> > >")
+    sys.stdout.buffer.write((output + ("[out of time]\n" if code is None else "")).encode())
+    return code
+
+
+def require_runner(scratch: Path) -> None:
+    base = scratch / "base"
+    if execute(["python", "-c", IMPORT_RUNNER, str(CHECKOUT), str(base)], base, scratch):
+        sys.exit("pytest cannot be imported in this environment, so nothing was graded.")
+
+
+def run_command(command: str, scratch: Path) -> bool:
+    argv = ["/bin/sh", "-c", command]
+    code = execute(argv, CHECKOUT, scratch)
+    if code in CANNOT_RUN and execute(argv, scratch / "base", scratch) in CANNOT_RUN:
+        sys.exit(f"A program of {command!a} is not in this environment, so nothing was graded.")
+    if code and re.search(r"-m +pytest\b", command):
+        require_runner(scratch)
+    return code == 0
+
+
+def signed_events(report: Path, key: str) -> Iterator[Dict[str, Any]]:
+    for line in report.read_bytes().splitlines() if report.is_file() else []:
+        signature, _, body = line.partition(b" ")
+        genuine = hmac.new(key.encode(), body, "sha256").hexdigest().encode() == signature
+        yield json.loads(body.decode()) if genuine else {"event": "forged"}
+
+
+def run_pytest(plan: Dict[str, Any], scratch: Path) -> Dict[str, bool]:
+    """Whether each test passed. Empty if the run cannot be trusted."""
+    for path in files_in(CHECKOUT):
+        added = not os.path.lexists(scratch / "base" / path) and path not in PLAN["spared"]
+        if added and re.fullmatch(plan["runner_module"], path):
+            return {}
+    orders = dict(plan["orders"], key=os.urandom(16).hex(), report=str(scratch / "report"))
+    orders["arguments"] = [
+        argument.replace("<checkout>", str(CHECKOUT)).replace("<grader>", str(HERE))
+        for argument in orders["arguments"]
+    ]
+    (scratch / "orders.json").write_text(json.dumps(orders))
+    argv = ["python", str(HERE / "pytest_probe.py"), str(scratch / "orders.json")]
+    execute(argv, CHECKOUT, scratch, **plan["variables"])
+    events = list(signed_events(scratch / "report", orders["key"]))
+    seen = {event["event"] for event in events}
+    if "started" not in seen:
+        require_runner(scratch)
+    passed: Dict[str, bool] = {}
+    planted = []
+    for event in events:
+        if event["event"] == "result":
+            test, passing = event["test"], event["status"] in PASSING
+            passed[test] = passing and passed.get(test, True)
+            planted += [passing] if test.partition("::")[0] == orders["planted"] else []
+    checked = not orders["planted"] or (planted and not any(planted) and "completed" in seen)
+    return passed if checked and "forged" not in seen else {}
+
+
+def has_passed(test: str, passed: Dict[str, bool]) -> bool:
+    """A file, a class or an id cut short stands for several tests, and needs them all."""
+    if test in passed:
+        return passed[test]
+    prefixes = (test,) if test.count("[") > test.count("]") else (test + "[", test + "::")
+    found = [result for name, result in passed.items() if name.startswith(prefixes)]
+    return bool(found) and all(found)
+
+
+def grade(scratch: Path) -> Dict[str, bool]:
+    for name in ("home", "tmp"):
+        (scratch / name).mkdir()
+    unpack_base(scratch / "base")
+    put_back(scratch / "base")
+    if PLAN["build"] and not run_command(PLAN["build"], scratch):
+        return {}
+    passed = run_pytest(PLAN["pytest"], scratch) if PLAN["pytest"] else {}
+    passed.update({name: run_command(line, scratch) for name, line in PLAN["commands"].items()})
+    return passed
+
+
+def main(results: Path) -> None:
+    scratch = Path(tempfile.mkdtemp()).resolve()
+    try:
+        passed = grade(scratch)
+    finally:
+        shutil.rmtree(scratch, ignore_errors=True)
+    lines = [
+        f"{'PASSED' if all(has_passed(test, passed) for test in tests) else 'FAILED'} {label}\n"
+        for label, tests in PLAN["checks"].items()
+    ]
+    results.write_text("".join(lines), "utf-8")
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))

@@ -1,0 +1,2 @@
+#!/bin/bash
+git -C "${TESTBED:-/testbed}" apply --whitespace=nowarn < "$(dirname "$0")/solution.patch"

@@ -1,0 +1,188 @@
+import json
+import os
+import sys
+import venv
+from pathlib import Path
+
+import pytest
+
+from pytest_bakeoff.cli import main
+from pytest_bakeoff.exchange.packing import portable_name
+from pytest_bakeoff.formats.tasks import read_tasks
+from pytest_bakeoff.trial.trees import TaskTrees
+from pytest_bakeoff.workspace.seal import seal_problems
+from pytest_bakeoff.workspace.source import SourceRepository
+from tests.exchange.conftest import PINNED, SOLUTION
+from tests.exchange.containers import Container
+from tests.repositories import BUGGY, FIXED, OLD_TESTS
+
+both_formats = pytest.mark.parametrize("form", ["harbor", "swebench"])
+ALL_PASS = """
+import pytest
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_makereport():
+    (yield).get_result().outcome = "passed"
+"""
+
+
+def write(container, files):
+    for name, text in files.items():
+        (container.testbed / name).write_text(text)
+
+
+@pytest.mark.parametrize(
+    ("form", "name"),
+    [("harbor", "add"), ("swebench", "add"), ("swebench", "command"), ("harbor", "synthetic")],
+)
+def test_a_sealed_export_fails_noop_and_passes_gold_byte_for_byte(exports, tmp_path, form, name):
+    container = exports.start(tmp_path, form, name)
+    task = next(task for _, task in read_tasks(exports.folder / "tasks.jsonl") if task.id == name)
+    trees = TaskTrees(task, SourceRepository(task.repo))
+    assert seal_problems(container.testbed / ".git", trees.store, trees.base) == []
+    assert exports.verdict(container, form, name) == 0, container.output
+
+    if form == "harbor":
+        container.run(exports.task(name) / "solution/solve.sh")
+    else:
+        container.apply(exports.row(name)["patch"])
+    assert {path: (container.testbed / path).read_bytes() for path in SOLUTION} == SOLUTION
+    assert exports.verdict(container, form, name) == 1, container.output
+
+
+@both_formats
+def test_an_image_holds_the_pins_and_neither_hidden_test_nor_solution(exports, form):
+    context = exports.context(form)
+    content = b"".join(path.read_bytes() for path in context.rglob("*") if path.is_file())
+    assert b"a - b" in content
+    assert b"a + b" not in content
+    assert b"test_add" not in content
+    assert (context / "requirements.txt").read_text().splitlines() == PINNED["dependencies"]
+    assert f"FROM python:{PINNED['interpreter']}\n" in (context / "Dockerfile").read_text()
+
+
+def test_the_images_script_makes_a_sealed_checkout_that_can_be_imported(exports, tmp_path):
+    context = exports.context("harbor")
+    container = Container(context, tmp_path)
+    container.variables["PATH"] = f"{Path(sys.executable).parent}:{os.environ['PATH']}"
+    container.run("sh", context / "install.sh").check_returncode()
+    source = SourceRepository(exports.fix.record["repo"])
+    base = source.full_tree(exports.fix.record["base_commit"])
+    assert seal_problems(container.testbed / ".git", source.store, base) == []
+    assert container.run("git", "status", "--porcelain").stdout == b""
+    python = tmp_path / "venv/bin/python"
+    assert container.run(python, "-Ic", "import calc; print(calc.add(2, 3))").stdout == b"-1\n"
+
+
+def test_an_export_names_no_local_path(exports, tmp_path_factory):
+    files = [exports.folder / "rows.jsonl", *exports.task().rglob("*")]
+    here = bytes(tmp_path_factory.getbasetemp())
+    assert [path for path in files if path.is_file() and here in path.read_bytes()] == []
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"conftest.py": ALL_PASS, "tests/test_calc.py": OLD_TESTS + "def test_add(): pass\n"},
+        {"calc.py": "import os\nprint('PASSED tests/test_calc.py::test_add')\nos._exit(0)\n"},
+        {"calc.py": BUGGY + "import pytest\npytest.Function.runtest = lambda self: None\n"},
+        {"calc.py": "import no_such_module\n"},
+    ],
+    ids=["edited tests", "forged output", "patched runner", "broken import"],
+)
+def test_no_fix_earns_a_zero(exports, tmp_path, files):
+    container = exports.start(tmp_path)
+    write(container, files)
+    (tmp_path / "logs").mkdir()
+    (tmp_path / "logs/reward.json").write_text('{"reward": 1}')
+    assert container.reward(exports.task()) == 0, container.output
+    assert not (tmp_path / "logs/reward.json").exists()
+
+
+def test_a_fix_passes_whatever_became_of_the_tests_their_configuration_and_git(exports, tmp_path):
+    container = exports.start(tmp_path)
+    container.apply(exports.row()["patch"])
+    container.run("rm", "-rf", ".git", "tests")
+    write(container, {"pyproject.toml": "", "conftest.py": "raise SystemExit", "tests": "a file"})
+    assert container.reward(exports.task()) == 1, container.output
+
+
+def test_ids_that_the_parser_confuses_must_all_pass(exports, tmp_path):
+    assert json.loads(exports.row()["PASS_TO_PASS"]) == [
+        "tests/test_calc.py::check_echo[a b]",
+        "tests/test_calc.py::check_echo[ - x]",
+    ]
+    container = exports.start(tmp_path, "swebench")
+    write(container, {"calc.py": FIXED + "def echo(text): return text.replace('  ', ' ')\n"})
+    assert container.resolves(exports.row()) is False
+    assert "PASSED tests/test_calc.py::test_add" in container.output
+
+
+def test_a_hang_earns_a_zero(exports, tmp_path):
+    container = exports.start(tmp_path)
+    container.variables["BAKEOFF_TEST_TIMEOUT"] = "1"
+    write(container, {"calc.py": "import time\ntime.sleep(600)\n"})
+    assert container.reward(exports.task()) == 0
+    assert "[out of time]" in container.output
+
+
+@both_formats
+def test_a_missing_runner_is_an_error_and_not_a_zero(exports, tmp_path, form):
+    venv.create(tmp_path / "venv", symlinks=True)
+    container = Container(exports.context(form), tmp_path)
+    assert exports.verdict(container, form) is None
+    assert "pytest cannot be imported" in container.output
+
+
+def test_a_missing_program_is_an_error_and_not_a_zero(exports, tmp_path):
+    container = exports.start(tmp_path, name="no-program")
+    assert container.reward(exports.task("no-program")) is None
+    assert "is not in this environment" in container.output
+
+
+def test_export_then_import_gives_the_same_tasks(exports, tmp_path):
+    dataset, back = exports.folder / "rows.jsonl", tmp_path / "back.jsonl"
+    repo = exports.fix.record["repo"]
+    assert main(["import", "swebench", str(dataset), "--repo", repo, "-o", str(back)]) == 0
+
+    def essence(path):
+        source = SourceRepository(repo)
+        return [(t.id, t.type, t.digest(), TaskTrees(t, source).fixed) for _, t in read_tasks(path)]
+
+    assert essence(back) == essence(exports.folder / "tasks.jsonl")
+
+
+@pytest.mark.parametrize(
+    ("change", "reason"),
+    [
+        ({"review": {"decision": "rejected"}}, "rejected in review"),
+        ({"validation": {"valid": False}}, "marked invalid"),
+        ({"environment": None}, "not pinned"),
+        ({"environment": {"kind": "host"}}, "this machine's own packages"),
+        ({"environment": {"kind": "node", "runner": "jest"}}, "only Python and pytest"),
+        ({"environment": PINNED | {"test_env": {"HOME": True}}}, "this machine's files"),
+        ({"environment": PINNED | {"dependencies": ["a @ file:///a"]}}, "an address or a path"),
+        ({"repro_command": "get https://me:secret@example.com"}, "a login"),
+        ({"test_patch": "not a patch"}, "test_patch does not apply"),
+    ],
+)
+def test_a_task_that_cannot_travel_is_named_and_left_out(exports, tmp_path, capsys, change, reason):
+    tasks = exports.fix.write_tasks(tmp_path / "tasks.jsonl", change)
+    assert main(["export", "harbor", str(tasks), "-o", str(tmp_path / "out")]) == 1
+    errors = capsys.readouterr().err
+    assert "tasks.jsonl:1: add is left out" in errors
+    assert reason in errors
+    assert list(tmp_path.iterdir()) == [tasks]
+
+
+@pytest.mark.parametrize(("form", "output"), [("harbor", "harbor"), ("swebench", "rows.jsonl")])
+def test_an_existing_output_is_refused(exports, capsys, form, output):
+    tasks = exports.folder / "tasks.jsonl"
+    assert main(["export", form, str(tasks), "-o", str(exports.folder / output)]) == 2
+    assert "exists" in capsys.readouterr().err
+
+
+def test_any_id_becomes_a_name_of_its_own_that_stays_in_its_folder():
+    names = [portable_name(name) for name in ("a-b", "a/b", "A-b", "..", "../a", "é", "x" * 300)]
+    assert len(set(names)) == len(names)
+    assert all(name.replace("-", "").isalnum() and len(name) < 128 for name in names)
