@@ -1,0 +1,1 @@
+"""From a bug report to a test that is proven to fail."""

@@ -1,0 +1,104 @@
+"""One agent's attempt at one report. It is a trial like any other, with a referee of its own."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+import msgspec
+
+from pytest_bakeoff.agents.lineup import Agent
+from pytest_bakeoff.errors import BrokenTaskError, EnvironmentBuildError
+from pytest_bakeoff.formats.results import FinishedTrial, Result
+from pytest_bakeoff.formats.tasks import Task
+from pytest_bakeoff.formats.text import one_line
+from pytest_bakeoff.reproduce.bug_report import missing_information
+from pytest_bakeoff.reproduce.finding import Finding, inconclusive
+from pytest_bakeoff.reproduce.judging import ReportReferee
+from pytest_bakeoff.trial.harness import Harness
+from pytest_bakeoff.trial.prepared import preparations
+from pytest_bakeoff.trial.trial import Rules, Trial
+from pytest_bakeoff.workspace.scratch import scratch_folder
+
+
+@dataclass(frozen=True)
+class Inquiry:
+    """``task`` has the environment that was used, and the tests that reproduce the report."""
+
+    task: Task
+    finding: Finding
+    result: Result
+
+
+def inquire(
+    task: Task, agent: Agent, harness: Harness, keep: Callable[[dict[str, str]], None]
+) -> Inquiry:
+    """``keep`` is given the trial's artifacts as soon as they exist, so that none is lost."""
+    result = Result(
+        task=task.id,
+        agent=agent.name,
+        trial=1,
+        outcome="error",
+        mode="reproduce",
+        cost_usd=0,
+        attempts=0,
+        sandbox=harness.sandbox.name,
+    )
+    with scratch_folder() as notes:
+        try:
+            referee = _first_that_runs(task, harness, notes)
+        except BrokenTaskError as error:
+            return Inquiry(task, inconclusive("missing-runner", str(error)), result)
+        except EnvironmentBuildError as error:
+            return Inquiry(task, inconclusive("setup-error", one_line(str(error), 800)), result)
+        finding = _find(referee, _play(referee, agent, result, keep))
+    if finding.verdict != "reproduced" and finding.reason != "agent-error":
+        finding.questions += missing_information(task.statement)
+    task = msgspec.structs.replace(
+        task,
+        environment=referee.prepared.spec,
+        test_patch=finding.patch,
+        fail_to_pass=finding.reproducing,
+    )
+    return Inquiry(task, finding, result)
+
+
+def _first_that_runs(task: Task, harness: Harness, notes: Path) -> ReportReferee:
+    errors = []
+    for prepared in preparations(task, harness):
+        referee = ReportReferee(prepared, notes)
+        try:
+            referee.check()
+        except BrokenTaskError as error:
+            errors.append(error)
+        else:
+            return referee
+    raise errors[0]
+
+
+def _play(
+    referee: ReportReferee, agent: Agent, blank: Result, keep: Callable[[dict[str, str]], None]
+) -> FinishedTrial:
+    def checkpoint(state: FinishedTrial) -> bool:
+        keep(state.artifacts)
+        return True
+
+    trial = Trial(FinishedTrial(blank), agent, Rules(mode="reproduce"), checkpoint)
+    try:
+        trial.set_up(lambda: referee)
+        finished = trial.run()
+    finally:
+        trial.close()
+    keep(finished.artifacts)
+    return finished
+
+
+def _find(referee: ReportReferee, finished: FinishedTrial) -> Finding:
+    """From the stored patch, which holds no key. Unless it was redacted, its runs are at hand."""
+    result, patch = finished.result, finished.artifacts.get("patch.diff")
+    if result.outcome == "error":
+        return inconclusive(
+            "agent-error" if result.fault == "agent" else "setup-error", str(result.reason)
+        )
+    return referee.find(patch) if patch else inconclusive("no-test", str(result.reason))

@@ -1,0 +1,158 @@
+"""From an agent's patch to a verdict on a report whose fix is not known."""
+
+from __future__ import annotations
+
+import math
+import re
+from pathlib import Path
+
+from pytest_bakeoff.errors import BrokenTaskError
+from pytest_bakeoff.formats.text import last_lines, listing, one_line
+from pytest_bakeoff.reproduce.contact import contact, raised_in_project
+from pytest_bakeoff.reproduce.finding import Evidence, Finding, Reason, inconclusive
+from pytest_bakeoff.reproduce.fit import fit, made_up_name
+from pytest_bakeoff.runners.base import PASSING, Selection, SuiteRun, file_of
+from pytest_bakeoff.runners.definitions import definition
+from pytest_bakeoff.runners.failures import Kind, failure_of, failure_to_run
+from pytest_bakeoff.trial.examiner import Candidate, Examiner, unsteady
+from pytest_bakeoff.trial.prepared import PreparedTask
+from pytest_bakeoff.trial.prompt import QUESTIONS_FILE
+from pytest_bakeoff.trial.verdict import Verdict
+
+_REASONS: dict[Kind, Reason] = {
+    "import": "missing-import",
+    "syntax": "syntax-error",
+    "setup": "setup-error",
+    "timeout": "timeout",
+}
+_MOST_QUESTIONS = 10
+# Jest and Vitest take a file without tests for one that cannot be loaded.
+_EMPTY = re.compile("must contain at least one test|No test (suite )?found in")
+
+
+class ReportReferee:
+    """The task's statement is the report."""
+
+    def __init__(self, prepared: PreparedTask, notes: Path) -> None:
+        self.prepared = prepared
+        self._examiner = Examiner(prepared, notes)
+
+    def check(self) -> None:
+        """Raise BrokenTaskError unless the runner starts, on one of the project's test modules."""
+        trees, examiner = self.prepared.trees, self._examiner
+        modules = filter(examiner.can_run, trees.store.files(trees.base))
+        sample = [path for path in modules if path.startswith(self.prepared.project_dir)][:1]
+        run = examiner.run(trees.store, trees.base, Selection(sample or None), math.inf)
+        if not (run.started or run.exceeded):
+            raise BrokenTaskError(run.explain(""))
+
+    def grade(self, patch: str) -> Verdict:
+        finding = self.find(patch)
+        reproduced = finding.verdict == "reproduced"
+        return Verdict("resolved" if reproduced else "unresolved", finding.detail, log=finding.log)
+
+    def find(self, patch: str) -> Finding:
+        with self._examiner.examine(patch) as candidate:
+            if candidate.files:
+                finding = _conclude(self._evidence(candidate), candidate.on_base)
+                finding.log = candidate.on_base[0].log
+            else:
+                finding = inconclusive("no-test", "the agent wrote no test file")
+            finding.patch = candidate.patch
+            finding.not_kept = [path for path in candidate.dropped if path != QUESTIONS_FILE]
+            if QUESTIONS_FILE in candidate.dropped:
+                finding.questions = _questions(candidate.source(QUESTIONS_FILE, candidate.patched))
+            return finding
+
+    def _evidence(self, candidate: Candidate) -> list[Evidence]:
+        runs = candidate.on_base
+        upset = [test for test in candidate.upset() if test in runs[0].statuses]
+        tests = list(dict.fromkeys([*candidate.written(runs), *upset]))
+        return [self._weigh(test, candidate) for test in tests] + _failures_to_run(runs, candidate)
+
+    def _weigh(self, test: str, candidate: Candidate) -> Evidence:
+        runs = candidate.on_base
+        statuses: list[str] = [run.statuses.get(test, "absent") for run in runs]
+        evidence = Evidence(test=test, statuses=statuses, explanation="it passes")
+        failed = [run for run in runs if run.statuses.get(test) in ("failed", "error")]
+        if not failed:
+            if not set(statuses) <= set(PASSING):
+                evidence.reason = "no-test"
+                evidence.explanation = "it is skipped, or marked as expected to fail"
+            return evidence
+        failure = failure_of(test, failed[-1])
+        evidence.kind, evidence.message = failure.kind, failure.message
+        kinds = {failure_of(test, run)._replace(message="") for run in failed}
+        if unsteady([test], runs) or len(kinds) > 1:
+            evidence.reason, evidence.explanation = "flaky", "its result changes from run to run"
+        else:
+            evidence.reason, evidence.explanation = self._diagnose(test, candidate)
+            evidence.reproduces = evidence.reason is None
+        return evidence
+
+    def _diagnose(self, test: str, candidate: Candidate) -> tuple[Reason | None, str]:
+        run, report = candidate.on_base[-1], self.prepared.task.statement
+        failure = failure_of(test, run)
+        source = candidate.source(file_of(test))
+        code = definition(test, source) or source
+        in_project = bool(raised_in_project(test, run, candidate))
+        suits = fit(failure, report, code, in_project=in_project)
+        # An import or a name that the project itself lacks may be the very bug.
+        reported = in_project and failure.exception is not None and failure.exception in report
+        if failure.kind in _REASONS and not (reported and failure.kind == "import"):
+            return _REASONS[failure.kind], failure.message
+        if not reported and (name := made_up_name(failure, report, source)):
+            return "does-not-fit", f"it uses {name}, which is missing and is not in the report"
+        if not (how := contact(test, run, candidate)):
+            return "project-untouched", "it fails without touching the project's code"
+        return (None, f"{how}; {suits.why}") if suits.fits else ("does-not-fit", suits.why)
+
+
+def _failures_to_run(runs: list[SuiteRun], candidate: Candidate) -> list[Evidence]:
+    last = runs[-1]
+    messages = {
+        path: last.messages[path]
+        for path in last.unloadable
+        if (path in candidate.files or path not in candidate.before.unloadable)
+        and not _EMPTY.search(last.messages[path])
+    }
+    if not (last.completed or messages):
+        # A runner that dies while it loads a shared file says why only in its log.
+        why = last.explain("") if last.exceeded or last.unbuilt else last_lines(last.log, 8)
+        messages = {listing(candidate.modules or candidate.files): one_line(why, 800)}
+    failures = {path: failure_to_run(message, last) for path, message in messages.items()}
+    return [
+        Evidence(
+            test=path,
+            statuses=["error"],
+            kind=failure.kind,
+            message=failure.message,
+            reason=_REASONS[failure.kind],
+            explanation=failure.message,
+        )
+        for path, failure in failures.items()
+    ]
+
+
+def _conclude(tests: list[Evidence], runs: list[SuiteRun]) -> Finding:
+    """One sound failure is enough, unless something puts the runs themselves in doubt."""
+    faulty = [each for each in tests if each.reason not in (None, "no-test")]
+    doubts = [each for each in faulty if each.reason == "flaky"]
+    doubts += [] if runs[-1].completed else faulty[::-1]
+    sound = [each for each in tests if each.reproduces]
+    passing = [each for each in tests if each.reason is None]
+    if not tests:
+        return inconclusive("no-test", "no new or edited test was collected")
+    chosen = (doubts or sound or faulty or passing or tests)[0]
+    return Finding(
+        verdict="inconclusive" if chosen.reason else "reproduced" if sound else "not-reproduced",
+        reason=chosen.reason,
+        detail=f"{chosen.test}: {chosen.explanation}",
+        tests=tests,
+    )
+
+
+def _questions(text: str) -> list[str]:
+    lines = (line for line in text.splitlines() if not line.startswith("#"))
+    questions = (one_line(re.sub(r"^\s*([-*]|\d+[.)])\s", "", line), 300) for line in lines)
+    return list(filter(None, questions))[:_MOST_QUESTIONS]
