@@ -1,0 +1,37 @@
+"""Rebuild wording.bundle from the demo's history, and mine and audit tasks.jsonl.
+
+usage: python example_suite/regenerate.py [FOLDER]
+"""
+
+import sys
+import tempfile
+from pathlib import Path
+
+from pytest_bakeoff.audit.auditor import Auditor
+from pytest_bakeoff.cli import main
+from pytest_bakeoff.demo.repository import make_repository
+from pytest_bakeoff.formats.tasks import read_tasks, write_tasks
+from pytest_bakeoff.trial.harness import Harness
+
+
+def regenerate(folder):
+    bundle = folder / "wording.bundle"
+    with tempfile.TemporaryDirectory() as temporary:
+        repository = make_repository(Path(temporary, "wording"))
+        repository.git("-c", "pack.threads=1", "bundle", "create", str(bundle), "HEAD", "main")
+        # From the folder, since a bundle's bakeoff.toml is not read.
+        mined = Path(temporary, "tasks.jsonl")
+        if code := main(["mine", str(repository.git_dir.parent), "-o", str(mined)]):
+            sys.exit(code)
+        tasks = [task for _, task in read_tasks(mined)]
+    auditor = Auditor(Harness())
+    for task in tasks:
+        task.repo = str(bundle)
+        task.audit = auditor.audit(task)
+        # These two differ from machine to machine.
+        task.validation.seconds = task.validation.sandbox = None
+    write_tasks(folder / "tasks.jsonl", tasks)
+
+
+if __name__ == "__main__":
+    regenerate(Path(sys.argv[1] if sys.argv[1:] else Path(__file__).parent).resolve())

@@ -1,0 +1,78 @@
+"""Write a task's sealed checkout and print its prompt, to try the task by hand.
+
+DIR gets the tree that an agent starts from, as a repository of one commit: no solution, no hidden
+tests and no later history. The prompt goes to stdout. Nothing is installed.
+
+example:
+  bakeoff checkout tasks.jsonl 2026-03-14-1a2b3c4d attempt > prompt.txt
+"""
+
+from __future__ import annotations
+
+import argparse
+import shlex
+import sys
+from difflib import get_close_matches
+from pathlib import Path
+
+from pytest_bakeoff.cli import validating
+from pytest_bakeoff.errors import InputError, PatchError
+from pytest_bakeoff.formats.reading import Place
+from pytest_bakeoff.formats.tasks import Task, read_tasks
+from pytest_bakeoff.formats.text import printable
+from pytest_bakeoff.formats.writing import explaining_write_errors
+from pytest_bakeoff.trial.harness import source_of_tasks
+from pytest_bakeoff.trial.prompt import prompt_for
+from pytest_bakeoff.trial.trees import TaskTrees
+from pytest_bakeoff.workspace.checkout import make_checkout
+from pytest_bakeoff.workspace.source import without_credentials
+
+_SUGGESTIONS = 3
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add, path = parser.add_argument, validating.file_path
+    add("tasks", type=path, metavar="TASKS", help="a tasks file")
+    add("id", metavar="ID", help="the id of one of its tasks")
+    add("folder", type=path, metavar="DIR", help="a new or empty folder")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    folder: Path = arguments.folder
+    with explaining_write_errors(folder):
+        if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+            raise InputError(f"{folder} exists and is not an empty folder. Name a new one.")
+    place, task = _find(arguments.tasks, arguments.id)
+    try:
+        trees = TaskTrees(task, source_of_tasks(task.repo))
+    except (InputError, PatchError) as error:
+        raise place.error(without_credentials(str(error))) from None
+    with explaining_write_errors(folder):
+        folder.mkdir(parents=True, exist_ok=True)
+        make_checkout(trees.store, trees.base, folder.resolve())
+    validating.note(f"Checked out {task.id} in {folder}.")
+    if advice := _how_to_test(task, folder):
+        validating.note(advice)
+    prompt = prompt_for(task)
+    print(printable(prompt) if sys.stdout.isatty() else prompt, end="")
+    return 0
+
+
+def _find(path: Path, wanted: str) -> tuple[Place, Task]:
+    ids = []
+    for place, task in read_tasks(path):
+        if task.id == wanted:
+            return place, task
+        ids.append(task.id)
+    near = [each for each in ids if wanted in each] or get_close_matches(wanted, ids, _SUGGESTIONS)
+    shown = " or ".join(map(repr, (near or ids)[:_SUGGESTIONS]))
+    remedy = f"Did you mean {shown}?" if near else f"Give an id such as {shown}."
+    raise InputError(f"{path} has no task {wanted!r}. {remedy}")
+
+
+def _how_to_test(task: Task, folder: Path) -> str | None:
+    if task.regression_command:
+        return f"Its tests: cd {shlex.quote(str(folder))} && {task.regression_command}"
+    if task.environment and task.environment.runner:
+        return f"To run its tests, install the project there and use {task.environment.runner}."
+    return None

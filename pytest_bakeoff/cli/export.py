@@ -1,0 +1,86 @@
+"""Write tasks in the format of another harness, each with the build context of its image.
+
+  harbor    PATH is a new folder, and gets a folder for each task.
+  swebench  PATH is a new NAME.jsonl. The build contexts go into NAME-images beside it.
+
+An image holds the sealed checkout and the pinned environment, but no hidden test and no solution.
+A task that cannot be graded soundly there is named and left out. Exits 1 if none is left.
+
+example:
+  bakeoff export harbor tasks.jsonl -o dataset
+"""
+
+from __future__ import annotations
+
+import argparse
+import tempfile
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from pytest_bakeoff.cli import validating
+from pytest_bakeoff.errors import EnvironmentBuildError, InputError, PatchError
+from pytest_bakeoff.exchange import harbor, swebench
+from pytest_bakeoff.exchange.eligibility import LeftOut, prepare_for_export
+from pytest_bakeoff.exchange.packing import portable_name
+from pytest_bakeoff.formats.settings import read_settings
+from pytest_bakeoff.formats.tasks import read_tasks
+from pytest_bakeoff.formats.text import counted, one_line, printable
+from pytest_bakeoff.formats.writing import explaining_write_errors
+from pytest_bakeoff.trial.harness import Harness
+from pytest_bakeoff.trial.prepared import PreparedTask
+from pytest_bakeoff.workspace.cache import remove_tree
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add, path = parser.add_argument, validating.file_path
+    add("format", choices=("harbor", "swebench"), help="the harness to write for")
+    add("tasks", type=path, metavar="TASKS", help="a file of validated tasks")
+    add("-o", "--output", type=path, metavar="PATH", required=True, help="where to write them")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    output: Path = arguments.output
+    has_rows = arguments.format == "swebench"
+    if has_rows and output.suffix != ".jsonl":
+        raise InputError(f"{output}: SWE-bench goes by the suffix. Name a .jsonl file.")
+    folder = output.with_name(f"{output.stem}-images") if has_rows else output
+    total = sum(1 for _ in read_tasks(arguments.tasks))  # A bad line stops it before any work.
+    with explaining_write_errors(output):
+        for path in (output, folder):
+            if path.exists() and not (path == folder and path.is_dir() and not any(path.iterdir())):
+                raise InputError(f"{path} exists. Remove it, or name another output.")
+        folder = folder.resolve()
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        # An interrupted export leaves no part of a dataset that could be taken for the whole.
+        with tempfile.TemporaryDirectory(prefix=".export-", dir=folder.parent) as temporary:
+            draft, rows, done = Path(temporary, "tasks"), Path(temporary, "rows"), 0
+            with rows.open("w", encoding="ascii") as stream:
+                write = swebench.write_row if has_rows else harbor.write_task
+                for row in _export(arguments.tasks, draft, write):
+                    stream.write(row or "")
+                    done += 1
+            if not done:
+                print(f"Nothing was exported: {counted(total, 'task')} left out.")
+                return 1
+            draft.replace(folder)
+            if has_rows:
+                rows.replace(output)
+    print(printable(f"Exported {counted(done, 'task')} to {output}; {total - done:,} left out."))
+    if has_rows:
+        print(printable(f"Build each folder NAME in {folder} as the image {swebench.IMAGE}:NAME."))
+    return 0
+
+
+def _export(
+    tasks: Path, draft: Path, write: Callable[[PreparedTask, Path], str | None]
+) -> Iterator[str | None]:
+    harness = Harness("none", read_settings(Path.cwd()))  # No test is run.
+    for place, task in read_tasks(tasks):
+        folder = draft / portable_name(task.id)
+        try:
+            yield write(prepare_for_export(task, harness), folder)
+        except (LeftOut, InputError, PatchError, EnvironmentBuildError) as error:
+            remove_tree(folder)
+            validating.note(f"{place}: {task.id} is left out: {one_line(str(error), 600)}")
+        else:
+            validating.note(f"exported  {task.id}")

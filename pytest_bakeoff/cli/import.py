@@ -1,0 +1,64 @@
+"""Turn the rows of a SWE-bench dataset into tasks, to validate, audit and run without Docker.
+
+It reads SWE-bench, Lite, Verified, Pro, SWE-smith and our own exports, as JSON, JSON Lines, CSV or,
+with pyarrow, parquet. A row that is not of the repository, or cannot be graded, is named and left
+out. Exits 1 if none is left.
+
+example:
+  bakeoff import swebench verified.jsonl --repo flask -o imported.jsonl
+"""
+
+from __future__ import annotations
+
+import argparse
+import os
+from pathlib import Path
+
+from pytest_bakeoff.cli import validating
+from pytest_bakeoff.errors import InputError, PatchError
+from pytest_bakeoff.exchange.eligibility import LeftOut
+from pytest_bakeoff.exchange.importing import task_from
+from pytest_bakeoff.exchange.rows import read_rows
+from pytest_bakeoff.formats.tasks import Task, is_url, write_tasks
+from pytest_bakeoff.formats.text import counted, one_line, printable
+from pytest_bakeoff.workspace.source import SourceRepository, without_credentials
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add, path = parser.add_argument, validating.file_path
+    add("format", choices=("swebench",), help="the harness that the file is for")
+    add("dataset", type=path, metavar="FILE", help="the dataset")
+    add("--repo", metavar="DIR", required=True, help="a clone that has the rows' base commits")
+    add("-o", "--output", type=path, metavar="FILE", required=True, help="a new tasks file")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    output: Path = arguments.output
+    if os.path.isfile(output) and output.stat().st_size:
+        raise InputError(f"{output} exists. Remove it, or name another output.")
+    repo = arguments.repo
+    source = SourceRepository(repo if is_url(repo) else str(validating.file_path(repo).resolve()))
+    tasks: dict[str, Task] = {}
+    left_out = 0
+    for place, row in read_rows(arguments.dataset):
+        name = one_line(str(row["instance_id"]))
+        try:
+            task, loss = task_from(row, place, source)
+            if task.id in tasks:
+                raise LeftOut("an earlier row has the same id.")
+        except (LeftOut, PatchError) as error:
+            left_out += 1
+            validating.note(f"{place}: {name} is left out: {error}")
+            continue
+        task.repo = without_credentials(task.repo)
+        tasks[task.id] = task
+        if loss:
+            validating.note(f"{place}: {name}: {one_line(loss, 400)}")
+    if not tasks:
+        print(f"Nothing was imported: {counted(left_out, 'row')} left out.")
+        return 1
+    write_tasks(output, tasks.values())
+    print(printable(f"Imported {counted(len(tasks), 'task')} to {output}; {left_out:,} left out."))
+    if not all(task.validation for task in tasks.values()):
+        validating.note(f"Next: bakeoff validate {output} -o {output}")
+    return 0

@@ -1,0 +1,189 @@
+"""Turn a repository's past fixes into validated tasks, newest first.
+
+Every commit that changes both source and tests is tried. It becomes a task if its tests fail
+without its source changes and pass with them. The repository is only read.
+
+Tasks are saved as they finish. Run the same command again to go on from where it stopped, or to
+add new commits; what the file holds is kept, and what was rejected is not run again.
+
+example:
+  bakeoff mine . -o tasks.jsonl --limit 30
+"""
+
+from __future__ import annotations
+
+import argparse
+import os
+import shlex
+import textwrap
+import time
+from collections import Counter
+from datetime import datetime
+from pathlib import Path
+
+from pytest_bakeoff.cli import validating
+from pytest_bakeoff.errors import InputError
+from pytest_bakeoff.formats.dates import parse_date
+from pytest_bakeoff.formats.issues import read_issues
+from pytest_bakeoff.formats.text import counted, printable
+from pytest_bakeoff.mining.funnel import Event, Funnel, describe_reason
+from pytest_bakeoff.mining.miner import MiningOptions, mine
+from pytest_bakeoff.trial.harness import Harness
+from pytest_bakeoff.trial.task_filter import Wanted
+from pytest_bakeoff.workspace.source import SourceRepository, without_credentials
+
+_UNSHALLOW = "The clone is shallow: run `git fetch --unshallow` in it to mine the whole history."
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add, path = parser.add_argument, validating.file_path
+    add("repo", metavar="REPO", help="a git repository: a folder, a bundle or a URL")
+    add("-o", "--output", type=path, required=True, metavar="FILE", help="the tasks file to add to")
+    add("--limit", type=validating.positive, metavar="N", help="stop at the N newest valid tasks")
+    add("--since", type=_date, metavar="DATE", help="only commits from this date on")
+    add("--rev", metavar="RANGE", help="a branch, tag, commit or A..B (default: HEAD)")
+    add(
+        "--type",
+        choices=["known-answer", "synthetic"],
+        default="known-answer",
+        help="start from the commit before each fix (the default), or take the fix out of HEAD",
+    )
+    add("--kind", choices=["fix", "feature"], help="only tasks of this kind")
+    for unit in ("lines", "files"):
+        text = f"only solutions that change at most N {unit} of source"
+        add(f"--max-{unit}", type=validating.positive, metavar="N", help=text)
+    add("--issues", type=path, metavar="FILE", help="statements from `gh issue list --json`")
+    add("--no-validate", action="store_true", help="write every candidate, and run nothing")
+    add("--rejected", type=path, metavar="FILE", help="record why each candidate was dropped")
+    add("--retry-rejected", action="store_true", help="run again what an earlier run rejected")
+    validating.add_options(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    began = time.monotonic()
+    if arguments.rejected and validating.is_same_file(arguments.rejected, arguments.output):
+        raise InputError(f"--rejected and -o both name {arguments.output}. Give each its own file.")
+    source = SourceRepository(os.path.expanduser(arguments.repo))
+    settings = validating.settings_for(source)
+    harness = None if arguments.no_validate else Harness(arguments.sandbox, settings)
+    options = MiningOptions(
+        output=arguments.output,
+        rejected=arguments.rejected,
+        limit=arguments.limit,
+        since=arguments.since,
+        revisions=arguments.rev,
+        jobs=arguments.jobs,
+        test_paths=settings.test_paths,
+        type=arguments.type,
+        wanted=Wanted(arguments.kind, arguments.max_lines, arguments.max_files),
+        issues=read_issues(arguments.issues) if arguments.issues else (),
+        retry_rejected=arguments.retry_rejected,
+    )
+    validating.note(
+        f"Mining {source.name}" + (f" (sandbox: {harness.sandbox.name})" if harness else "")
+    )
+    funnel = Funnel()
+    examples: dict[str, Event] = {}
+    try:
+        with validating.status_line() as set_status:
+
+            def on_event(event: Event) -> None:
+                funnel.count(event)
+                if event.kind != "passed-over" and event.rejection:
+                    examples.setdefault(event.rejection.reason, event)
+                if event.validated and event.task:
+                    validating.note_verdict(event.task, event.rejection)
+                set_status(_status(funnel, options.limit))
+
+            mine(source, options, harness, on_event)
+    except KeyboardInterrupt:
+        _print_funnel(funnel, options.output, time.monotonic() - began)
+        print("Run the same command again to go on.")
+        raise
+    _print_funnel(funnel, options.output, time.monotonic() - began)
+    if not funnel.tasks:
+        raise InputError(f"no tasks. {_remedy(funnel, examples, source, options)}")
+    if source.shallow_commits:
+        validating.note(f"Warning: {_UNSHALLOW}")
+    shown = printable(shlex.quote(str(options.output)))
+    if funnel.unvalidated:
+        print(f"Not validated, or invalid: {funnel.unvalidated:,}")
+        print(f"Next: bakeoff validate {shown} -o valid.jsonl")
+    else:
+        print(f"Next: pytest --bakeoff {shown} --agents agents.json -n auto")
+    return 0
+
+
+def _date(text: str) -> datetime:
+    try:
+        return parse_date(text)
+    except ValueError as error:
+        raise argparse.ArgumentTypeError(str(error)) from None
+
+
+def _status(funnel: Funnel, limit: int | None) -> str:
+    tasks = (
+        f"{funnel.tasks:,} of {counted(limit, 'task')}" if limit else counted(funnel.tasks, "task")
+    )
+    return (
+        f"{tasks}, {funnel.rejected.total():,} rejected, {funnel.unfinished} running, "
+        f"{counted(funnel.commits, 'commit')} read"
+    )
+
+
+def _print_funnel(funnel: Funnel, output: Path, seconds: float) -> None:
+    def row(label: str, number: int) -> None:
+        print(f"{number:>8,}  {label}")
+
+    def stage(noun: str, number: int, rest: str) -> None:
+        row(counted(number, noun).partition(" ")[2] + rest, number)
+
+    def losses(reasons: Counter[str]) -> None:
+        for reason, number in sorted(reasons.items(), key=lambda item: (-item[1], item[0])):
+            row(f"  {describe_reason(reason)} ({reason})", -number)
+
+    stage("commit", funnel.commits, " read")
+    losses(funnel.passed_over)
+    stage("candidate", funnel.candidates, " (source and tests both changed)")
+    losses(funnel.rejected)
+    if funnel.unfinished:
+        row("  interrupted", -funnel.unfinished)
+    already = f" ({funnel.kept:,} new, {funnel.known:,} already there)" if funnel.known else ""
+    stage("task", funnel.tasks, f" in {printable(str(output))}{already}" if funnel.tasks else "")
+    print()
+    if funnel.attempts:
+        share = funnel.kept / funnel.attempts
+        print(f"Yield: {funnel.kept:,} valid of {funnel.attempts:,} run ({share:.0%})")
+    if funnel.remembered:
+        print(f"Rejected earlier, and not run again: {funnel.remembered:,} (see --retry-rejected)")
+    if funnel.statements:
+        sources = ", ".join(f"{count:,} {name}" for name, count in funnel.statements.most_common())
+        print(f"Statements: {sources}")
+    print(f"Time: {validating.describe_duration(seconds)}", flush=True)
+
+
+def _remedy(
+    funnel: Funnel, examples: dict[str, Event], source: SourceRepository, options: MiningOptions
+) -> str:
+    if funnel.rejected:
+        # What went wrong in a run says more than what was left out before.
+        reason = max(funnel.rejected, key=lambda r: (bool(examples[r].task), funnel.rejected[r]))
+        example = examples[reason]
+        detail = without_credentials(example.rejection.detail if example.rejection else "")
+        others = (
+            f"The others are in {options.rejected}."
+            if options.rejected
+            else "Add `--rejected FILE` to see the others."
+        )
+        return (
+            f"The commonest reason is: {describe_reason(reason)}. For {example.commit[:8]}:\n"
+            f"{textwrap.indent(detail, '    ')}\n{others}"
+        )
+    if source.shallow_commits:
+        return _UNSHALLOW
+    if options.since or options.revisions:
+        return "No commit in the range changes both source and tests. Widen --since or --rev."
+    return (
+        "No commit changes both source and tests. If the tests are in an unusual place, "
+        'name it in bakeoff.toml: test_paths = ["checks"].'
+    )

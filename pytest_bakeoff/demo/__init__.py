@@ -1,0 +1,1 @@
+"""The whole pipeline on a generated repository, with scripted agents in place of paid ones."""

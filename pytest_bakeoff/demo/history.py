@@ -1,0 +1,167 @@
+"""The history of ``wording``, a small library with four past bugs."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+
+class Bug(NamedTuple):
+    """In ``module``, ``fix`` replaces ``fault``."""
+
+    message: str
+    module: str
+    fault: str
+    fix: str
+    test: str
+
+
+class Commit(NamedTuple):
+    message: str
+    # Each is a path, the text to replace (empty to add at the end), and the new text.
+    edits: list[tuple[str, str, str]]
+
+
+_PYTEST_INI = """\
+[pytest]
+pythonpath = .
+# Starting pytest takes longer than these tests do.
+addopts =
+    -p no:cacheprovider -p no:unraisableexception -p no:doctest -p no:junitxml
+    -p no:debugging -p no:pastebin -p no:faulthandler
+"""
+_BAKEOFF_TOML = """\
+environment = "host"
+# These tests need none of the host's pytest plugins.
+test_env = { PYTEST_DISABLE_PLUGIN_AUTOLOAD = "1" }
+"""
+_NUMBERS = '''\
+def ordinal(number):
+    """1st, 2nd, 3rd, 4th..."""
+    suffix = {1: "st", 2: "nd", 3: "rd"}.get(number % 10, "th")
+    return f"{number}{suffix}"
+
+
+def file_size(size):
+    """A number of bytes, in the largest unit that it fills."""
+    for unit in ("B", "KiB", "MiB"):
+        if size <= 1024:
+            return f"{size:.4g} {unit}"
+        size /= 1024
+    return f"{size:.4g} GiB"
+'''
+_WORDS = '''\
+def plural(noun):
+    """The plural of a regular English noun."""
+    if noun.endswith(("s", "x", "ch", "sh")):
+        return noun + "es"
+    return noun + "s"
+
+
+def shorten(text, width):
+    """The text, cut to at most `width` characters."""
+    if len(text) <= width:
+        return text
+    return text[:width] + "..."
+'''
+_NUMBER_TESTS = """\
+from wording.numbers import file_size, ordinal
+
+
+def test_ordinal():
+    assert [ordinal(n) for n in (1, 2, 3, 4, 21)] == ["1st", "2nd", "3rd", "4th", "21st"]
+
+
+def test_file_size():
+    assert [file_size(n) for n in (900, 1536)] == ["900 B", "1.5 KiB"]
+"""
+_WORD_TESTS = """\
+from wording.words import plural, shorten
+
+
+def test_plural():
+    assert [plural(noun) for noun in ("cat", "box", "day")] == ["cats", "boxes", "days"]
+
+
+def test_short_text_is_kept():
+    assert shorten("hello", 5) == "hello"
+"""
+_TEENS = Bug(
+    'ordinal(11) gives "11st"\n\nNumbers that end in 11, 12 or 13 all take "th".',
+    "numbers",
+    fault='    return f"{number}{suffix}"',
+    fix='    return f"{number}th" if number % 100 in (11, 12, 13) else f"{number}{suffix}"',
+    test='def test_teens():\n    assert [ordinal(11), ordinal(112)] == ["11th", "112th"]',
+)
+_CITIES = Bug(
+    'plural("city") gives "citys"\n\nNouns such as "city" and "baby" take "ies".',
+    "words",
+    fault='    return noun + "s"',
+    fix='    if noun.endswith("y") and noun[-2:-1] not in "aeiou":\n'
+    '        return noun[:-1] + "ies"\n'
+    '    return noun + "s"',
+    test='def test_consonant_and_y():\n    assert plural("city") == "cities"',
+)
+_WHOLE_UNITS = Bug(
+    'file_size(1024) gives "1024 B"\n\nA size of exactly one unit should read "1 KiB" or "1 MiB".',
+    "numbers",
+    fault="size <= 1024",
+    fix="size < 1024",
+    test="def test_whole_units():\n"
+    '    assert [file_size(1024), file_size(1024**2)] == ["1 KiB", "1 MiB"]',
+)
+# Its message gives the answer away, for the audit to find.
+_TOO_WIDE = Bug(
+    "shorten() overruns its width\n\n"
+    'shorten("hello world", 8) is 11 characters long. It should be "hello...". '
+    "The fault is on line 14 of words.py, where the slice has to stop at width - 3.",
+    "words",
+    fault="text[:width]",
+    fix="text[: width - 3]",
+    test='def test_dots_count():\n    assert shorten("hello world", 8) == "hello..."',
+)
+BUGS = (_TEENS, _CITIES, _WHOLE_UNITS, _TOO_WIDE)
+
+
+def source_of(module: str) -> str:
+    return f"wording/{module}.py"
+
+
+def _tested_change(message: str, module: str, old: str, new: str, test: str) -> Commit:
+    return Commit(
+        message, [(source_of(module), old, new), (f"tests/test_{module}.py", "", f"\n\n{test}\n")]
+    )
+
+
+def _fixing(bug: Bug) -> Commit:
+    return _tested_change(bug.message, bug.module, bug.fault, bug.fix, bug.test)
+
+
+HISTORY = (
+    Commit(
+        "Start the library",
+        [
+            (".gitignore", "", "__pycache__/\n.pytest_cache/\n"),
+            ("README.md", "", "# wording\n\nNumbers and words for people to read.\n"),
+            ("bakeoff.toml", "", _BAKEOFF_TOML),
+            ("pytest.ini", "", _PYTEST_INI),
+            ("wording/__init__.py", "", ""),
+            ("wording/numbers.py", "", _NUMBERS),
+            ("wording/words.py", "", _WORDS),
+            ("tests/test_numbers.py", "", _NUMBER_TESTS),
+            ("tests/test_words.py", "", _WORD_TESTS),
+        ],
+    ),
+    _fixing(_TEENS),
+    Commit("Say how to run the tests", [("README.md", "", "\nRun the tests with `pytest`.\n")]),
+    _fixing(_CITIES),
+    # It looks like a fix until it is run: its test passes without it.
+    _tested_change(
+        "Fix the order of the endings in plural()",
+        "words",
+        '("s", "x", "ch", "sh")',
+        '("ch", "s", "sh", "x")',
+        'def test_hissing_endings():\n    assert plural("dish") == "dishes"',
+    ),
+    _fixing(_WHOLE_UNITS),
+    _fixing(_TOO_WIDE),
+)

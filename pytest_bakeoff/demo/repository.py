@@ -1,0 +1,40 @@
+"""Writes the history into a git repository. Its commit ids are the same on every machine."""
+
+from __future__ import annotations
+
+import shutil
+from collections.abc import Iterator
+from datetime import datetime, timedelta, timezone
+from pathlib import Path
+
+from pytest_bakeoff.demo.history import HISTORY
+from pytest_bakeoff.errors import InputError
+from pytest_bakeoff.workspace.objects import ObjectStore
+
+_FIRST_DAY = datetime(2025, 1, 6, 10, tzinfo=timezone.utc)
+_BETWEEN_COMMITS = timedelta(days=9)
+
+
+def make_repository(folder: Path) -> ObjectStore:
+    if shutil.which("git") is None:
+        raise InputError("git is not on PATH. Install it, then try again.")
+    store = ObjectStore.create(folder / ".git")
+    store.git("fast-import", "--quiet", stdin="".join(_import_commands()).encode())
+    store.export("main", folder, index=store.git_dir / "index")
+    return store
+
+
+def _import_commands() -> Iterator[str]:
+    files: dict[str, str] = {}
+    for number, commit in enumerate(HISTORY):
+        moment = _FIRST_DAY + number * _BETWEEN_COMMITS
+        yield "commit refs/heads/main\n"
+        yield f"committer wording <wording@example.com> {moment.timestamp():.0f} +0000\n"
+        yield _data(commit.message + "\n")
+        for path, old, new in commit.edits:
+            files[path] = files[path].replace(old, new) if old else files.get(path, "") + new
+            yield f"M 100644 inline {path}\n{_data(files[path])}"
+
+
+def _data(text: str) -> str:
+    return f"data {len(text.encode())}\n{text}\n"

@@ -1,0 +1,99 @@
+"""The demo's steps. Each is a command that a user would type, run in a process of its own."""
+
+from __future__ import annotations
+
+import os
+import shlex
+import subprocess
+import sys
+import textwrap
+from pathlib import Path
+
+from pytest_bakeoff.demo import turns
+from pytest_bakeoff.demo.stage import set_stage
+from pytest_bakeoff.errors import BakeoffError
+from pytest_bakeoff.reports.figures import percent
+from pytest_bakeoff.reports.summary import summarize
+from pytest_bakeoff.store.database import DEFAULT_DATABASE
+from pytest_bakeoff.store.sources import load_run
+
+_TRIALS = 3
+_ONLY_OUR_PLUGINS = {
+    "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1",
+    "PYTEST_PLUGINS": "xdist.plugin,pytest_bakeoff.plugin",
+}
+_PROGRAMS = {
+    "bakeoff": [sys.executable, "-m", "pytest_bakeoff"],
+    "pytest": [sys.executable, "-m", "pytest"],
+    "git": ["git"],
+}
+
+
+class StepFailed(BakeoffError):
+    """A command did not end as the demo said that it would."""
+
+
+def give_tour(folder: Path, temporary: Path) -> None:
+    """Whatever the commands write outside ``folder`` goes into ``temporary``."""
+    set_stage(folder)
+    # The user's own pytest options, or a git hook's repository, would change what is shown.
+    variables = {
+        name: value
+        for name, value in os.environ.items()
+        if not name.startswith(("PYTEST_", "GIT_"))
+    } | {"BAKEOFF_CACHE": str(temporary / "cache"), "TMPDIR": str(temporary), **_ONLY_OUR_PLUGINS}
+
+    def run(command: str, expected: int = 0) -> None:
+        print(f"$ {command}", flush=True)
+        program, *arguments = shlex.split(command)
+        code = _wait_for([*_PROGRAMS[program], *arguments], folder, variables)
+        if code != expected:
+            raise StepFailed(f"`{command}` exited {code}, where {expected} was expected.")
+        print()
+
+    trials = f"pytest -q --bakeoff clean.jsonl --bakeoff-trials {_TRIALS}"
+    _say("1. A small library, with a history like any other.")
+    run("git -C wording --no-pager log --oneline")
+    _say(
+        "2. Mine it. A commit becomes a task if its tests fail without its change and pass with "
+        "it. Running them decides, not the word 'fix'."
+    )
+    run("bakeoff mine wording -o tasks.jsonl")
+    _say("3. Audit the tasks. One message gives its fix away, so passing it would prove nothing.")
+    run("bakeoff audit tasks.jsonl --filter-clean clean.jsonl")
+    _say(
+        f"4. Three scripted agents try each task {_TRIALS} times, in a checkout that holds neither "
+        "the fix nor its tests. Their tokens and prices are made up: nothing is spent."
+    )
+    run(f"{trials} -n 2 --bakeoff-label v1 -p {turns.__name__}")
+    _say(_lesson(folder))
+    _say("5. Someone moves the reliable agent to a cheaper model. Run it again.")
+    run(f"{trials} --bakeoff-label v2 --agents cheaper.json")
+    _say("6. Compare the two runs, as a CI job would.")
+    run("bakeoff drift --baseline v1 --current v2 --fail-on-regression", expected=1)
+    _say("The gate exited 1, so that change would not be merged.")
+
+
+def _wait_for(argv: list[str], folder: Path, variables: dict[str, str]) -> int:
+    with subprocess.Popen(argv, cwd=folder, env=variables, stdin=subprocess.DEVNULL) as process:
+        try:
+            return process.wait()
+        except KeyboardInterrupt:
+            process.terminate()
+            process.wait()  # It must have stopped writing before its folder is removed.
+            raise
+
+
+def _lesson(folder: Path) -> str:
+    summary = summarize(load_run("v1", folder / DEFAULT_DATABASE, warn=_say))
+    erratic = next(agent for agent in summary.agents if agent.name == "erratic")
+    return (
+        f"Given {_TRIALS} tries, the erratic agent solves {percent(erratic.pass_at_k[_TRIALS])} of "
+        f"the tasks (pass@{_TRIALS}). It solves {percent(erratic.pass_hat_k[_TRIALS])} of them "
+        f"every time (pass^{_TRIALS}). The first figure counts if you can check an answer and "
+        "retry, the second if you have to trust it."
+    )
+
+
+def _say(text: str) -> None:
+    print(textwrap.fill(text, 80, initial_indent="# ", subsequent_indent="# "), end="\n\n")

@@ -1,0 +1,118 @@
+"""What the terminal says before a run, and while it lasts."""
+
+from __future__ import annotations
+
+import textwrap
+import threading
+import time
+from collections.abc import Generator, Iterator, Sequence
+
+import pytest
+
+from pytest_bakeoff.formats.text import counted, duration, printable
+from pytest_bakeoff.plugin.ledger import Ledger
+from pytest_bakeoff.reports.forecast import forecast
+from pytest_bakeoff.reports.layout import WIDTH
+
+PROGRESS_SECONDS = 30
+_RUNS_IN_FORECAST = 5
+
+
+class Announcer:
+    def __init__(self, config: pytest.Config, ledger: Ledger) -> None:
+        self._config = config
+        self._ledger = ledger
+        self._to_run: int | None = None
+        self._recorded_before = len(ledger.results)
+
+    def pytest_collection_finish(self, session: pytest.Session) -> None:
+        self._announce([item.nodeid for item in session.items])
+
+    @pytest.hookimpl(optionalhook=True)
+    def pytest_xdist_node_collection_finished(self, ids: Sequence[str]) -> None:
+        if self._to_run is None:
+            self._announce(ids)
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtestloop(self) -> Generator[None, object, object]:
+        ended = threading.Event()
+        ticker = threading.Thread(target=self._show_progress, args=[ended], daemon=True)
+        ticker.start()
+        try:
+            return (yield)
+        finally:
+            ended.set()
+            ticker.join()
+
+    def _announce(self, node_ids: Sequence[str]) -> None:
+        ledger = self._ledger
+        prefix = f"{ledger.request.tasks.name}::"
+        selected = (ledger.wanted[node_id.removeprefix(prefix)] for node_id in node_ids)
+        agents = [planned.agent.name for planned in selected if planned.applicable]
+        self._to_run = len(agents)
+        ledger.planned = len(agents) + len(ledger.done)
+        contest, database = ledger.contest, ledger.recorder.database
+        sandbox = contest.harness.sandbox
+        labels = database.labels()[-_RUNS_IN_FORECAST - 1 :]
+        earlier = (
+            result
+            for label in labels
+            for result in database.results(label)
+            if result.mode == ledger.request.rules.mode
+        )
+        workers = len(self._config.getoption("tx", None) or [None])
+        finished = f"{len(ledger.done):,} finished earlier, " if ledger.done else ""
+        self._say(
+            f"bakeoff: {ledger.label}, with {counted(len(contest.agents), 'agent')} and "
+            f"{counted(len(contest.shelf.tasks), 'task')}."
+        )
+        self._say(f"Sandbox: {sandbox.name} ({sandbox.gaps}).")
+        for remark in contest.remarks:
+            self._say(remark)
+        self._say(finished + forecast(agents, earlier, workers))
+        for warning in self._warnings():
+            self._say(f"Warning: {warning}", yellow=True)
+
+    def _warnings(self) -> Iterator[str]:
+        ledger = self._ledger
+        yield from (*ledger.contest.warnings, *ledger.warnings)
+        for agent in ledger.contest.agents:
+            if problem := agent.problem():
+                yield f"{agent.name} cannot run here: {problem}"
+        if ledger.request.max_cost is not None:
+            for agent in ledger.contest.agents:
+                config = agent.config
+                if not (
+                    config.preset
+                    or (config.usage and (config.usage.cost_usd or config.price_per_1k))
+                ):
+                    yield (
+                        f"the cap cannot see the cost of {agent.name}. "
+                        "Give it 'usage', and 'price_per_1k' if it reports only tokens."
+                    )
+
+    def _show_progress(self, ended: threading.Event) -> None:
+        started, shown = time.monotonic(), None
+        while not ended.wait(PROGRESS_SECONDS):
+            dispatcher = self._ledger.dispatcher
+            done = len(self._ledger.results) - self._recorded_before
+            if self._to_run and shown != (state := (done, dispatcher.running, dispatcher.spent)):
+                shown = state
+                left = (time.monotonic() - started) / max(done, 1) * (self._to_run - done)
+                self._say(
+                    f"bakeoff: {done:,} of {self._to_run:,} done, {dispatcher.running} running, "
+                    + "at least " * bool(dispatcher.unpriced_agents)
+                    + f"${dispatcher.spent:,.2f} spent"
+                    + f", about {duration(left)} left" * bool(done)
+                )
+
+    def _say(self, text: str, **markup: bool) -> None:
+        if terminal := self._config.pluginmanager.get_plugin("terminalreporter"):
+            if terminal.config.get_terminal_writer().width_of_current_line:
+                terminal.write("\n")
+                terminal.currentfspath = None
+            # Long words stay whole: they are paths, which people copy.
+            for line in textwrap.wrap(
+                printable(text), WIDTH, break_long_words=False, break_on_hyphens=False
+            ):
+                terminal.write_line(line, **markup)

@@ -1,0 +1,35 @@
+"""Keeps the surrounding project's own test set-up out of a run."""
+
+from __future__ import annotations
+
+import pytest
+
+from pytest_bakeoff.plugin.options import OPTIONS
+
+_TAKES_VALUE = {option.flag: bool(option.metavar) for option in OPTIONS} | {"--bakeoff": True}
+
+
+def keep_project_out(config: pytest.Config, parser: pytest.Parser, args: list[str]) -> None:
+    early = config.known_args_namespace
+    early.noconftest = True
+    early.cov_source = []
+    addopts = list(config.getini("addopts"))
+    if args[: len(addopts)] == addopts:
+        args[: len(addopts)] = _ours(addopts)
+    # These may name the project's own warning classes, or turn a library's warning into an error.
+    config.getini("filterwarnings").clear()
+    if "-W" not in " ".join(args):
+        early.pythonwarnings = None
+    # A conftest would have declared these; strict configuration refuses them otherwise.
+    for key in getattr(config, "_get_unknown_ini_keys", list)():
+        if not key.startswith("bakeoff"):
+            parser.addini(key, "declared by the project's conftest")
+
+
+def _ours(addopts: list[str]) -> list[str]:
+    return [
+        argument
+        for previous, argument in zip(["", *addopts], addopts, strict=False)
+        if argument.partition("=")[0] in _TAKES_VALUE
+        or (_TAKES_VALUE.get(previous) and not argument.startswith("-"))
+    ]

@@ -1,0 +1,54 @@
+import pytest
+
+
+def refusal(project, *arguments):
+    run = project.pytester.runpytest_inprocess(*project.arguments(*arguments))
+    assert run.ret == pytest.ExitCode.USAGE_ERROR
+    assert project.results() == []
+    return run.stderr.str()
+
+
+@pytest.mark.parametrize(
+    ("second", "message"),
+    [
+        ({}, "already used on line 1"),
+        ({"id": "b", "base_commit": "0" * 40}, "is not in"),
+        ({"id": "b", "repo": "."}, "not a git repository"),
+        ({"id": "b", "fail_to_pass": []}, "bakeoff validate"),
+        ({"id": "b", "statement": None}, "'statement' is missing"),
+        ({"id": "b", "environment": {"runner": "pytets"}}, "Did you mean 'pytest'"),
+    ],
+)
+def test_a_bad_task_is_refused_with_its_line_before_any_trial(project, second, message):
+    project.tasks({}, second)
+    error = refusal(project)
+    assert "tasks.jsonl:2: " in error
+    assert message in error
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["--bakeoff-trials=0"], "1 or more"),
+        (["--bakeoff-sandbox=nome"], "Did you mean 'none'"),
+        (["--bakeoff-fail-on-regression"], "--bakeoff-baseline"),
+        (["--bakeoff-baseline=v0"], "'v0'"),
+        (["--bakeoff-results=tasks.jsonl"], "not a results file"),
+        (["--agents=absent.json"], "absent.json"),
+        (["-n", "2", "--dist=each"], "once on each worker"),
+        (["tasks.jsonl::other"], "is not a trial"),
+    ],
+)
+def test_a_bad_option_is_refused(project, arguments, message):
+    assert message in refusal(project, *arguments)
+
+
+def test_a_misspelt_field_is_pointed_out(project):
+    project.tasks({"regresion_command": "true"})
+    said = " ".join(project.run("-k", "nothing").outlines)
+    assert "tasks.jsonl:1: the field 'regresion_command' is ignored. Did you mean" in said
+
+
+def test_an_empty_tasks_file_is_refused(project):
+    (project.path / "tasks.jsonl").write_text("\n")
+    assert "no tasks" in refusal(project)
