@@ -27,6 +27,7 @@ from pytest_bakeoff.trial.restoring import restore
 from pytest_bakeoff.trial.verdict import describe, judge, tampering
 
 _FAILING = ("failed", "error", "xfailed")
+SLOW_SUITE_SECONDS = 60
 
 
 class SuiteChecks:
@@ -61,12 +62,13 @@ class SuiteChecks:
         self._patience = patience_after(gold)
         others = self._other_passing(gold, hidden)
 
-        repeat = self._graded(self._gold_tree, hidden, others, stop_early=False)
+        repeated = self._worth_repeating(others, hidden, gold)
+        repeat = self._graded(self._gold_tree, hidden, repeated, stop_early=False)
         if evidence := tampering(repeat, repeat, self._prepared.is_own_test):
             raise Rejected("gold-fails", f"with the project's own test set-up, {evidence}")
         if self._task.solution_patch:
             hidden = self._keep_stable(hidden, not_passed(hidden, repeat), repeat)
-        others = self._set_aside(others, not_passed(others, repeat), "unstable")
+        others = self._set_aside(others, not_passed(repeated, repeat), "unstable")
 
         passed_before = self._passed_before(red, hidden)
         self._require_no_regression(passed_before, gold, repeat)
@@ -81,7 +83,7 @@ class SuiteChecks:
             raise Rejected("noop-resolves", f"{listing(hidden)} failed once, then passed unfixed")
         hidden = self._keep_stable(hidden, noop.passed(), noop)
         if self._task.solution_patch:
-            verdict = judge(self._listing(hidden, others), repeat)
+            verdict = judge(self._listing(hidden, []), repeat)
             if verdict.outcome != "resolved":
                 raise Rejected("gold-fails", str(verdict.reason))
         self._evidence.checks |= {
@@ -119,9 +121,9 @@ class SuiteChecks:
         if not suspects and not red.statuses:
             raise Rejected("no-flip", f"no test was collected:\n{last_lines(red.log, 5)}")
         if not suspects:
-            raise Rejected(
-                "no-flip", f"none of {counted(len(red.statuses), 'test')} fails before it"
-            )
+            detail = f"none of {counted(len(red.statuses), 'test')} fails before it"
+            skipped = [test for test, status in red.statuses.items() if status == "skipped"]
+            raise Rejected("no-flip", detail + f"; skipped: {listing(skipped, 3)}" * bool(skipped))
         return suspects
 
     def _flipped(self, red: SuiteRun, gold: SuiteRun) -> list[str]:
@@ -181,6 +183,13 @@ class SuiteChecks:
         failing = [test for test in others if gold.statuses[test] in ("failed", "error")]
         self._set_aside(others, failing, "fails with the fix too")
         return [test for test in others if gold.statuses[test] == "passed"]
+
+    def _worth_repeating(self, others: list[str], hidden: list[str], gold: SuiteRun) -> list[str]:
+        """In a slow suite, BASE stands for the second run of the files that the task leaves be."""
+        if gold.seconds < SLOW_SUITE_SECONDS or self._task.pass_to_pass:
+            return others
+        own_files = self._trees.test_paths.union(_files(hidden))
+        return [test for test in others if file_of(test) in own_files]
 
     def _passed_before(self, red: SuiteRun, hidden: Sequence[str]) -> set[str]:
         covered = self._red_files is None and red.completed
