@@ -35,7 +35,7 @@ json_values = st.recursive(
 
 def stored(store, tree):
     def blob(content):
-        return store.git("hash-object", "-w", "--stdin", stdin=content).decode().strip()
+        return store.write_blob(content)
 
     empty = store.git("mktree").decode().strip()
     return store.edit(empty, {path: Entry(mode, blob(data)) for path, (mode, data) in tree.items()})

@@ -26,8 +26,5 @@ def read_files(files: Mapping[str, str], folder: Path) -> dict[str, bytes]:
 
 def with_files(store: ObjectStore, tree: str, contents: Mapping[str, bytes]) -> str:
     """They go into the sealed commit, so that the agent finds a clean tree."""
-    blobs = {
-        path: store.git("hash-object", "-w", "--stdin", stdin=content).decode().strip()
-        for path, content in contents.items()
-    }
+    blobs = {path: store.write_blob(content) for path, content in contents.items()}
     return store.edit(tree, {path: Entry("100644", blob) for path, blob in blobs.items()})

@@ -11,15 +11,15 @@ from typing import Any
 
 from pytest_bakeoff.agents.base import Usage
 from pytest_bakeoff.formats.agents import Prices, UsagePaths
+from pytest_bakeoff.formats.text import without_colours
 
 _OPENING = re.compile(r'\{\s*"|^\[\s*\{', re.MULTILINE)
-_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 _LARGEST = 1e12
 
 
 def json_documents(text: str) -> Iterator[Any]:
     """Every JSON object in some output, on one line or on many, whatever lies between them."""
-    text = _COLOUR.sub("", text)
+    text = without_colours(text)
     decoder = json.JSONDecoder()
     position = 0
     while opening := _OPENING.search(text, position):

@@ -10,9 +10,8 @@ import msgspec
 from pytest_bakeoff.audit.base import OFFER_HEADING, Case
 from pytest_bakeoff.audit.snapshots import Archive
 from pytest_bakeoff.formats.tasks import Audit, Finding, Task
-from pytest_bakeoff.formats.text import one_line
+from pytest_bakeoff.formats.text import one_line, without_credentials
 from pytest_bakeoff.trial.harness import Harness
-from pytest_bakeoff.workspace.source import without_credentials
 
 _LONGEST_EVIDENCE = 300
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from posixpath import basename
+from posixpath import basename, join
 
 from pytest_bakeoff.audit.base import Case, Clue
 from pytest_bakeoff.audit.edits import Edit
@@ -19,8 +19,7 @@ _PACKAGE = re.compile(r"[@\w][\w@/.-]*")
 
 def python_name(case: Case) -> str | None:
     """None unless the project is a Python package."""
-    folder = case.task.environment and case.task.environment.project_dir
-    prefix = f"{folder}/" if folder and folder != "." else ""
+    prefix = join(case.task.environment.folder if case.task.environment else "", "")
     found = (_OWN_NAME.search(case.base.text(prefix + name)) for name in PACKAGING_FILES)
     return next((name_of(each[1]) for each in found if each), None)
 

@@ -68,5 +68,5 @@ def _decoded(content: bytes) -> str:
 
 def _tree_with(wrong: WrongVersion, store: ObjectStore, solved: str) -> str:
     content = wrong.text.encode(errors="surrogateescape")
-    blob = store.git("hash-object", "-w", "--stdin", stdin=content).decode().strip()
+    blob = store.write_blob(content)
     return store.edit(solved, {wrong.path: Entry(store.files(solved)[wrong.path].mode, blob)})

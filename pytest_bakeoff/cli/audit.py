@@ -18,27 +18,33 @@ from pathlib import Path
 
 from pytest_bakeoff.audit.auditor import Auditor, with_offers
 from pytest_bakeoff.audit.review import audited
-from pytest_bakeoff.cli import validating
+from pytest_bakeoff.cli.arguments import file_path, is_same_file, positive
+from pytest_bakeoff.cli.progress import note, status_line
 from pytest_bakeoff.errors import BakeoffError, InputError
 from pytest_bakeoff.formats.records import to_dict
 from pytest_bakeoff.formats.tasks import Audit, Task, read_tasks, write_tasks
-from pytest_bakeoff.formats.text import counted, printable
+from pytest_bakeoff.formats.text import counted, printable, without_credentials
 from pytest_bakeoff.mining.pool import usable_cores
 from pytest_bakeoff.reports.layout import paragraph, sections, table
 from pytest_bakeoff.stats.power import minimum_detectable_effect
 from pytest_bakeoff.stats.rates import Tally
 from pytest_bakeoff.trial.harness import Harness
-from pytest_bakeoff.workspace.source import without_credentials
 
 _TRIALS = 3
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    add, path = parser.add_argument, validating.file_path
-    add("tasks", type=path, metavar="TASKS", help="a tasks file")
+    add = parser.add_argument
+    add("tasks", type=file_path, metavar="TASKS", help="a tasks file")
     add("--json", action="store_true", help="print JSON instead of text")
-    add("--filter-clean", type=path, metavar="FILE", help="where to save the clean tasks")
-    add("-o", "--output", type=path, metavar="FILE", help="where to save every task with its audit")
+    add("--filter-clean", type=file_path, metavar="FILE", help="where to save the clean tasks")
+    add(
+        "-o",
+        "--output",
+        type=file_path,
+        metavar="FILE",
+        help="where to save every task with its audit",
+    )
     add(
         "--add-interfaces",
         action="store_true",
@@ -47,7 +53,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--strength", action="store_true", help="also run the tests on wrong patches (slow)")
     add(
         "--jobs",
-        type=validating.positive,
+        type=positive,
         metavar="N",
         help="tasks to try at once with --strength (default: all cores)",
     )
@@ -56,7 +62,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     output, clean_file = arguments.output, arguments.filter_clean
     for other in filter(None, (arguments.tasks, output)):
-        if clean_file and validating.is_same_file(clean_file, other):
+        if clean_file and is_same_file(clean_file, other):
             raise InputError(
                 f"--filter-clean would drop the flagged tasks from {other}. Name another file."
             )
@@ -75,7 +81,7 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.json:
         print(json.dumps(_as_json(tasks, len(kept)), indent=2))
         if clean_file:
-            validating.note(_what_is_left(len(kept), clean_file))
+            note(_what_is_left(len(kept), clean_file))
     else:
         closing = [*_totals(tasks, completed), _what_is_left(len(kept), clean_file)]
         ending = [line for text in closing for line in paragraph(text)]
@@ -86,7 +92,7 @@ def run(arguments: argparse.Namespace) -> int:
 def _audit_all(path: Path, auditor: Auditor, add_interfaces: bool) -> tuple[list[Task], int]:
     """The tasks with their audits, and how many statements were added to."""
     tasks, completed = [], 0
-    with validating.status_line() as set_status:
+    with status_line() as set_status:
         for place, written in read_tasks(path):
             try:
                 task = audited(written, auditor)
@@ -108,9 +114,9 @@ def _try_wrong_patches(
     def try_one(task: Task) -> None:
         findings = strength_findings(task, harness)
         task.audit = auditor.audit(task, findings)
-        validating.note(f"{task.id}  {counted(len(findings), 'finding')} of strength")
+        note(f"{task.id}  {counted(len(findings), 'finding')} of strength")
 
-    validating.note(f"Trying wrong patches on {counted(len(tasks), 'task')}")
+    note(f"Trying wrong patches on {counted(len(tasks), 'task')}")
     pool = ThreadPoolExecutor(jobs)
     try:
         list(pool.map(try_one, tasks))

@@ -15,26 +15,26 @@ import sys
 from difflib import get_close_matches
 from pathlib import Path
 
-from pytest_bakeoff.cli import validating
+from pytest_bakeoff.cli.arguments import file_path
+from pytest_bakeoff.cli.progress import note
 from pytest_bakeoff.errors import InputError, PatchError
 from pytest_bakeoff.formats.reading import Place
 from pytest_bakeoff.formats.tasks import Task, read_tasks
-from pytest_bakeoff.formats.text import printable
+from pytest_bakeoff.formats.text import printable, without_credentials
 from pytest_bakeoff.formats.writing import explaining_write_errors
 from pytest_bakeoff.trial.harness import source_of_tasks
 from pytest_bakeoff.trial.prompt import prompt_for
 from pytest_bakeoff.trial.trees import TaskTrees
 from pytest_bakeoff.workspace.checkout import make_checkout
-from pytest_bakeoff.workspace.source import without_credentials
 
 _SUGGESTIONS = 3
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    add, path = parser.add_argument, validating.file_path
-    add("tasks", type=path, metavar="TASKS", help="a tasks file")
+    add = parser.add_argument
+    add("tasks", type=file_path, metavar="TASKS", help="a tasks file")
     add("id", metavar="ID", help="the id of one of its tasks")
-    add("folder", type=path, metavar="DIR", help="a new or empty folder")
+    add("folder", type=file_path, metavar="DIR", help="a new or empty folder")
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -50,9 +50,9 @@ def run(arguments: argparse.Namespace) -> int:
     with explaining_write_errors(folder):
         folder.mkdir(parents=True, exist_ok=True)
         make_checkout(trees.store, trees.base, folder.resolve())
-    validating.note(f"Checked out {task.id} in {folder}.")
+    note(f"Checked out {task.id} in {folder}.")
     if advice := _how_to_test(task, folder):
-        validating.note(advice)
+        note(advice)
     prompt = prompt_for(task)
     print(printable(prompt) if sys.stdout.isatty() else prompt, end="")
     return 0

@@ -14,7 +14,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from pytest_bakeoff.cli.validating import file_path
+from pytest_bakeoff.cli.arguments import file_path
 from pytest_bakeoff.demo.tour import StepFailed, give_tour
 from pytest_bakeoff.errors import InputError
 from pytest_bakeoff.formats.text import printable

@@ -21,6 +21,7 @@ from pytest_bakeoff.agents.cli_preset import CliPreset
 from pytest_bakeoff.agents.command import ShellCommand, program_of
 from pytest_bakeoff.agents.lineup import Agent, load_agents
 from pytest_bakeoff.agents.versions import ask, version_in
+from pytest_bakeoff.cli.arguments import file_path
 from pytest_bakeoff.environments.python.interpreters import installed_interpreters
 from pytest_bakeoff.formats.text import last_lines, one_line, printable
 from pytest_bakeoff.registry import Registry, look_up
@@ -38,7 +39,7 @@ class Check(NamedTuple):
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "--agents", type=Path, metavar="FILE", help="the agents (default: agents.json, if any)"
+        "--agents", type=file_path, metavar="FILE", help="the agents (default: agents.json, if any)"
     )
     parser.add_argument(
         "--sandbox", default="auto", metavar="NAME", help="the sandbox to use (default: auto)"

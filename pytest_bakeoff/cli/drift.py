@@ -14,7 +14,8 @@ import json
 import math
 from pathlib import Path
 
-from pytest_bakeoff.cli.report import warn
+from pytest_bakeoff.cli.arguments import file_path
+from pytest_bakeoff.cli.progress import warn
 from pytest_bakeoff.formats.results import Result
 from pytest_bakeoff.reports.drift import (
     MAX_COST_INCREASE,
@@ -39,7 +40,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
             help="a label, or results files",
         )
     parser.add_argument(
-        "--db", type=Path, metavar="FILE", help=f"where labels are (default: {DEFAULT_DATABASE})"
+        "--db",
+        type=file_path,
+        metavar="FILE",
+        help=f"where labels are (default: {DEFAULT_DATABASE})",
     )
     parser.add_argument(
         "--fail-on-regression",

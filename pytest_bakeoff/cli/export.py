@@ -17,7 +17,8 @@ import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from pytest_bakeoff.cli import validating
+from pytest_bakeoff.cli.arguments import file_path
+from pytest_bakeoff.cli.progress import note
 from pytest_bakeoff.errors import EnvironmentBuildError, InputError, PatchError
 from pytest_bakeoff.exchange import harbor, swebench
 from pytest_bakeoff.exchange.eligibility import LeftOut, prepare_for_export
@@ -32,10 +33,10 @@ from pytest_bakeoff.workspace.cache import remove_tree
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    add, path = parser.add_argument, validating.file_path
+    add = parser.add_argument
     add("format", choices=("harbor", "swebench"), help="the harness to write for")
-    add("tasks", type=path, metavar="TASKS", help="a file of validated tasks")
-    add("-o", "--output", type=path, metavar="PATH", required=True, help="where to write them")
+    add("tasks", type=file_path, metavar="TASKS", help="a file of validated tasks")
+    add("-o", "--output", type=file_path, metavar="PATH", required=True, help="where to write them")
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -81,6 +82,6 @@ def _export(
             yield write(prepare_for_export(task, harness), folder)
         except (LeftOut, InputError, PatchError, EnvironmentBuildError) as error:
             remove_tree(folder)
-            validating.note(f"{place}: {task.id} is left out: {one_line(str(error), 600)}")
+            note(f"{place}: {task.id} is left out: {one_line(str(error), 600)}")
         else:
-            validating.note(f"exported  {task.id}")
+            note(f"exported  {task.id}")

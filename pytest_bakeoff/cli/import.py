@@ -14,22 +14,23 @@ import argparse
 import os
 from pathlib import Path
 
-from pytest_bakeoff.cli import validating
+from pytest_bakeoff.cli.arguments import file_path
+from pytest_bakeoff.cli.progress import note
 from pytest_bakeoff.errors import InputError, PatchError
 from pytest_bakeoff.exchange.eligibility import LeftOut
 from pytest_bakeoff.exchange.importing import task_from
 from pytest_bakeoff.exchange.rows import read_rows
 from pytest_bakeoff.formats.tasks import Task, is_url, write_tasks
-from pytest_bakeoff.formats.text import counted, one_line, printable
-from pytest_bakeoff.workspace.source import SourceRepository, without_credentials
+from pytest_bakeoff.formats.text import counted, one_line, printable, without_credentials
+from pytest_bakeoff.workspace.source import SourceRepository
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    add, path = parser.add_argument, validating.file_path
+    add = parser.add_argument
     add("format", choices=("swebench",), help="the harness that the file is for")
-    add("dataset", type=path, metavar="FILE", help="the dataset")
+    add("dataset", type=file_path, metavar="FILE", help="the dataset")
     add("--repo", metavar="DIR", required=True, help="a clone that has the rows' base commits")
-    add("-o", "--output", type=path, metavar="FILE", required=True, help="a new tasks file")
+    add("-o", "--output", type=file_path, metavar="FILE", required=True, help="a new tasks file")
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -37,7 +38,7 @@ def run(arguments: argparse.Namespace) -> int:
     if os.path.isfile(output) and output.stat().st_size:
         raise InputError(f"{output} exists. Remove it, or name another output.")
     repo = arguments.repo
-    source = SourceRepository(repo if is_url(repo) else str(validating.file_path(repo).resolve()))
+    source = SourceRepository(repo if is_url(repo) else str(file_path(repo).resolve()))
     tasks: dict[str, Task] = {}
     left_out = 0
     for place, row in read_rows(arguments.dataset):
@@ -48,17 +49,17 @@ def run(arguments: argparse.Namespace) -> int:
                 raise LeftOut("an earlier row has the same id.")
         except (LeftOut, PatchError) as error:
             left_out += 1
-            validating.note(f"{place}: {name} is left out: {error}")
+            note(f"{place}: {name} is left out: {error}")
             continue
         task.repo = without_credentials(task.repo)
         tasks[task.id] = task
         if loss:
-            validating.note(f"{place}: {name}: {one_line(loss, 400)}")
+            note(f"{place}: {name}: {one_line(loss, 400)}")
     if not tasks:
         print(f"Nothing was imported: {counted(left_out, 'row')} left out.")
         return 1
     write_tasks(output, tasks.values())
     print(printable(f"Imported {counted(len(tasks), 'task')} to {output}; {left_out:,} left out."))
     if not all(task.validation for task in tasks.values()):
-        validating.note(f"Next: bakeoff validate {output} -o {output}")
+        note(f"Next: bakeoff validate {output} -o {output}")
     return 0

@@ -13,6 +13,7 @@ import sys
 from pathlib import Path
 
 from pytest_bakeoff.agents.cli_preset import CliPreset
+from pytest_bakeoff.cli.arguments import file_path
 from pytest_bakeoff.errors import InputError
 from pytest_bakeoff.formats.agents import AgentConfig
 from pytest_bakeoff.formats.text import printable
@@ -34,7 +35,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "-o",
         "--output",
-        type=Path,
+        type=file_path,
         default=Path("agents.json"),
         metavar="FILE",
         help="the file to write (default: agents.json)",

@@ -22,24 +22,33 @@ from datetime import datetime
 from pathlib import Path
 
 from pytest_bakeoff.cli import validating
+from pytest_bakeoff.cli.arguments import file_path, is_same_file, positive
+from pytest_bakeoff.cli.progress import note, status_line
 from pytest_bakeoff.errors import InputError
 from pytest_bakeoff.formats.dates import parse_date
 from pytest_bakeoff.formats.issues import read_issues
-from pytest_bakeoff.formats.text import counted, printable
+from pytest_bakeoff.formats.text import counted, duration, printable, without_credentials
 from pytest_bakeoff.mining.funnel import Event, Funnel, describe_reason
 from pytest_bakeoff.mining.miner import MiningOptions, mine
 from pytest_bakeoff.trial.harness import Harness
 from pytest_bakeoff.trial.task_filter import Wanted
-from pytest_bakeoff.workspace.source import SourceRepository, without_credentials
+from pytest_bakeoff.workspace.source import SourceRepository
 
 _UNSHALLOW = "The clone is shallow: run `git fetch --unshallow` in it to mine the whole history."
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    add, path = parser.add_argument, validating.file_path
+    add = parser.add_argument
     add("repo", metavar="REPO", help="a git repository: a folder, a bundle or a URL")
-    add("-o", "--output", type=path, required=True, metavar="FILE", help="the tasks file to add to")
-    add("--limit", type=validating.positive, metavar="N", help="stop at the N newest valid tasks")
+    add(
+        "-o",
+        "--output",
+        type=file_path,
+        required=True,
+        metavar="FILE",
+        help="the tasks file to add to",
+    )
+    add("--limit", type=positive, metavar="N", help="stop at the N newest valid tasks")
     add("--since", type=_date, metavar="DATE", help="only commits from this date on")
     add("--rev", metavar="RANGE", help="a branch, tag, commit or A..B (default: HEAD)")
     add(
@@ -51,17 +60,17 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--kind", choices=["fix", "feature"], help="only tasks of this kind")
     for unit in ("lines", "files"):
         text = f"only solutions that change at most N {unit} of source"
-        add(f"--max-{unit}", type=validating.positive, metavar="N", help=text)
-    add("--issues", type=path, metavar="FILE", help="statements from `gh issue list --json`")
+        add(f"--max-{unit}", type=positive, metavar="N", help=text)
+    add("--issues", type=file_path, metavar="FILE", help="statements from `gh issue list --json`")
     add("--no-validate", action="store_true", help="write every candidate, and run nothing")
-    add("--rejected", type=path, metavar="FILE", help="record why each candidate was dropped")
+    add("--rejected", type=file_path, metavar="FILE", help="record why each candidate was dropped")
     add("--retry-rejected", action="store_true", help="run again what an earlier run rejected")
     validating.add_options(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
     began = time.monotonic()
-    if arguments.rejected and validating.is_same_file(arguments.rejected, arguments.output):
+    if arguments.rejected and is_same_file(arguments.rejected, arguments.output):
         raise InputError(f"--rejected and -o both name {arguments.output}. Give each its own file.")
     source = SourceRepository(os.path.expanduser(arguments.repo))
     settings = validating.settings_for(source)
@@ -79,13 +88,11 @@ def run(arguments: argparse.Namespace) -> int:
         issues=read_issues(arguments.issues) if arguments.issues else (),
         retry_rejected=arguments.retry_rejected,
     )
-    validating.note(
-        f"Mining {source.name}" + (f" (sandbox: {harness.sandbox.name})" if harness else "")
-    )
+    note(f"Mining {source.name}" + (f" (sandbox: {harness.sandbox.name})" if harness else ""))
     funnel = Funnel()
     examples: dict[str, Event] = {}
     try:
-        with validating.status_line() as set_status:
+        with status_line() as set_status:
 
             def on_event(event: Event) -> None:
                 funnel.count(event)
@@ -104,7 +111,7 @@ def run(arguments: argparse.Namespace) -> int:
     if not funnel.tasks:
         raise InputError(f"no tasks. {_remedy(funnel, examples, source, options)}")
     if source.shallow_commits:
-        validating.note(f"Warning: {_UNSHALLOW}")
+        note(f"Warning: {_UNSHALLOW}")
     shown = printable(shlex.quote(str(options.output)))
     if funnel.unvalidated:
         print(f"Not validated, or invalid: {funnel.unvalidated:,}")
@@ -159,7 +166,7 @@ def _print_funnel(funnel: Funnel, output: Path, seconds: float) -> None:
     if funnel.statements:
         sources = ", ".join(f"{count:,} {name}" for name, count in funnel.statements.most_common())
         print(f"Statements: {sources}")
-    print(f"Time: {validating.describe_duration(seconds)}", flush=True)
+    print(f"Time: {duration(seconds)}", flush=True)
 
 
 def _remedy(

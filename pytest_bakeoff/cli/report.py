@@ -13,12 +13,12 @@ import argparse
 import gc
 import json
 import os
-import sys
 from pathlib import Path
 
+from pytest_bakeoff.cli.arguments import file_path
+from pytest_bakeoff.cli.progress import warn
 from pytest_bakeoff.errors import InputError
 from pytest_bakeoff.formats.results import Result
-from pytest_bakeoff.formats.text import printable
 from pytest_bakeoff.formats.writing import replace_file
 from pytest_bakeoff.reports.drift import compare, drift_json
 from pytest_bakeoff.reports.drift_text import drift_lines
@@ -33,7 +33,7 @@ from pytest_bakeoff.store.sources import load_history, load_results
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "sources", nargs="+", type=Path, metavar="SOURCE", help="a results file or a database"
+        "sources", nargs="+", type=file_path, metavar="SOURCE", help="a results file or a database"
     )
     parser.add_argument("--label", help="the run to report (default: the latest)")
     parser.add_argument(
@@ -50,7 +50,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
         action="store_true",
         help="leave out code, prompts, transcripts, test messages and local paths, for publishing",
     )
-    parser.add_argument("-o", "--output", type=Path, metavar="FILE", help="write it to this file")
+    parser.add_argument(
+        "-o", "--output", type=file_path, metavar="FILE", help="write it to this file"
+    )
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -82,10 +84,6 @@ def _report(arguments: argparse.Namespace) -> None:
         raise InputError(f"{output}: the report would overwrite stored results. Name another file.")
     else:
         replace_file(output, [report, "\n"])
-
-
-def warn(message: str) -> None:
-    print(f"bakeoff: {printable(message)}", file=sys.stderr)
 
 
 def _is_file(name: str) -> bool:

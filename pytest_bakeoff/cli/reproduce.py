@@ -15,10 +15,13 @@ import json
 from pathlib import Path
 
 from pytest_bakeoff.agents.lineup import Agent, load_agents
-from pytest_bakeoff.cli.validating import file_path, note, settings_for
+from pytest_bakeoff.cli.arguments import file_path
+from pytest_bakeoff.cli.progress import note
+from pytest_bakeoff.cli.validating import settings_for
 from pytest_bakeoff.errors import InputError, suggest
 from pytest_bakeoff.formats.records import digest
 from pytest_bakeoff.formats.tasks import Task, read_tasks, write_tasks
+from pytest_bakeoff.formats.text import without_credentials
 from pytest_bakeoff.formats.writing import explaining_write_errors, replace_file
 from pytest_bakeoff.reproduce import write_up
 from pytest_bakeoff.reproduce.bug_report import read_report
@@ -28,7 +31,7 @@ from pytest_bakeoff.store.database import DEFAULT_DATABASE
 from pytest_bakeoff.store.recorder import encodable
 from pytest_bakeoff.trial.harness import Harness
 from pytest_bakeoff.trial.validation import Rejection, validate
-from pytest_bakeoff.workspace.source import SourceRepository, without_credentials
+from pytest_bakeoff.workspace.source import SourceRepository
 
 _ARTIFACTS = ("prompt.md", "output.txt", "patch.diff", "tests.log")
 

@@ -30,13 +30,14 @@ from pathlib import Path
 
 from pytest_bakeoff.audit.auditor import Auditor, with_offers
 from pytest_bakeoff.audit.review import audited, decided, describe, reworded
-from pytest_bakeoff.cli.validating import file_path, note
+from pytest_bakeoff.cli.arguments import file_path
+from pytest_bakeoff.cli.progress import note
 from pytest_bakeoff.errors import BakeoffError, InputError, suggest
 from pytest_bakeoff.formats.reading import read_text
 from pytest_bakeoff.formats.records import Record, to_dict, to_json
+from pytest_bakeoff.formats.rewriting import named_lines, rewrite
 from pytest_bakeoff.formats.tasks import Task, read_tasks
 from pytest_bakeoff.formats.text import one_line
-from pytest_bakeoff.mining.rewriting import named_lines, rewrite
 from pytest_bakeoff.trial.harness import Harness
 
 _ANSWERS = {

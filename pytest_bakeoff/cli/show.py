@@ -12,11 +12,11 @@ import argparse
 import os
 import sys
 from difflib import get_close_matches
-from pathlib import Path
 
 from rich.console import Console
 
-from pytest_bakeoff.cli.report import warn
+from pytest_bakeoff.cli.arguments import file_path
+from pytest_bakeoff.cli.progress import warn
 from pytest_bakeoff.errors import InputError
 from pytest_bakeoff.formats.results import Result
 from pytest_bakeoff.reports.artifacts import find_artifacts
@@ -27,7 +27,9 @@ from pytest_bakeoff.trial.contest import trial_name
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("source", type=Path, metavar="SOURCE", help="a results file or a database")
+    parser.add_argument(
+        "source", type=file_path, metavar="SOURCE", help="a results file or a database"
+    )
     parser.add_argument("trial", metavar="TRIAL", help="its name, as TASK[AGENT-N]")
     parser.add_argument("--label", help="the run that it belongs to (default: the latest)")
 

@@ -23,22 +23,24 @@ from pathlib import Path
 import msgspec
 
 from pytest_bakeoff.cli import validating
+from pytest_bakeoff.cli.arguments import file_path, is_same_file
+from pytest_bakeoff.cli.progress import note, status_line
 from pytest_bakeoff.errors import InputError
 from pytest_bakeoff.formats.reading import Place
+from pytest_bakeoff.formats.rewriting import rewrite
 from pytest_bakeoff.formats.tasks import Task, Validation, read_tasks, task_line
-from pytest_bakeoff.formats.text import counted, printable
+from pytest_bakeoff.formats.text import counted, duration, printable, without_credentials
 from pytest_bakeoff.mining import pool
 from pytest_bakeoff.mining.funnel import describe_reason
-from pytest_bakeoff.mining.rewriting import rewrite
 from pytest_bakeoff.trial.harness import Harness, source_of_tasks
 from pytest_bakeoff.trial.validation import Rejection
-from pytest_bakeoff.workspace.source import SourceRepository, without_credentials
+from pytest_bakeoff.workspace.source import SourceRepository
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    add, path = parser.add_argument, validating.file_path
-    add("tasks", type=path, metavar="TASKS", help="a tasks file")
-    add("-o", "--output", type=path, metavar="FILE", help="where to save the valid tasks")
+    add = parser.add_argument
+    add("tasks", type=file_path, metavar="TASKS", help="a tasks file")
+    add("-o", "--output", type=file_path, metavar="FILE", help="where to save the valid tasks")
     validating.add_options(parser)
 
 
@@ -46,15 +48,15 @@ def run(arguments: argparse.Namespace) -> int:
     began = time.monotonic()
     places, harnesses = _prepare(arguments.tasks, arguments.sandbox)
     output = arguments.output
-    in_place = bool(output) and validating.is_same_file(output, arguments.tasks)
+    in_place = bool(output) and is_same_file(output, arguments.tasks)
     if output and not in_place:
         rewrite(output, "id")  # Fails now, and not after the first task, if it cannot be written.
     sandbox = next(iter(harnesses.values())).sandbox.name
-    validating.note(f"Validating {counted(len(places), 'task')} (sandbox: {sandbox})")
+    note(f"Validating {counted(len(places), 'task')} (sandbox: {sandbox})")
     verdicts = _Verdicts(places, output, in_place)
     try:
         with (
-            validating.status_line() as set_status,
+            status_line() as set_status,
             pool.validating(arguments.jobs or pool.usable_cores()) as running,
         ):
             set_status(verdicts.totals())
@@ -62,7 +64,7 @@ def run(arguments: argparse.Namespace) -> int:
                 running.start(task, harnesses[task.repo], partial(verdicts.add, task, set_status))
     finally:
         verdicts.print_invalid()
-        print(f"{verdicts.totals()}, in {validating.describe_duration(time.monotonic() - began)}")
+        print(f"{verdicts.totals()}, in {duration(time.monotonic() - began)}")
     return 1 if verdicts.invalid else 0
 
 

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+import datetime
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import datetime
 from pathlib import Path
 from typing import Protocol
 
@@ -21,8 +21,12 @@ class Project:
     base_tree: str
     # With the solution and the hidden tests. Only its list of dependencies may be used.
     fixed_tree: str
-    date: datetime
+    date: datetime.datetime
     version_tag: str | None
+
+    @property
+    def day(self) -> datetime.date:
+        return self.date.astimezone(datetime.timezone.utc).date()
 
 
 @dataclass(frozen=True)

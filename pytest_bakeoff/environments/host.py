@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import posixpath
 import site
 import sys
 from collections.abc import Iterator, Sequence
@@ -68,7 +69,7 @@ class HostBuilder:
             for path in installed:
                 (view / path.name).symlink_to(path)
 
-        folder = "" if spec.project_dir in (None, ".") else f"{spec.project_dir}/"
+        folder = posixpath.join(spec.folder, "")
         paths = project.store.files(project.base_tree)
         names = [path.removeprefix(folder) for path in paths if path.startswith(folder)]
         roots = [(folder + root).rstrip("/") for root in conventional_roots(names)]

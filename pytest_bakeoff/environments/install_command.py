@@ -61,7 +61,7 @@ def with_install_command(
             try:
                 run_build(
                     ["/bin/sh", "-c", command],
-                    checkout / (spec.project_dir or ""),
+                    checkout / spec.folder,
                     _variables(activation, home),
                 )
             except EnvironmentBuildError as error:

@@ -105,7 +105,7 @@ def _rehearse(
         return Finished(exit_code=0, stdout="", stderr="", seconds=0)
 
     prepared.runner.run(
-        Bench(checkout, folder, note, prepared.project_dir, prepared.spec.test_command),
+        Bench(checkout, folder, note, prepared.spec.folder, prepared.spec.test_command),
         Selection(
             [*dict.fromkeys(map(file_of, listed))],
             decisive=task.fail_to_pass,

@@ -45,6 +45,11 @@ class EnvironmentSpec(Record, kw_only=True, omit_defaults=True):
     build_command: str | None = None
     test_command: str | None = None
 
+    @property
+    def folder(self) -> str:
+        """The package's folder within the checkout; "" is the top."""
+        return "" if self.project_dir == "." else self.project_dir or ""
+
 
 class Validation(Record, kw_only=True, omit_defaults=True):
     """What each of the four checks showed, and the tests that were left out of grading."""

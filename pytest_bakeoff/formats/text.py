@@ -9,10 +9,19 @@ _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
+def without_colours(text: str) -> str:
+    return _COLOUR.sub("", text)
+
+
 def printable(text: str) -> str:
     """The text without colours, and with whatever else would steer a terminal spelled out."""
-    plain = _COLOUR.sub("", text).replace("\r\n", "\n")
+    plain = without_colours(text).replace("\r\n", "\n")
     return _UNPRINTABLE.sub(lambda found: ascii(found.group())[1:-1], plain)
+
+
+def without_credentials(text: str) -> str:
+    """The text with the user and password taken out of every HTTP URL in it."""
+    return re.sub(r"(https?://)[^/\s]*@", r"\1", text)
 
 
 def problem_with_name(name: str) -> str | None:

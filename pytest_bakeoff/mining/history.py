@@ -9,10 +9,11 @@ from posixpath import dirname
 from typing import NamedTuple
 
 from pytest_bakeoff.errors import GitError, InputError
+from pytest_bakeoff.formats.text import without_credentials
 from pytest_bakeoff.mining.licenses import is_license_file
 from pytest_bakeoff.workspace.layout import Layout
 from pytest_bakeoff.workspace.pipes import Commit, stream_fields
-from pytest_bakeoff.workspace.source import SourceRepository, without_credentials
+from pytest_bakeoff.workspace.source import SourceRepository
 
 INCOMPLETE_CLONE = "If the clone is partial, make one without --filter."
 

@@ -9,12 +9,11 @@ import msgspec
 from pytest_bakeoff import __version__
 from pytest_bakeoff.formats.records import digest
 from pytest_bakeoff.formats.tasks import Task
-from pytest_bakeoff.formats.text import printable
+from pytest_bakeoff.formats.text import printable, without_credentials
 from pytest_bakeoff.formats.writing import replace_file
 from pytest_bakeoff.trial.harness import Harness
 from pytest_bakeoff.trial.validation import Rejection
 from pytest_bakeoff.workspace.cache import cache_section, remove_tree
-from pytest_bakeoff.workspace.source import without_credentials
 
 
 class Memory:

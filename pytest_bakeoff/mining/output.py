@@ -12,14 +12,14 @@ import msgspec
 
 from pytest_bakeoff.formats.dates import parse_date
 from pytest_bakeoff.formats.records import Record, to_json
+from pytest_bakeoff.formats.rewriting import is_unended, named_lines, rewrite
 from pytest_bakeoff.formats.tasks import Size, Task, TaskKind, TaskType, read_tasks, task_line
+from pytest_bakeoff.formats.text import without_credentials
 from pytest_bakeoff.formats.writing import append_line
-from pytest_bakeoff.mining.rewriting import is_unended, named_lines, rewrite
 from pytest_bakeoff.trial.validation import Rejection
 from pytest_bakeoff.workspace.diffs import Diff
 from pytest_bakeoff.workspace.layout import Layout
 from pytest_bakeoff.workspace.patches import patch_paths
-from pytest_bakeoff.workspace.source import without_credentials
 
 
 class Rejected(Record, kw_only=True):

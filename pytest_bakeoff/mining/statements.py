@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from pytest_bakeoff.formats.tasks import StatementAge, TaskKind
-from pytest_bakeoff.formats.text import printable
+from pytest_bakeoff.formats.text import printable, without_credentials
 from pytest_bakeoff.wording.references import without_markup, without_references, without_trailers
 from pytest_bakeoff.wording.remedies import (
     FixCode,
@@ -16,7 +16,6 @@ from pytest_bakeoff.wording.remedies import (
     proposes_remedy,
     without_means,
 )
-from pytest_bakeoff.workspace.source import without_credentials
 
 _MERGE_SUBJECT = re.compile(
     r"""merged?[ ](?:pull[ ]request|(?:remote[- ](?:tracking[ ])?)?branch|tag[ ]|commit[ ]

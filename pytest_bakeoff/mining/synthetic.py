@@ -143,5 +143,5 @@ class Reverter:
 
     def _written(self, path: str, text: str) -> Entry:
         content = text.encode(errors="surrogateescape")
-        blob = self._store.git("hash-object", "-w", "--stdin", stdin=content).decode().strip()
+        blob = self._store.write_blob(content)
         return Entry(self._files[path].mode, blob)

@@ -46,8 +46,7 @@ class Announcer:
 
     def _announce(self, node_ids: Sequence[str]) -> None:
         ledger = self._ledger
-        prefix = f"{ledger.request.tasks.name}::"
-        selected = (ledger.wanted[node_id.removeprefix(prefix)] for node_id in node_ids)
+        selected = (ledger.wanted[ledger.request.trial_at(node_id)] for node_id in node_ids)
         agents = [planned.agent.name for planned in selected if planned.applicable]
         self._to_run = len(agents)
         ledger.planned = len(agents) + len(ledger.done)

@@ -48,7 +48,7 @@ class Controller:
         if record := vars(report).pop(RECORD, None):
             self._store(msgspec.json.decode(record, type=FinishedTrial))
         elif report.when not in ("setup", "call", "teardown"):  # xdist speaks for a dead worker.
-            self._store_orphan(report.nodeid.removeprefix(f"{self._request.tasks.name}::"))
+            self._store_orphan(self._request.trial_at(report.nodeid))
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_sessionfinish(self, session: pytest.Session) -> Generator[None, object, object]:

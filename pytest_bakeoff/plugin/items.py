@@ -25,10 +25,6 @@ RECORD, OUTCOME = "bakeoff_record", "bakeoff_outcome"
 _MOST_TASKS_AHEAD = 64
 
 
-def node_id(request: Request, planned: PlannedTrial) -> str:
-    return f"{request.tasks.name}::{planned.name}"
-
-
 class TrialItem(pytest.Item):
     def __init__(
         self, *, contest: Contest, dispatch: Dispatch, planned: PlannedTrial, **keywords: Any
@@ -97,14 +93,14 @@ class Trials:
         self._contest = contest
         self._request = request
         self._dispatch = dispatch
-        self._unwanted = {f"{request.tasks.name}::{name}" for name in unwanted}
+        self._unwanted = set(map(request.node_id, unwanted))
 
     def _items(self, parent: TasksFile) -> Iterator[TrialItem]:
         for planned in self._contest.plan(self._request.trials):
             yield TrialItem.from_parent(
                 parent,
                 name=planned.name,
-                nodeid=node_id(self._request, planned),
+                nodeid=self._request.node_id(planned.name),
                 contest=self._contest,
                 dispatch=self._dispatch,
                 planned=planned,

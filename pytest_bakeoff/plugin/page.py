@@ -9,7 +9,6 @@ from pytest_bakeoff.formats.writing import explaining_write_errors, replace_file
 from pytest_bakeoff.plugin.ledger import Ledger
 from pytest_bakeoff.plugin.request import Request
 from pytest_bakeoff.reports.drift import Drift
-from pytest_bakeoff.reports.html import TREND_RUNS, render_page
 from pytest_bakeoff.reports.summary import Summary, summarize
 from pytest_bakeoff.store.database import is_database
 from pytest_bakeoff.store.sources import load_history
@@ -33,6 +32,8 @@ def write_page(ledger: Ledger, summary: Summary | None, drift: Drift | None) -> 
     """Even without a result, so that an earlier run's page is not taken for this one's."""
     request = ledger.request
     if request.html:
+        from pytest_bakeoff.reports.html import TREND_RUNS, render_page  # Slow to import.
+
         page = render_page(
             summary or summarize([]),
             ledger.results,

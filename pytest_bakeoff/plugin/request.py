@@ -40,6 +40,12 @@ class Request:
     resume: bool
     shard: tuple[int, int] | None
 
+    def node_id(self, trial: str) -> str:
+        return f"{self.tasks.name}::{trial}"
+
+    def trial_at(self, node_id: str) -> str:
+        return node_id.removeprefix(self.node_id(""))
+
 
 def read_request(config: pytest.Config) -> Request:
     options = _Options(config)

@@ -41,7 +41,7 @@ class ReportReferee:
         """Raise BrokenTaskError unless the runner starts, on one of the project's test modules."""
         trees, examiner = self.prepared.trees, self._examiner
         modules = filter(examiner.can_run, trees.store.files(trees.base))
-        sample = [path for path in modules if path.startswith(self.prepared.project_dir)][:1]
+        sample = [path for path in modules if path.startswith(self.prepared.spec.folder)][:1]
         run = examiner.run(trees.store, trees.base, Selection(sample or None), math.inf)
         if not (run.started or run.exceeded):
             raise BrokenTaskError(run.explain(""))

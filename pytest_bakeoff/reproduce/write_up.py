@@ -64,9 +64,9 @@ def repeat_command(inquiry: Inquiry) -> str | None:
         files = (file_of(each.test) for each in finding.tests if "::" in each.test)
         tests = list(dict.fromkeys(files)) or patch_paths(finding.patch)
     steps = [f"git checkout {task.base_commit}", f"git apply {PATCH_FILE}"]
-    if spec.project_dir not in (None, "."):
-        steps.append(f"cd {shlex.quote(f'./{spec.project_dir}')}")
-        tests = [test.removeprefix(f"{spec.project_dir}/") for test in tests]
+    if spec.folder:
+        steps.append(f"cd {shlex.quote(f'./{spec.folder}')}")
+        tests = [test.removeprefix(f"{spec.folder}/") for test in tests]
     steps += filter(None, [spec.build_command])
     return " && ".join([*steps, f"{_COMMANDS[spec.runner]} {shlex.join(tests)}"])
 

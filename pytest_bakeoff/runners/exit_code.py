@@ -7,8 +7,6 @@ from collections.abc import Mapping
 from pytest_bakeoff.formats.text import last_lines, one_line
 from pytest_bakeoff.runners.base import Bench, SuiteRun
 
-_CANNOT_RUN = (126, 127)
-
 
 def run_commands(bench: Bench, commands: Mapping[str, str]) -> SuiteRun:
     """Each command counts as one test, whose id is its name."""
@@ -23,6 +21,6 @@ def run_commands(bench: Bench, commands: Mapping[str, str]) -> SuiteRun:
         if finished.exit_code == 0 and not finished.exceeded:
             run.statuses[name] = "passed"
         else:
-            run.statuses[name] = "error" if finished.exit_code in _CANNOT_RUN else "failed"
+            run.statuses[name] = "error" if finished.could_not_start else "failed"
             run.messages[name] = one_line(f"{ending}: {last_lines(finished.output, 2)}", 500)
     return run

@@ -58,6 +58,11 @@ class Finished:
     refused: Sequence[str] = ()
 
     @property
+    def could_not_start(self) -> bool:
+        """By the shell's codes for a program that is missing or not executable."""
+        return self.exit_code in (126, 127)
+
+    @property
     def output(self) -> str:
         separator = "\n" if self.stdout and self.stderr and self.stdout[-1] != "\n" else ""
         return self.stdout + separator + self.stderr

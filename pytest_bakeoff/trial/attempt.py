@@ -21,7 +21,6 @@ from pytest_bakeoff.trial.verdict import Verdict
 from pytest_bakeoff.workspace.capture import Capture
 from pytest_bakeoff.workspace.checkout import ignore_in_checkout, make_checkout
 
-_CANNOT_RUN = (126, 127)
 _WHY_NOT_FOUND = (
     "Check its command. If the sandbox hides a program that it starts, add it to 'read'."
 )
@@ -127,7 +126,7 @@ def _early_verdict(finished: Finished, patch: str) -> Verdict | None:
     if patch:
         return None
     last_words = one_line(last_lines(finished.stderr.strip() or finished.stdout, 2))
-    if finished.exit_code in _CANNOT_RUN:
+    if finished.could_not_start:
         last_words = re.sub(r"\S*command\.sh: (line )?\d+: ", "", last_words)
         return Verdict("error", f"the agent cannot be started ({last_words}). {_WHY_NOT_FOUND}")
     if finished.exit_code:

@@ -110,9 +110,7 @@ def _on_bench(
             if finished.exit_code or finished.exceeded:
                 return _unbuilt(command, finished)
         execute = partial(_execute, prepared, room, patience)
-        return work(
-            Bench(room.checkout, room.exchange, execute, prepared.project_dir, spec.test_command)
-        )
+        return work(Bench(room.checkout, room.exchange, execute, spec.folder, spec.test_command))
 
 
 def _build_command(prepared: PreparedTask, room: Room, store: ObjectStore, tree: str) -> str | None:

@@ -104,14 +104,10 @@ class PreparedTask:
     environment: Environment
     allowances: Allowances
 
-    @property
-    def project_dir(self) -> str:
-        return "" if self.spec.project_dir in (None, ".") else str(self.spec.project_dir)
-
     def in_project_dir(self, command: str) -> str:
         """A shell command for the top of the checkout."""
-        folder = shlex.quote(f"./{self.project_dir}")
-        return f"cd {folder} || exit; {command}" if self.project_dir else command
+        folder = shlex.quote(f"./{self.spec.folder}")
+        return f"cd {folder} || exit; {command}" if self.spec.folder else command
 
     @property
     def runner(self) -> Runner:

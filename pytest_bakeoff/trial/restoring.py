@@ -74,8 +74,7 @@ def _put_back(prepared: PreparedTask, store: ObjectStore, patched: str, path: st
     if isinstance(runner, Splicing) and (theirs := store.read(patched, path)) is not None:
         final = store.read(fixed, path)
         if (content := runner.spliced(path, theirs, final)) and content != final:
-            blob = store.git("hash-object", "-w", "--stdin", stdin=content)
-            return Entry("100644", blob.decode().strip())
+            return Entry("100644", store.write_blob(content))
     return store.files(fixed).get(path)
 
 

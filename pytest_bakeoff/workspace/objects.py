@@ -185,6 +185,9 @@ class ObjectStore:
         with self._new_index() as temporary:
             self.git("read-tree", "-u", "--reset", tree, index=index or temporary, work_tree=folder)
 
+    def write_blob(self, content: bytes) -> str:
+        return self.git("hash-object", "-w", "--stdin", stdin=content).decode().strip()
+
     def write_tree(self, index: Path) -> str:
         return self.git("write-tree", index=index).decode().strip()
 

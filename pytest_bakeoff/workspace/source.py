@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING
 from pytest_bakeoff.errors import GitError, InputError
 from pytest_bakeoff.formats.records import digest
 from pytest_bakeoff.formats.tasks import is_url
+from pytest_bakeoff.formats.text import without_credentials
 from pytest_bakeoff.workspace.cache import cached
 from pytest_bakeoff.workspace.objects import SUBMODULE_MODE, Entry, ObjectStore
 
@@ -157,11 +158,6 @@ class SourceRepository:
     def refresh(self) -> None:
         """Fetch a repository that was given by URL. A local one is always current."""
         self._fetch_once()
-
-
-def without_credentials(text: str) -> str:
-    """The text with the user and password taken out of every HTTP URL in it."""
-    return re.sub(r"(https?://)[^/\s]*@", r"\1", text)
 
 
 def _open(location: str) -> git.Repo:

@@ -14,7 +14,7 @@ from itertools import islice
 from resource import RUSAGE_CHILDREN, RUSAGE_SELF, getrusage
 
 from pytest_bakeoff.cli import main as bakeoff
-from pytest_bakeoff.cli.validating import file_path
+from pytest_bakeoff.cli.arguments import file_path
 from pytest_bakeoff.exchange.packing import portable_name
 from pytest_bakeoff.formats.tasks import read_tasks, write_tasks
 from pytest_bakeoff.trial.harness import Harness

@@ -3,21 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from datetime import date, datetime, timedelta, timezone
+from datetime import date
 
 from pytest_bakeoff import hookimpl
 from pytest_bakeoff.environments.base import EnvironmentBuilder, Project
+from pytest_bakeoff.environments.dates import later_days, recorded_day, today
 from pytest_bakeoff.environments.node.environment import NodeEnvironment, installed_copies
 from pytest_bakeoff.environments.node.installer import find_node, install, manager_programs
 from pytest_bakeoff.environments.node.recipe import Recipe, read_recipe
 from pytest_bakeoff.environments.node.suite import Suite
 from pytest_bakeoff.errors import EnvironmentBuildError
-from pytest_bakeoff.formats.dates import parse_date
 from pytest_bakeoff.formats.records import digest
 from pytest_bakeoff.formats.settings import Settings
 from pytest_bakeoff.formats.tasks import EnvironmentSpec
-
-_LATER = (timedelta(days=180), timedelta(days=730))
 
 
 class NodeBuilder:
@@ -42,7 +40,7 @@ class NodeBuilder:
             )
         runner = suite.runner()
         build_command = suite.build_command(runner)
-        for versions_from, as_of in _sources(read_recipe(project, suite.folder), _day_of(project)):
+        for versions_from, as_of in _sources(read_recipe(project, suite.folder), project.day):
             yield EnvironmentSpec(
                 kind=self.name,
                 runner=runner,
@@ -55,9 +53,8 @@ class NodeBuilder:
 
     def build(self, spec: EnvironmentSpec, project: Project) -> NodeEnvironment:
         node = find_node()
-        folder = "" if spec.project_dir == "." else spec.project_dir or ""
-        recipe = read_recipe(project, folder)
-        as_of = None if spec.versions_from == "lock" else _as_of(spec, project)
+        recipe = read_recipe(project, spec.folder)
+        as_of = None if spec.versions_from == "lock" else recorded_day(spec) or project.day
         attempt = digest(recipe, as_of, spec.install_command)
         if attempt in self._failures:
             raise EnvironmentBuildError(self._failures[attempt])
@@ -69,30 +66,17 @@ class NodeBuilder:
         is_later = spec.versions_from in ("later-date", "latest")
         copies = installed_copies(installed, list(recipe.own)) if is_later else []
         return NodeEnvironment(
-            node, recipe, installed, folder, manager_programs(recipe, node), copies
+            node, recipe, installed, spec.folder, manager_programs(recipe, node), copies
         )
 
 
 def _sources(recipe: Recipe, day: date) -> Iterator[tuple[str, date | None]]:
     """Where versions may come from, the most faithful first. A month's commits share its first."""
-    today = datetime.now(timezone.utc).date()
     if recipe.lock:
         yield "lock", None
     yield from (("date", each) for each in dict.fromkeys([day.replace(day=1), day]))
-    later = ((day + delay).replace(day=1) for delay in _LATER)
-    yield from (("later-date", each) for each in later if each < today)
-    yield "latest", today
-
-
-def _day_of(project: Project) -> date:
-    return project.date.astimezone(timezone.utc).date()
-
-
-def _as_of(spec: EnvironmentSpec, project: Project) -> date:
-    try:
-        return parse_date(spec.as_of).date() if spec.as_of else _day_of(project)
-    except ValueError as error:
-        raise EnvironmentBuildError(f"environment.as_of: {error}") from None
+    yield from (("later-date", later.replace(day=1)) for later in later_days(day))
+    yield "latest", today()
 
 
 @hookimpl

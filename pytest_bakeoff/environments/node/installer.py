@@ -4,17 +4,16 @@ from __future__ import annotations
 
 import os
 import re
-import subprocess
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 from functools import cache
 from pathlib import Path
 
+from pytest_bakeoff.environments.build_step import run_step
 from pytest_bakeoff.environments.node.recipe import Recipe
 from pytest_bakeoff.errors import EnvironmentBuildError
 from pytest_bakeoff.formats.records import digest
-from pytest_bakeoff.formats.text import last_lines
 from pytest_bakeoff.sandbox.installations import which
 from pytest_bakeoff.workspace.cache import cached
 
@@ -25,7 +24,6 @@ _MISLEADING = re.compile(r"NODE_ENV|NODE_PATH|GIT_(DIR|WORK_TREE|INDEX_FILE)")
 _PUBLIC_REGISTRY = re.compile(r"https?://registry\.(yarnpkg\.com|npmjs\.org)/")
 # By the lock file's format. Releases before 7 cannot download anything on node 20 and later.
 _PNPM_FOR_LOCK = {"3": "7", "5": "7", "6": "8"}
-_PATIENCE_SECONDS = 3600
 
 
 @dataclass(frozen=True)
@@ -148,32 +146,6 @@ def _run(
         or not (_SECRET.fullmatch(name) or _MISLEADING.fullmatch(name))
     }
     search_path = [*map(str, [*programs, node.executable.parent]), *os.get_exec_path()]
-    variables |= {"PATH": os.pathsep.join(search_path), "CI": "true", "GIT_TERMINAL_PROMPT": "0"}
-    try:
-        finished = subprocess.run(
-            argv,
-            cwd=folder,
-            env=variables,
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            encoding="utf-8",
-            errors="replace",
-            timeout=_PATIENCE_SECONDS,
-        )
-    except (OSError, subprocess.TimeoutExpired) as error:
-        raise EnvironmentBuildError(f"{argv[0]} did not run to its end: {error}") from None
-    if finished.returncode:
-        raise EnvironmentBuildError(
-            last_lines(_fit_to_share(finished.stdout + finished.stderr), 20)
-        )
-    return finished.stdout
-
-
-def _fit_to_share(output: str) -> str:
-    """Without addresses, the hosts in them, and credentials."""
-    hosts = re.findall(r"://(?:[^/\s]*@)?([\w.-]+)", output)
-    secrets = [value for name, value in os.environ.items() if _SECRET.fullmatch(name)]
-    output = re.sub(r"[\w+]+://[^\s`'\")]+", "<address>", output)
-    for word in sorted({*hosts, *secrets}, key=len, reverse=True):
-        output = output.replace(word, "<hidden>") if len(word) > 3 else output
-    return re.sub(r"(?m)^npm (warn|notice|error A complete log).*", "", output)
+    variables |= {"PATH": os.pathsep.join(search_path), "CI": "true"}
+    secrets = (value for name, value in os.environ.items() if _SECRET.fullmatch(name))
+    return run_step(argv, folder, variables, [value for value in secrets if len(value) > 3])

@@ -8,7 +8,7 @@ import re
 from fnmatch import fnmatchcase
 from typing import Any
 
-from pytest_bakeoff.environments.python.project_files import dig
+from pytest_bakeoff.environments.configuration import dig
 from pytest_bakeoff.workspace.objects import ObjectStore
 
 Manifest = dict[str, Any]

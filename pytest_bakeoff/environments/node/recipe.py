@@ -8,6 +8,7 @@ import re
 from dataclasses import dataclass
 
 from pytest_bakeoff.environments.base import Project
+from pytest_bakeoff.environments.configuration import dig
 from pytest_bakeoff.environments.node.manifests import (
     DEPENDENCY_FIELDS,
     Manifest,
@@ -15,7 +16,6 @@ from pytest_bakeoff.environments.node.manifests import (
     dependencies_of,
     parse_manifest,
 )
-from pytest_bakeoff.environments.python.project_files import dig
 
 _LOCK_FILES = {
     "pnpm-lock.yaml": "pnpm",

@@ -10,8 +10,8 @@ from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
+from pytest_bakeoff.environments.configuration import dig
 from pytest_bakeoff.environments.node.manifests import Manifest
-from pytest_bakeoff.environments.python.project_files import dig
 
 # Where builds put their output, by convention.
 OUTPUT_FOLDER = r"\.?(?:dist|build|out|lib|compiled|tmp)(?:[-_.]\w+)?"

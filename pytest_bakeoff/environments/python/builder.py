@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import logging
 from collections.abc import Iterator, Sequence
-from datetime import date, timedelta, timezone
+from datetime import date
 
 from packaging.requirements import InvalidRequirement, Requirement
 
 from pytest_bakeoff import hookimpl
 from pytest_bakeoff.environments.base import Environment, EnvironmentBuilder, Project
+from pytest_bakeoff.environments.dates import later_days, recorded_day
 from pytest_bakeoff.environments.install_command import with_install_command
 from pytest_bakeoff.environments.python.dependencies import Needs, find_needs, name_of, own_names
 from pytest_bakeoff.environments.python.environment import PythonEnvironment, build_shared_layer
@@ -18,7 +19,7 @@ from pytest_bakeoff.environments.python.extensions import (
     build_requirements,
     has_extensions,
 )
-from pytest_bakeoff.environments.python.installer import resolve, today
+from pytest_bakeoff.environments.python.installer import resolve
 from pytest_bakeoff.environments.python.interpreters import (
     Interpreter,
     find_interpreter,
@@ -39,14 +40,12 @@ from pytest_bakeoff.environments.python.project_layer import (
 )
 from pytest_bakeoff.environments.python.requirement_files import requirement_files, tox_needs
 from pytest_bakeoff.errors import EnvironmentBuildError
-from pytest_bakeoff.formats.dates import parse_date
 from pytest_bakeoff.formats.settings import Settings
 from pytest_bakeoff.formats.tasks import EnvironmentSpec
 from pytest_bakeoff.formats.text import one_line
 
 _log = logging.getLogger(__name__)
 
-_LATER = (timedelta(days=180), timedelta(days=730))
 _INTERPRETERS_TO_TRY = 2
 
 
@@ -80,7 +79,7 @@ class PythonBuilder:
         if not (spec.interpreter and spec.versions_from and spec.dependencies):
             spec = next(self._plans(project, spec))
         interpreter = find_interpreter(spec.interpreter or "")
-        day, tag = _day_of(project), spec.version_tag or project.version_tag
+        day, tag = project.day, spec.version_tag or project.version_tag
         packages = [_files(project, project.base_tree, spec)]
         if others := other_packages(packages[0]):
             needed = self._needs(project, spec, interpreter, day).neighbours
@@ -96,13 +95,13 @@ class PythonBuilder:
                     Extensions(files, layer, build_shared_layer(interpreter, tools, day))
                 ]
         pins = [pin for pin in spec.dependencies if name_of(pin) not in own]
-        shared = build_shared_layer(interpreter, pins, _as_of(spec) or day)
+        shared = build_shared_layer(interpreter, pins, recorded_day(spec) or day)
         environment = PythonEnvironment(interpreter, shared, layers, extensions)
         return with_install_command(environment, written, project)
 
     def _plans(self, project: Project, wishes: EnvironmentSpec) -> Iterator[EnvironmentSpec]:
         """Plans that keep to whatever ``wishes`` already says."""
-        day = _as_of(wishes) or _day_of(project)
+        day = recorded_day(wishes) or project.day
         tag = wishes.version_tag or project.version_tag
         if wishes.interpreter:
             interpreters = [find_interpreter(wishes.interpreter)]
@@ -185,7 +184,7 @@ def _sources(needs: Needs, day: date) -> Iterator[tuple[str, date | None]]:
         yield "lock", day
         yield "lock", None
     yield "date", day
-    yield from (("later-date", day + delay) for delay in _LATER if day + delay < today())
+    yield from (("later-date", later) for later in later_days(day))
     yield "latest", None
 
 
@@ -210,17 +209,6 @@ def _pins(
 
 def _packaging(files: ProjectFiles) -> list[str]:
     return [files.text(name) for name in (*PACKAGING_FILES, *requirement_files(files))]
-
-
-def _day_of(project: Project) -> date:
-    return project.date.astimezone(timezone.utc).date()
-
-
-def _as_of(spec: EnvironmentSpec) -> date | None:
-    try:
-        return parse_date(spec.as_of).date() if spec.as_of else None
-    except ValueError as error:
-        raise EnvironmentBuildError(f"environment.as_of: {error}") from None
 
 
 def _check_requirements(lines: Sequence[str]) -> None:

@@ -10,9 +10,10 @@ from dataclasses import dataclass, replace
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 
+from pytest_bakeoff.environments.configuration import dig
 from pytest_bakeoff.environments.python.metadata import Metadata, read_metadata
 from pytest_bakeoff.environments.python.packages import other_packages
-from pytest_bakeoff.environments.python.project_files import ProjectFiles, dig
+from pytest_bakeoff.environments.python.project_files import ProjectFiles
 from pytest_bakeoff.environments.python.pytest_plugins import implied_plugins
 from pytest_bakeoff.environments.python.requirement_files import (
     follow_includes,

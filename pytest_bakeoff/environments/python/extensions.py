@@ -9,10 +9,11 @@ from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
 
+from pytest_bakeoff.environments.configuration import dig, lines_of
 from pytest_bakeoff.environments.overlay import site_packages
 from pytest_bakeoff.environments.python.installer import resolve
 from pytest_bakeoff.environments.python.interpreters import Interpreter
-from pytest_bakeoff.environments.python.project_files import ProjectFiles, dig, lines_of
+from pytest_bakeoff.environments.python.project_files import ProjectFiles
 from pytest_bakeoff.environments.python.project_layer import EDITABLE_SINCE, ProjectLayer
 from pytest_bakeoff.errors import EnvironmentBuildError
 

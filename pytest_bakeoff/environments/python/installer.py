@@ -4,19 +4,18 @@ from __future__ import annotations
 
 import os
 import re
-import subprocess
-from collections.abc import Collection, Mapping, Sequence
-from datetime import date, datetime, timezone
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from datetime import date
 from pathlib import Path
 from urllib.parse import unquote
 
 from uv import find_uv_bin
 
+from pytest_bakeoff.environments.build_step import run_step
+from pytest_bakeoff.environments.dates import today
 from pytest_bakeoff.environments.python.interpreters import Interpreter
 from pytest_bakeoff.environments.python.pip_settings import INDEX_VARIABLES, translate_pip_settings
-from pytest_bakeoff.errors import EnvironmentBuildError
 from pytest_bakeoff.formats.records import digest
-from pytest_bakeoff.formats.text import last_lines
 from pytest_bakeoff.workspace.cache import cached
 
 # Builds run other people's code, whose output can end up in a message: they get no keys. The rest
@@ -27,7 +26,6 @@ _WITHHELD = re.compile(
     r"|UV_(PYTHON|SYSTEM_PYTHON|MANAGED_PYTHON|EXCLUDE_NEWER|REQUIRE_HASHES|VENV_SEED)"
     r"|UV_COMPILE_BYTECODE"
 )
-_PATIENCE_SECONDS = 3600
 # PyPI offers no older release of this, and without it there is no pytest from 3.6 to 5.2.
 _ATOMICWRITES_RESTORED = date(2022, 7, 9)
 
@@ -85,10 +83,6 @@ def install(
         )
 
 
-def today() -> date:
-    return datetime.now(timezone.utc).date()
-
-
 def _date_limit(as_of: date | None) -> list[str]:
     if as_of is None:
         return []
@@ -118,38 +112,17 @@ def build_variables() -> dict[str, str]:
 
 
 def run_build(argv: Sequence[str], folder: Path, variables: Mapping[str, str]) -> None:
-    """Run a step outside the sandbox. Raises EnvironmentBuildError with the end of its output."""
-    try:
-        finished = subprocess.run(
-            argv,
-            cwd=folder,
-            # An address that is wrapped over two lines could not be taken out of a message.
-            env={**variables, "UV_NO_WRAP": "1", "GIT_TERMINAL_PROMPT": "0"},
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            timeout=_PATIENCE_SECONDS,
-        )
-    except (OSError, subprocess.TimeoutExpired) as error:
-        raise EnvironmentBuildError(f"{Path(argv[0]).name} did not finish: {error}") from None
-    if finished.returncode:
-        output = finished.stdout.decode(errors="replace") or f"exit code {finished.returncode}"
-        raise EnvironmentBuildError(last_lines(_without_addresses(output, variables), 25))
+    run_step(argv, folder, variables, _private_words(variables))
 
 
-def _without_addresses(text: str, variables: Mapping[str, str]) -> str:
-    """Messages are kept in files that people share."""
-    text = re.sub(r"[\w+]+://[^\s`'\")]+", "<address>", text)
-    private = set()
+def _private_words(variables: Mapping[str, str]) -> Iterator[str]:
+    """The folders, hosts and passwords of the user's indexes."""
     for name, value in variables.items():
         if name in INDEX_VARIABLES:
-            private.update(re.findall(r"(?<![^\s,])/[^\s,]+|(?<=file://)[^\s,]+", value))
+            yield from re.findall(r"(?<![^\s,])/[^\s,]+|(?<=file://)[^\s,]+", value)
             for authority in re.findall(r"://([^/\s,]+)", value):
                 login, _, host = authority.rpartition("@")
                 secret = login.rpartition(":")[2]
-                private.update([secret, unquote(secret), host, host.partition(":")[0]])
+                yield from (secret, unquote(secret), host, host.partition(":")[0])
         elif re.fullmatch(r"UV_.*(PASSWORD|TOKEN)", name):
-            private.add(value)
-    for word in sorted(filter(None, private), key=len, reverse=True):
-        text = re.sub(rf"(?<!\w){re.escape(word)}(?!\w)", "<hidden>", text)
-    return text
+            yield value

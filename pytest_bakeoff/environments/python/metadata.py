@@ -10,7 +10,8 @@ from dataclasses import dataclass, field
 from email import message_from_string
 from typing import Any
 
-from pytest_bakeoff.environments.python.project_files import ProjectFiles, dig, lines_of
+from pytest_bakeoff.environments.configuration import dig, lines_of
+from pytest_bakeoff.environments.python.project_files import ProjectFiles
 
 _EXTRA = r"""extra\s*==\s*['"]([^'"]+)['"]"""
 _ANY_EXTRA = rf"{_EXTRA}(\s+or\s+{_EXTRA})*"

@@ -2,18 +2,15 @@
 
 from __future__ import annotations
 
-import configparser
 import posixpath
 import re
 from collections.abc import Iterable
-from contextlib import suppress
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any
 
+from pytest_bakeoff.environments.configuration import dig, parse_ini
 from pytest_bakeoff.formats.settings import parse_toml
 from pytest_bakeoff.workspace.objects import ObjectStore
-
-Value = TypeVar("Value")
 
 PACKAGING_FILES = ("pyproject.toml", "setup.py", "setup.cfg")
 _NOT_THE_PRODUCT = re.compile(r"(.*/)?(docs?|examples?|tests?|benchmarks?|_?vendor|\.[^/]+)/.*")
@@ -74,25 +71,3 @@ def package_folders(paths: Iterable[str]) -> set[str]:
         if posixpath.basename(path) in ("pyproject.toml", "setup.py")
         and not _NOT_THE_PRODUCT.fullmatch(path)
     }
-
-
-def parse_ini(text: str) -> dict[str, dict[str, str]]:
-    parser = configparser.RawConfigParser(strict=False)
-    with suppress(configparser.Error):
-        parser.read_string(text)
-        return {section: dict(parser.items(section)) for section in parser.sections()}
-    return {}
-
-
-def dig(document: Any, keys: str, kind: type[Value]) -> Value:
-    """The value at dotted ``keys``, or an empty one if it is missing or of another kind."""
-    for key in keys.split("."):
-        document = document.get(key) if isinstance(document, dict) else None
-    return document if isinstance(document, kind) else kind()
-
-
-def lines_of(value: object) -> list[str]:
-    """The entries of a setting that is either a list or a text with one on each line."""
-    items = value if isinstance(value, list | tuple) else [value]
-    lines = (line for item in items if isinstance(item, str) for line in item.splitlines())
-    return [entry for line in lines if (entry := re.sub(r"(^|\s)#.*", "", line).strip())]

@@ -14,12 +14,13 @@ from pathlib import Path
 import msgspec
 from packaging.version import InvalidVersion, Version
 
+from pytest_bakeoff.environments.configuration import dig
 from pytest_bakeoff.environments.generated import export_repository
 from pytest_bakeoff.environments.overlay import conventional_roots, site_packages
 from pytest_bakeoff.environments.python.installer import install
 from pytest_bakeoff.environments.python.interpreters import Interpreter
 from pytest_bakeoff.environments.python.metadata import read_metadata
-from pytest_bakeoff.environments.python.project_files import ProjectFiles, dig
+from pytest_bakeoff.environments.python.project_files import ProjectFiles
 from pytest_bakeoff.errors import EnvironmentBuildError
 from pytest_bakeoff.formats.records import digest
 from pytest_bakeoff.workspace.cache import cached

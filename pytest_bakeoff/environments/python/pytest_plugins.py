@@ -5,7 +5,8 @@ from __future__ import annotations
 import re
 from typing import Any
 
-from pytest_bakeoff.environments.python.project_files import ProjectFiles, dig, lines_of
+from pytest_bakeoff.environments.configuration import dig, lines_of
+from pytest_bakeoff.environments.python.project_files import ProjectFiles
 
 # Each pattern matches a plugin's command-line options and its configuration keys.
 _PLUGINS = {

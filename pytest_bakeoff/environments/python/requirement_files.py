@@ -7,7 +7,8 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from pytest_bakeoff.environments.python.project_files import ProjectFiles, dig, lines_of, parse_ini
+from pytest_bakeoff.environments.configuration import dig, lines_of, parse_ini
+from pytest_bakeoff.environments.python.project_files import ProjectFiles
 
 _REQUIREMENTS_FILE = re.compile(
     r"(tests?/)?([\w.-]*requirements[\w.-]*|requirements/[\w.-]+)\.(txt|in|pip)"
