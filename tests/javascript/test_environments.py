@@ -1,10 +1,13 @@
 """What gets installed, and how a checkout reaches it."""
 
 import json
+import threading
 from datetime import date
+from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
+from pytest_bakeoff.errors import EnvironmentBuildError
 from pytest_bakeoff.formats.settings import Settings
 from pytest_bakeoff.runners.base import Selection
 from pytest_bakeoff.trial.grading import run_tests
@@ -98,6 +101,35 @@ def test_the_dependencies_of_the_base_and_of_the_fix_are_both_there(repo, tmp_pa
     solution = {"package.json": package(dependencies={"isarray": "2.0.5"})}
     expression = f"{version_of('ms')} + ' ' + {version_of('isarray')}"
     assert evaluate(prepared_from(repo, before, solution), tmp_path, expression) == "2.1.3 2.0.5"
+
+
+@pytest.fixture
+def empty_registry():
+    """An .npmrc that sends the scope @lost to a server which has nothing."""
+
+    class NotFound(BaseHTTPRequestHandler):
+        def do_GET(self):
+            self.send_error(404)
+
+    with HTTPServer(("127.0.0.1", 0), NotFound) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield f"@lost:registry=http://127.0.0.1:{server.server_port}/\n"
+        server.shutdown()
+
+
+def test_a_development_package_that_the_registry_has_lost_is_left_out(
+    repo, tmp_path, empty_registry, caplog
+):
+    manifest = package(devDependencies={"@lost/sites": "1.0.0", "ms": "2.0.0"})
+    prepared = prepared_from(repo, {"package.json": manifest, ".npmrc": empty_registry})
+    assert evaluate(prepared, tmp_path, version_of("ms")) == "2.0.0"
+    assert "does not offer @lost/sites" in caplog.text
+
+
+def test_a_lost_package_that_the_product_needs_fails_the_install(repo, empty_registry):
+    manifest = package(dependencies={"@lost/core": "1.0.0"})
+    with pytest.raises(EnvironmentBuildError, match="@lost/core"):
+        prepared_from(repo, {"package.json": manifest, ".npmrc": empty_registry})
 
 
 def test_the_project_is_the_checkout_even_when_a_dependency_brings_a_copy(repo, tmp_path):

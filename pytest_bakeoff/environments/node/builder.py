@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import logging
+import re
 from collections.abc import Iterator
 from datetime import date
+from pathlib import Path
 
 from pytest_bakeoff import hookimpl
 from pytest_bakeoff.environments.base import EnvironmentBuilder, Project
@@ -16,6 +19,13 @@ from pytest_bakeoff.errors import EnvironmentBuildError
 from pytest_bakeoff.formats.records import digest
 from pytest_bakeoff.formats.settings import Settings
 from pytest_bakeoff.formats.tasks import EnvironmentSpec
+
+_log = logging.getLogger(__name__)
+
+_NOT_FOUND = re.compile(
+    r"(@?[\w./-]+)(?:@\S+)? (?:could not be found|is not in (?:this|the npm) registry)"
+)
+_NO_SUCH_VERSION = re.compile(r"No matching version found for (@?[\w./-]+)@")
 
 
 class NodeBuilder:
@@ -54,20 +64,32 @@ class NodeBuilder:
     def build(self, spec: EnvironmentSpec, project: Project) -> NodeEnvironment:
         node = find_node()
         recipe = read_recipe(project, spec.folder)
-        as_of = None if spec.versions_from == "lock" else recorded_day(spec) or project.day
-        attempt = digest(recipe, as_of, spec.install_command)
-        if attempt in self._failures:
-            raise EnvironmentBuildError(self._failures[attempt])
-        try:
-            installed = install(recipe, node, as_of, spec.install_command)
-        except EnvironmentBuildError as error:
-            self._failures[attempt] = str(error)
-            raise
+        installed = self._install_available(recipe, spec, project)
         is_later = spec.versions_from in ("later-date", "latest")
         copies = installed_copies(installed, list(recipe.own)) if is_later else []
         return NodeEnvironment(
             node, recipe, installed, spec.folder, manager_programs(recipe, node), copies
         )
+
+    def _install_available(self, recipe: Recipe, spec: EnvironmentSpec, project: Project) -> Path:
+        """The tests may well do without a development package that the registry has lost."""
+        as_of = None if spec.versions_from == "lock" else recorded_day(spec) or project.day
+        attempt = digest(recipe, as_of, spec.install_command)
+        is_new = attempt not in self._failures
+        if is_new:
+            try:
+                return install(recipe, find_node(), as_of, spec.install_command)
+            except EnvironmentBuildError as error:
+                self._failures[attempt] = str(error)
+        failure = self._failures[attempt]
+        lost = set(_NOT_FOUND.findall(failure))
+        if spec.versions_from in ("lock", "latest"):  # Otherwise a later date may have it.
+            lost |= set(_NO_SUCH_VERSION.findall(failure))
+        if not (lost := lost & recipe.for_development):
+            raise EnvironmentBuildError(failure)
+        if is_new:
+            _log.warning("The registry does not offer %s. Going on without it.", min(lost))
+        return self._install_available(recipe.without(min(lost)), spec, project)
 
 
 def _sources(recipe: Recipe, day: date) -> Iterator[tuple[str, date | None]]:

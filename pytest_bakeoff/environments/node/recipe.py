@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import posixpath
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from pytest_bakeoff.environments.base import Project
 from pytest_bakeoff.environments.configuration import dig
@@ -52,6 +52,24 @@ class Recipe:
     declared_manager: str
     files: dict[str, str]
     lock: dict[str, str]
+
+    @property
+    def for_development(self) -> set[str]:
+        """The packages that it asks for as devDependencies."""
+        return {name for each in self._manifests.values() for name in each["devDependencies"]}
+
+    def without(self, package: str) -> Recipe:
+        manifests = self._manifests
+        for manifest in manifests.values():
+            manifest["devDependencies"].pop(package, None)
+        texts = {path: json.dumps(each, sort_keys=True) for path, each in manifests.items()}
+        return replace(self, files=self.files | texts)
+
+    @property
+    def _manifests(self) -> dict[str, Manifest]:
+        paths = (posixpath.join(member, "package.json") for member in ["", *self.members])
+        parsed = {path: parse_manifest(self.files[path]) for path in paths}
+        return {path: {"devDependencies": {}} | each for path, each in parsed.items()}
 
 
 def read_recipe(project: Project, folder: str) -> Recipe:
