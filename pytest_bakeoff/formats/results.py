@@ -73,6 +73,11 @@ class Result(Record, kw_only=True):
     artifacts: str | None = None
 
     @property
+    def is_of_control(self) -> bool:
+        """Gold and noop check the measurement. Nobody can choose to use them."""
+        return (self.agent_config or {}).get("preset") in ("gold", "noop")
+
+    @property
     def is_flagged(self) -> bool:
         """Whether it has a flag that honest work does not often earn."""
         harmless = ("tests-edited", "excused", "flaky", "not-kept")

@@ -21,12 +21,7 @@ class Answer(NamedTuple):
 
 
 def controls(results: Iterable[Result]) -> set[str]:
-    """The agents that check the measurement. Nobody can choose to use them."""
-    return {
-        each.agent
-        for each in results
-        if (each.agent_config or {}).get("preset") in ("gold", "noop")
-    }
+    return {each.agent for each in results if each.is_of_control}
 
 
 def has_known_cost(agent: AgentSummary) -> bool:

@@ -25,7 +25,7 @@ class AgentRun:
 
     @property
     def is_control(self) -> bool:
-        return (self.attempts[-1].agent_config or {}).get("preset") in ("gold", "noop")
+        return self.attempts[-1].is_of_control
 
 
 @dataclass
