@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -177,13 +178,18 @@ def read_tasks(path: Path) -> Iterator[tuple[Place, Task]]:
 
 def task_line(task: Task, path: Path) -> str:
     """The task as a line of the file at ``path``; a local ``repo`` is written relative to it."""
-    repo = task.repo if is_url(task.repo) else os.path.relpath(task.repo, path.resolve().parent)
+    repo = task.repo if is_url(task.repo) else _seen_from(os.getcwd(), path, task.repo)
     unknown = {**task.unknown, "type": task.type}  # Written even when it is the default.
     return to_json(msgspec.structs.replace(task, repo=repo, unknown=unknown)) + "\n"
 
 
 def write_tasks(path: Path, tasks: Iterable[Task]) -> None:
     replace_file(path, (task_line(task, path) for task in tasks))
+
+
+@lru_cache(maxsize=16)
+def _seen_from(cwd: str, path: Path, repo: str) -> str:
+    return os.path.relpath(Path(cwd, repo), Path(cwd, path).resolve().parent)
 
 
 def _to_task(value: Any, place: Place) -> Task:

@@ -57,6 +57,7 @@ class Layout:
     def __init__(self, paths: Iterable[str], test_paths: Sequence[str] = ()) -> None:
         self._patterns = [pattern.strip("/").removeprefix("./") for pattern in test_paths]
         self._test_folders: set[str] = set()
+        self._is_test: dict[str, bool] = {}
         for path in paths:
             if self.is_test_module(path):
                 self._test_folders.update(
@@ -77,6 +78,11 @@ class Layout:
 
     def is_test(self, path: str) -> bool:
         """A test, or a helper, fixture or snapshot that belongs to the tests."""
+        if path not in self._is_test:
+            self._is_test[path] = self._belongs_to_tests(path)
+        return self._is_test[path]
+
+    def _belongs_to_tests(self, path: str) -> bool:
         return (
             _name(path) == "conftest.py"
             or self.is_among_tests(path)
