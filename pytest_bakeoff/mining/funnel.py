@@ -20,6 +20,7 @@ _REASONS = {
     "reverted": "was reverted later",
     "formatting": "only reformats",
     "dependency-bump": "only follows a new version",
+    "no-new-test": "only removes tests or changes their imports",
     "other-kind": "not of the kind that was asked for",
     "too-large": "larger than was asked for",
     "conflict": "later changes keep it from being taken out",

@@ -15,6 +15,7 @@ from typing import NamedTuple
 from pytest_bakeoff.errors import GitError
 from pytest_bakeoff.mining.history import Change
 from pytest_bakeoff.mining.statements import title_of
+from pytest_bakeoff.mining.sweeps import asks_nothing_new, only_reformats
 from pytest_bakeoff.trial.validation import Rejection
 from pytest_bakeoff.workspace.diffs import Diff
 from pytest_bakeoff.workspace.layout import Layout
@@ -90,7 +91,7 @@ class Screen:
             return Rejection("reverted", f"{revert} takes it back.")
         title = title_of(change.message)
         is_sweep = len(diff.source) >= _SWEEP_FILES or _FORMATTING.search(title)
-        if is_sweep and diff.only_reformats():
+        if is_sweep and only_reformats(diff):
             return Rejection("formatting", f"{title!r} changes only layout and punctuation.")
         if (
             _BUMP.fullmatch(title)
@@ -98,6 +99,10 @@ class Screen:
             and not _NEW_TEST.search(diff.added_to_tests)
         ):
             return Rejection("dependency-bump", f"{title!r} changes versions, and adds no test.")
+        if asks_nothing_new(diff):
+            return Rejection(
+                "no-new-test", f"{title!r} only removes tests, or changes their imports."
+            )
         return None
 
     def duplicate(self, change: Change, diff: Diff) -> Rejection | None:

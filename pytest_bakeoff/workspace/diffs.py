@@ -11,10 +11,8 @@ from posixpath import basename
 from pytest_bakeoff.formats.records import digest
 from pytest_bakeoff.formats.tasks import Size
 from pytest_bakeoff.workspace.layout import Layout
-from pytest_bakeoff.workspace.patches import FileChange, file_changes, split_patch
+from pytest_bakeoff.workspace.patches import FileChange, file_change, split_patch
 
-# A string keeps its spaces. Brackets, commas and semicolons are what formatters add and remove.
-_TOKEN = re.compile(r""""((?:[^"\\\n]|\\.)*)"|'((?:[^'\\\n]|\\.)*)'|(\w+|[^\s(),;\\])""")
 _DEFINITION = re.compile(
     r"""\s*(?:export[ ](?:default[ ])?)?(?:async[ ])?
         (?:def|class|function\*?|func|pub[ ]fn|(?<=export[ ])(?:const|type|interface))[ ]+(\w+)
@@ -49,11 +47,15 @@ class Diff:
 
     @cached_property
     def source(self) -> list[FileChange]:
-        return file_changes(self.source_patch)
+        return self._changes(self.layout.is_source)
+
+    @cached_property
+    def tests(self) -> list[FileChange]:
+        return self._changes(self.layout.is_test)
 
     @cached_property
     def added_to_tests(self) -> str:
-        return "\n".join(line for change in file_changes(self.test_patch) for line in change.added)
+        return "\n".join(line for change in self.tests for line in change.added)
 
     @property
     def size(self) -> Size:
@@ -65,11 +67,8 @@ class Diff:
         """The public functions and classes that it defines, and that its tests use."""
         added = defined_names(line for change in self.source for line in change.added)
         removed = defined_names(line for change in self.source for line in change.removed)
-        return {
-            name
-            for name in added - removed
-            if not name.startswith("_") and re.search(rf"\b{name}\b", self.added_to_tests)
-        }
+        public = {name for name in added - removed if not name.startswith("_")}
+        return public and public.intersection(re.findall(r"\w+", self.added_to_tests))
 
     def fingerprint(self) -> str:
         """The same for one fix on two branches, wherever its lines have moved to."""
@@ -84,15 +83,8 @@ class Diff:
     def share_repeated_by(self, other: Diff) -> float:
         return self._share_of(*other._net_lines)
 
-    def only_reformats(self) -> bool:
-        """Whether source and tests differ in nothing but layout and punctuation."""
-        return all(
-            _tokens(hunk, "+") == _tokens(hunk, "-")
-            for wanted in (self.layout.is_source, self.layout.is_test)
-            for path, section in self.sections.items()
-            if wanted(path)
-            for hunk in hunks(section)
-        ) and any(change.added for change in self.source)
+    def _changes(self, wanted: Callable[[str], bool]) -> list[FileChange]:
+        return [file_change(path, text) for path, text in self.sections.items() if wanted(path)]
 
     def _share_of(self, among_added: Counter[str], among_removed: Counter[str]) -> float:
         added, removed = self._net_lines
@@ -107,15 +99,11 @@ class Diff:
         return added - removed, removed - added
 
 
-def hunks(section: str) -> Iterator[list[str]]:
-    """The lines of each hunk of one file's patch, each with its mark: a space, + or -."""
-    for hunk in section.split("\n@@")[1:]:
-        yield [line for line in hunk.split("\n")[1:] if line.startswith((" ", "+", "-"))]
-
-
-def _tokens(hunk: list[str], without: str) -> list[str]:
-    text = "\n".join(line[1:] for line in hunk if line[0] != without)
-    return ["".join(groups) for groups in _TOKEN.findall(text)]
+def hunks(patch: str) -> Iterator[list[str]]:
+    """The lines of each hunk, each with its mark: a space, + or -."""
+    for hunk in patch.split("\n@@")[1:]:
+        lines = hunk.partition("\ndiff --git ")[0].split("\n")[1:]
+        yield [line for line in lines if line.startswith((" ", "+", "-"))]
 
 
 def defined_names(lines: Iterable[str]) -> set[str]:

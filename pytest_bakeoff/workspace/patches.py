@@ -33,13 +33,14 @@ def patch_paths(patch: str | None) -> list[str]:
 
 def file_changes(patch: str | None) -> list[FileChange]:
     """The lines that a patch adds to and removes from each file."""
-    changes = []
-    for path, section in split_patch((patch or "").encode()):
-        lines = section.decode().partition("\n@@")[2].split("\n")
-        added = [line[1:] for line in lines if line.startswith("+")]
-        removed = [line[1:] for line in lines if line.startswith("-")]
-        changes.append(FileChange(path, added, removed))
-    return changes
+    sections = split_patch((patch or "").encode())
+    return [file_change(path, section.decode()) for path, section in sections]
+
+
+def file_change(path: str, section: str) -> FileChange:
+    lines = section.partition("\n@@")[2].split("\n")
+    added = [line[1:] for line in lines if line.startswith("+")]
+    return FileChange(path, added, [line[1:] for line in lines if line.startswith("-")])
 
 
 def _path_of(section: bytes) -> str:

@@ -122,6 +122,34 @@ def test_sweeps_and_bumps_are_told_by_their_diffs(cwd, repo, subject, files, rea
     assert scan(cwd, repo)[1].get(commit) == reason
 
 
+KEPT = "def test_kept():\n    assert f() == [\n        1,\n        2,\n    ]\n"
+GONE = "\n\n@pytest.mark.slow\ndef test_gone():\n    assert g()\n"
+SPEC = "describe('f', () => {\n  it('a', () => {\n    f()\n  })\n%s})\n"
+
+
+@pytest.mark.parametrize(
+    ("suffix", "old", "new", "reason"),
+    [
+        ("py", KEPT + GONE, KEPT, "no-new-test"),
+        ("py", f"import six\n{KEPT}", f"import io\n{KEPT}", "no-new-test"),
+        ("js", SPEC % "  it('b', () => {\n    g()\n  })\n", SPEC % "", "no-new-test"),
+        ("py", KEPT, f"import os\n{KEPT}", None),
+        ("py", KEPT, f"import moved\n{KEPT}", None),
+        ("py", KEPT, KEPT.replace("        2,\n", ""), None),
+        ("py", KEPT + GONE, KEPT.replace("    ]\n", ""), None),
+        ("py", f"{GONE}\n@pytest.mark.xfail\n{KEPT}", KEPT, None),
+        ("txt", KEPT + GONE, KEPT, None),
+    ],
+)
+def test_tests_that_ask_nothing_new_are_not_run(cwd, repo, suffix, old, new, reason):
+    test = f"tests/test_a.{suffix}"
+    repo.commit("Start", {"a.py": "x = 1\n", test: old})
+    add_feature(repo, "one")
+    commit = repo.commit("Mend x", {"a.py": "import io\nimport moved\nx = 2\n", test: new})
+
+    assert scan(cwd, repo)[1].get(commit) == reason
+
+
 def test_tasks_have_a_kind_and_a_size_and_can_be_chosen_by_them(cwd, repo):
     start(repo)
     small = add_feature(repo, "one", "fix: add the missing value")
