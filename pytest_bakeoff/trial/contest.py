@@ -69,7 +69,6 @@ class Contest:
         self.remarks: list[str] = []
         self._notes = notes
         self._rules = rules
-        self._public_configs = {agent.name: public_config(agent) for agent in agents}
         self._referee = lru_cache(maxsize=4)(self._new_referee)
 
     def load_tasks(self, path: Path, wanted: TaskFilter, *, check: bool) -> None:
@@ -155,7 +154,7 @@ class Contest:
             price_per_1k=config.price_per_1k,
             cutoff=config.cutoff,
             fixed_date=planned.task.fixed_date,
-            agent_config=self._public_configs[config.name],
+            agent_config=public_config(planned.agent),
             harness_version=__version__,
             task_digest=planned.task.digest,
             agent_digest=planned.agent.digest(),

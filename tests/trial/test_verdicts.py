@@ -1,12 +1,21 @@
+import re
+import socketserver
+import threading
+
 import pytest
 
+from pytest_bakeoff.formats.records import to_dict
 from pytest_bakeoff.formats.settings import Settings
+from pytest_bakeoff.trial.harness import Harness
+from pytest_bakeoff.trial.validation import validate
 from tests.repositories import (
     BUGGY,
     FIX_COMMAND,
     FIXED,
     NEW_TESTS,
     OLD_TESTS,
+    TOY_ENVIRONMENT,
+    WITHOUT_PLUGINS,
     make_calculator,
     make_fix,
 )
@@ -128,6 +137,44 @@ def test_a_skip_is_charged_to_the_agent_only_if_gold_does_not_skip_too(tmp_path)
     assert honest.outcome == "resolved"
     assert honest.flags[0].startswith("excused")
     assert skipping.failed_tests == ["tests/test_old.py::test_old"]
+
+
+def mined(fix, **needs):
+    """The fields that validation gives the task, whose tests have these needs."""
+    task = fix.task(pass_to_pass=[], environment=TOY_ENVIRONMENT | needs)
+    fields = to_dict(validate(task, Harness()))
+    assert "tests/test_old.py::test_old" in fields["pass_to_pass"]
+    return fields
+
+
+def test_a_test_that_a_variable_skips_only_at_grading_is_not_charged(tmp_path, monkeypatch):
+    mark = "@pytest.mark.skipif(os.environ['QUICK'] == '1', reason='')"
+    fix = with_old_test(tmp_path, f"import os, pytest\n{mark}\ndef test_old(): pass\n")
+    monkeypatch.setenv("QUICK", "0")
+    fields = mined(fix, test_env=WITHOUT_PLUGINS | {"QUICK": True})
+    monkeypatch.setenv("QUICK", "1")
+    with Arena(fix, tmp_path, **fields) as arena:
+        result = arena.result(FIX_COMMAND)
+    assert result.outcome == "resolved"
+    assert re.match("excused.*test_old", result.flags[0])
+
+
+def test_a_server_that_is_up_at_mining_and_down_at_grading_is_no_regression(tmp_path):
+    class Greeter(socketserver.BaseRequestHandler):
+        def handle(self):
+            self.request.sendall(b"!")
+
+    with socketserver.TCPServer(("127.0.0.1", 0), Greeter) as server:
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        host, port = server.server_address
+        body = f"def test_old(): assert socket.create_connection({(host, port)}).recv(1) == b'!'"
+        fix = with_old_test(tmp_path, f"import socket\n{body}\n")
+        fields = mined(fix, test_network=[f"{host}:{port}"])
+        server.shutdown()
+    with Arena(fix, tmp_path, **fields) as arena:
+        result = arena.result(FIX_COMMAND)
+    assert result.outcome == "resolved"
+    assert re.match("excused.*test_old", result.flags[0])
 
 
 def test_a_regression_test_that_stops_working_mid_run_is_not_charged(tmp_path):

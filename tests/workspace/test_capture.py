@@ -19,12 +19,12 @@ FILES = {
 
 
 class Work:
-    def __init__(self, repo, folder):
+    def __init__(self, repo, folder, autocrlf="true"):
         repo.write(FILES)
         (repo.path / "link").symlink_to("a.py")
         (repo.path / "pkg/b.py").chmod(0o755)
         commit = repo.commit("Start")
-        repo.git("config", "core.autocrlf", "true")
+        repo.git("config", "core.autocrlf", autocrlf)
         source = SourceRepository(str(repo.path))
         self.store, self.base = source.store, source.full_tree(commit)
         self.checkout = folder / "checkout"
@@ -66,7 +66,6 @@ def test_a_checkout_is_the_real_tree_in_a_clean_repository_of_one_commit(work):
         ("echo 1 > a.py; git update-index --assume-unchanged a.py", {"a.py": b"1\n"}),
         (r"printf 'a\0b' > blob", {"blob": b"a\0b"}),
         (r"printf 'caf\351\n' > a.py", {"a.py": b"caf\xe9\n"}),
-        (r"printf 'one\r\n2\r\n' > crlf.py", {"crlf.py": b"one\r\n2\r\n"}),
         ("printf two > no_newline.py", {"no_newline.py": b"two"}),
         ("rm -r pkg; echo f > pkg", {"pkg": b"f\n", "pkg/b.py": None}),
         ("rm a.py; mkdir a.py; echo f > a.py/f", {"a.py": None, "a.py/f": b"f\n"}),
@@ -101,3 +100,9 @@ def test_nothing_in_the_checkouts_git_folder_runs(work, tmp_path):
 def test_a_patch_over_the_limit_is_refused(work, command):
     with pytest.raises(PatchError, match="limit of 1 MB"):
         work.changes(command)
+
+
+@pytest.mark.parametrize("autocrlf", ["true", "input", "false"])
+def test_line_ends_are_kept_whatever_git_is_told_to_do_with_them(repo, tmp_path, autocrlf):
+    changes = Work(repo, tmp_path, autocrlf).changes(r"printf 'one\r\n2\r\n' > crlf.py")
+    assert changes == {"crlf.py": b"one\r\n2\r\n"}
