@@ -3,7 +3,7 @@
 Name the trial as pytest does, with or without the tasks file in front.
 
 example:
-  bakeoff show .bakeoff/bakeoff.db 'parser-3f2a9c1[claude-2]' --label v1
+  bakeoff show .bakeoff/bakeoff.db '2026-03-14-1a2b3c4d[claude-2]' --label v1
 """
 
 from __future__ import annotations
