@@ -12,6 +12,9 @@ from pytest_bakeoff.workspace.patches import FileChange
 
 # A string keeps its spaces. Brackets, commas and semicolons are what formatters add and remove.
 _TOKEN = re.compile(r""""((?:[^"\\\n]|\\.)*)"|'((?:[^'\\\n]|\\.)*)'|(\w+|[^\s(),;\\])""")
+# So are the backslash before a quote, and the bar that opens a union on a line of its own.
+_ESCAPE = re.compile(r"""\\(?=["'])""")
+_OPENING_BAR = re.compile(r"(?<=[=:(<,])\n\s*\| ")
 _IMPORT = re.compile(
     r"""from[ ]([\w.]+)[ ]import[ ][\w, ]+ | import[ ]([\w.]+)(?:[ ]as[ ]\w+)?
     | (?:import[ ][\w{}*, ]+[ ]from[ ] | (?:const|let|var|[ ]*,)[ ][\w{}:, ]+=[ ]require\()
@@ -67,7 +70,12 @@ def _is_whole_tests(lines: list[str]) -> bool:
 
 def _keeps_tokens(hunk: list[str]) -> bool:
     old, new = ("\n".join(line[1:] for line in hunk if line[0] != mark) for mark in "+-")
-    return list(map("".join, _TOKEN.findall(old))) == list(map("".join, _TOKEN.findall(new)))
+    return _tokens(old) == _tokens(new)
+
+
+def _tokens(code: str) -> list[str]:
+    found = _TOKEN.findall(_OPENING_BAR.sub(" ", code))
+    return [_ESCAPE.sub("", "".join(groups)) for groups in found]
 
 
 def _imported(lines: Iterable[str]) -> set[str | None]:

@@ -122,6 +122,23 @@ def test_sweeps_and_bumps_are_told_by_their_diffs(cwd, repo, subject, files, rea
     assert scan(cwd, repo)[1].get(commit) == reason
 
 
+@pytest.mark.parametrize(
+    ("old", "new", "reason"),
+    [
+        (r"f('can\'t')", """f("can't")""", "formatting"),
+        ("type T = A | B", "type T =\n  | A\n  | B", "formatting"),
+        (r"f('a\n')", "f('an')", None),
+        ("x = a || b", "x = a\n  | b", None),
+    ],
+)
+def test_what_prettier_adds_and_removes_is_formatting(cwd, repo, old, new, reason):
+    repo.commit("Start", {"a.ts": old, "a.test.ts": "g('c')\n"})
+    add_feature(repo, "one")
+    commit = repo.commit("Run Prettier", {"a.ts": new, "a.test.ts": 'g("c");\n'})
+
+    assert scan(cwd, repo)[1].get(commit) == reason
+
+
 KEPT = "def test_kept():\n    assert f() == [\n        1,\n        2,\n    ]\n"
 GONE = "\n\n@pytest.mark.slow\ndef test_gone():\n    assert g()\n"
 SPEC = "describe('f', () => {\n  it('a', () => {\n    f()\n  })\n%s})\n"
