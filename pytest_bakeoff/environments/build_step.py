@@ -12,6 +12,10 @@ from pytest_bakeoff.formats.text import last_lines
 
 _PATIENCE_SECONDS = 3600
 _NOISE = re.compile(r"^npm (warn|notice|error A complete log).*", re.MULTILINE)
+# npm and yarn say whose script failed before all that the script printed.
+_HEADING = re.compile(
+    r"^npm (?:error|ERR!) path .*\n.* command failed$|^error .*: Command failed\.$", re.MULTILINE
+)
 
 
 def run_step(
@@ -33,9 +37,11 @@ def run_step(
     except (OSError, subprocess.TimeoutExpired) as error:
         raise EnvironmentBuildError(f"{Path(argv[0]).name} did not finish: {error}") from None
     if finished.returncode:
-        output = _NOISE.sub("", f"{finished.stdout}\n{finished.stderr}")
-        ending = last_lines(_fit_to_share(output, private), 25)
-        raise EnvironmentBuildError(ending or f"exit code {finished.returncode}")
+        output = _fit_to_share(_NOISE.sub("", f"{finished.stdout}\n{finished.stderr}"), private)
+        ending = last_lines(output, 25)
+        headings = [each for each in _HEADING.findall(output) if each not in ending]
+        explanation = "\n".join([*headings, ending])
+        raise EnvironmentBuildError(explanation or f"exit code {finished.returncode}")
     return finished.stdout
 
 

@@ -1,7 +1,10 @@
 """What gets installed, and how a checkout reaches it."""
 
+import io
 import json
+import tarfile
 import threading
+from contextlib import contextmanager
 from datetime import date
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
@@ -103,18 +106,28 @@ def test_the_dependencies_of_the_base_and_of_the_fix_are_both_there(repo, tmp_pa
     assert evaluate(prepared_from(repo, before, solution), tmp_path, expression) == "2.1.3 2.0.5"
 
 
+@contextmanager
+def serving(status, body=b""):
+    class Handler(BaseHTTPRequestHandler):
+        def do_HEAD(self):
+            self.send_response(status)
+            self.end_headers()
+
+        def do_GET(self):
+            self.do_HEAD()
+            self.wfile.write(body)
+
+    with HTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}/"
+        server.shutdown()
+
+
 @pytest.fixture
 def empty_registry():
     """An .npmrc that sends the scope @lost to a server which has nothing."""
-
-    class NotFound(BaseHTTPRequestHandler):
-        def do_GET(self):
-            self.send_error(404)
-
-    with HTTPServer(("127.0.0.1", 0), NotFound) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        yield f"@lost:registry=http://127.0.0.1:{server.server_port}/\n"
-        server.shutdown()
+    with serving(404) as address:
+        yield f"@lost:registry={address}\n"
 
 
 def test_a_development_package_that_the_registry_has_lost_is_left_out(
@@ -130,6 +143,29 @@ def test_a_lost_package_that_the_product_needs_fails_the_install(repo, empty_reg
     manifest = package(dependencies={"@lost/core": "1.0.0"})
     with pytest.raises(EnvironmentBuildError, match="@lost/core"):
         prepared_from(repo, {"package.json": manifest, ".npmrc": empty_registry})
+
+
+@pytest.fixture
+def downloader():
+    """The address of a package whose install script says a lot, and fails."""
+    scripts = {"postinstall": "seq 99; exit 1"}
+    manifest = package(name="downloader", version="1.0.0", scripts=scripts).encode()
+    entry, packed = tarfile.TarInfo("package/package.json"), io.BytesIO()
+    entry.size = len(manifest)
+    with tarfile.open(fileobj=packed, mode="w:gz") as archive:
+        archive.addfile(entry, io.BytesIO(manifest))
+    with serving(200, packed.getvalue()) as address:
+        yield f"{address}downloader.tgz"
+
+
+@pytest.mark.parametrize("lock", LOCKS)
+def test_an_install_script_that_fails_is_done_without(repo, tmp_path, downloader, lock, caplog):
+    run_all = {"pnpm": {"neverBuiltDependencies": []}}
+    manifest = package(dependencies=MS, devDependencies={"downloader": downloader}, **run_all)
+    prepared = prepared_from(repo, {"package.json": manifest, lock: LOCKS[lock]})
+    assert evaluate(prepared, tmp_path, version_of("downloader")) == "1.0.0"
+    assert prepared.spec.versions_from == "lock"
+    assert "without install scripts" in caplog.text
 
 
 def test_the_project_is_the_checkout_even_when_a_dependency_brings_a_copy(repo, tmp_path):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import logging
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from datetime import date
 from pathlib import Path
 
@@ -26,6 +27,9 @@ _NOT_FOUND = re.compile(
     r"(@?[\w./-]+)(?:@\S+)? (?:could not be found|is not in (?:this|the npm) registry)"
 )
 _NO_SUCH_VERSION = re.compile(r"No matching version found for (@?[\w./-]+)@")
+_SCRIPT_FAILED = re.compile(
+    r"npm (error|ERR!) command failed|: Command failed\.|ELIFECYCLE|couldn't be built successfully"
+)
 
 
 class NodeBuilder:
@@ -72,7 +76,7 @@ class NodeBuilder:
         )
 
     def _install_available(self, recipe: Recipe, spec: EnvironmentSpec, project: Project) -> Path:
-        """The tests may well do without a development package that the registry has lost."""
+        """The tests may well do without a lost development package, or a script's download."""
         as_of = None if spec.versions_from == "lock" else recorded_day(spec) or project.day
         attempt = digest(recipe, as_of, spec.install_command)
         is_new = attempt not in self._failures
@@ -82,6 +86,10 @@ class NodeBuilder:
             except EnvironmentBuildError as error:
                 self._failures[attempt] = str(error)
         failure = self._failures[attempt]
+        if recipe.runs_scripts and not spec.install_command and _SCRIPT_FAILED.search(failure):
+            if is_new:
+                _log.warning("A package's install script failed. Going on without install scripts.")
+            return self._install_available(replace(recipe, runs_scripts=False), spec, project)
         lost = set(_NOT_FOUND.findall(failure))
         if spec.versions_from in ("lock", "latest"):  # Otherwise a later date may have it.
             lost |= set(_NO_SUCH_VERSION.findall(failure))

@@ -69,6 +69,9 @@ def install(recipe: Recipe, node: Node, as_of: date | None, command: str | None)
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             (folder / name).write_text(text, encoding="utf-8")
         argv, variables = _command(recipe, node, as_of)
+        if not recipe.runs_scripts:
+            is_berry = argv[0] == "yarn" and _is_berry(recipe)
+            argv.append("--mode=skip-build" if is_berry else "--ignore-scripts")
         argv = ["/bin/sh", "-c", command] if command else argv
         try:
             _run(argv, folder, node, variables, manager_programs(recipe, node))
@@ -76,8 +79,8 @@ def install(recipe: Recipe, node: Node, as_of: date | None, command: str | None)
             what = "install_command" if command else f"{argv[0]} install"
             raise EnvironmentBuildError(f"{what} failed:\n{error}") from None
 
-    key = digest(recipe.files, recipe.manager, as_of or recipe.lock, node.major, command)
-    return cached("node", key, fill)
+    how = (recipe.manager, recipe.runs_scripts, node.major, command)
+    return cached("node", digest(recipe.files, as_of or recipe.lock, how), fill)
 
 
 def _command(recipe: Recipe, node: Node, as_of: date | None) -> tuple[list[str], dict[str, str]]:

@@ -52,6 +52,7 @@ class Recipe:
     declared_manager: str
     files: dict[str, str]
     lock: dict[str, str]
+    runs_scripts: bool = True
 
     @property
     def for_development(self) -> set[str]:
