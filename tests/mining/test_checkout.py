@@ -1,4 +1,7 @@
+import os
 import shutil
+import subprocess
+import sys
 
 import pytest
 
@@ -58,3 +61,17 @@ def test_a_repository_at_another_path_is_found_by_its_commit(calculator, tmp_pat
     assert located(tmp_path, base_commit="f" * 40) == "/gone"
     assert located(tmp_path, base_commit="main") == "/gone"
     assert located(tmp_path, repo=str(calculator.repo.path)) == str(calculator.repo.path)
+
+
+@pytest.mark.parametrize(
+    ("locale", "printed"),
+    [
+        ({"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}, "é 和".encode()),
+        ({"PYTHONIOENCODING": "latin-1"}, b"\xe9 \\u548c"),
+    ],
+)
+def test_any_text_prints_in_any_locale(cwd, calculator, locale, printed):
+    calculator.write_tasks(cwd.path / "tasks.jsonl", {"statement": "é 和"})
+    argv = [sys.executable, "-m", "pytest_bakeoff", "checkout", "tasks.jsonl", "add", "try"]
+
+    assert printed in subprocess.check_output(argv, cwd=cwd.path, env=os.environ | locale)
