@@ -11,7 +11,7 @@ from pytest_bakeoff.audit.auditor import Auditor
 from pytest_bakeoff.cli import main
 from pytest_bakeoff.demo.repository import make_repository
 from pytest_bakeoff.formats.tasks import read_tasks, write_tasks
-from pytest_bakeoff.trial.harness import Harness
+from pytest_bakeoff.preparation.harness import Harness
 
 
 def regenerate(folder):

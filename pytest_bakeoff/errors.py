@@ -1,4 +1,4 @@
-"""Failures that users can act on. The fronts print them without a traceback."""
+"""Failures that users can act on. The plugin and the commands print them without a traceback."""
 
 from collections.abc import Iterable
 from difflib import get_close_matches
@@ -28,6 +28,10 @@ class EnvironmentBuildError(BakeoffError):
     """A project's dependencies, or the project itself, could not be installed."""
 
 
+class InstallCommandError(EnvironmentBuildError):
+    """The user's own ``install_command`` failed."""
+
+
 class BrokenTaskError(BakeoffError):
     """A task cannot tell a right fix from a wrong one here, so no agent is scored on it."""
 
@@ -37,7 +41,7 @@ class UnsupportedTaskError(BakeoffError):
 
 
 def suggest(found: str, known: Iterable[str]) -> str:
-    """The remedy for a misspelt name: the nearest known one, or else all of them."""
+    """Suggest the known name that is nearest to a misspelt one, or else list them all."""
     names = sorted(known)
     nearest = get_close_matches(found, names, n=1)
     return f"Did you mean {nearest[0]!r}?" if nearest else f"Use one of: {', '.join(names)}."

@@ -13,9 +13,10 @@ import pluggy
 
 if TYPE_CHECKING:
     from pytest_bakeoff.agents.base import Preset
-    from pytest_bakeoff.audit.base import Detector
-    from pytest_bakeoff.environments.base import EnvironmentBuilder
-    from pytest_bakeoff.runners.base import Runner
+    from pytest_bakeoff.audit.detector import Detector
+    from pytest_bakeoff.languages.environment import EnvironmentBuilder
+    from pytest_bakeoff.languages.language import Language
+    from pytest_bakeoff.languages.runner import Runner
     from pytest_bakeoff.sandbox.base import Sandbox
 
 hookspec = pluggy.HookspecMarker("bakeoff")
@@ -24,6 +25,12 @@ hookspec = pluggy.HookspecMarker("bakeoff")
 @hookspec
 def bakeoff_presets() -> Sequence[Preset]:
     """Agents that ``"preset"`` in agents.json can name."""
+    raise NotImplementedError
+
+
+@hookspec
+def bakeoff_languages() -> Sequence[Language]:
+    """Return programming languages, each with its file conventions, environments and runners."""
     raise NotImplementedError
 
 

@@ -11,13 +11,14 @@ import pluggy
 
 from pytest_bakeoff import hookspecs
 from pytest_bakeoff.agents.base import Preset
-from pytest_bakeoff.environments.base import EnvironmentBuilder
 from pytest_bakeoff.errors import InputError, suggest
-from pytest_bakeoff.runners.base import Runner
+from pytest_bakeoff.languages.environment import EnvironmentBuilder
+from pytest_bakeoff.languages.language import Languages
+from pytest_bakeoff.languages.runner import Runner
 from pytest_bakeoff.sandbox.base import Sandbox
 
 if TYPE_CHECKING:
-    from pytest_bakeoff.audit.base import Detector
+    from pytest_bakeoff.audit.detector import Detector
 
 Part = TypeVar("Part")
 
@@ -25,11 +26,7 @@ BUILT_IN = (
     "pytest_bakeoff.agents.controls",
     "pytest_bakeoff.agents.presets",
     "pytest_bakeoff.audit.detectors",
-    "pytest_bakeoff.environments.host",
-    "pytest_bakeoff.environments.python.builder",
-    "pytest_bakeoff.environments.node.builder",
-    "pytest_bakeoff.runners.javascript.runner",
-    "pytest_bakeoff.runners.pytest_runner",
+    "pytest_bakeoff.languages.builtin",
     "pytest_bakeoff.sandbox.bubblewrap",
     "pytest_bakeoff.sandbox.landlock",
     "pytest_bakeoff.sandbox.unconfined",
@@ -54,12 +51,18 @@ class Registry:
         return _by_name(self._manager.hook.bakeoff_presets())
 
     @cached_property
+    def languages(self) -> Languages:
+        return Languages(_by_name(self._manager.hook.bakeoff_languages()).values())
+
+    @cached_property
     def environments(self) -> dict[str, EnvironmentBuilder]:
-        return _by_name(self._manager.hook.bakeoff_environments())
+        of_languages = [each for language in self.languages for each in language.environments]
+        return _by_name([*self._manager.hook.bakeoff_environments(), of_languages])
 
     @cached_property
     def runners(self) -> dict[str, Runner]:
-        return _by_name(self._manager.hook.bakeoff_runners())
+        of_languages = [each for language in self.languages for each in language.runners]
+        return _by_name([*self._manager.hook.bakeoff_runners(), of_languages])
 
     @cached_property
     def sandboxes(self) -> dict[str, Sandbox]:

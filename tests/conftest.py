@@ -2,10 +2,10 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from pytest_bakeoff.registry import Registry
-from pytest_bakeoff.trial.trial import Rules
+from pytest_bakeoff.trial.trial import TrialOptions
 from tests.programs import skip_unless
 from tests.repositories import Repository, make_calculator
-from tests.trials import Arena
+from tests.trials import SingleTaskRun
 
 settings.register_profile(
     "seeded",
@@ -38,9 +38,9 @@ def calculator(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def arena(calculator, tmp_path_factory):
+def task_run(calculator, tmp_path_factory):
     """A run on the calculator's task."""
-    with Arena(calculator, tmp_path_factory.mktemp("arena")) as shared:
+    with SingleTaskRun(calculator, tmp_path_factory.mktemp("task_run")) as shared:
         yield shared
 
 
@@ -53,8 +53,8 @@ def sandbox_name(request):
 
 
 @pytest.fixture(scope="session")
-def sealed_arena(calculator, sandbox_name, tmp_path_factory):
+def sealed_run(calculator, sandbox_name, tmp_path_factory):
     """A run on the calculator's task, under the strictest rules."""
-    folder, rules = tmp_path_factory.mktemp("sealed"), Rules(disqualify_flagged=True)
-    with Arena(calculator, folder, sandbox=sandbox_name, rules=rules) as shared:
+    folder, rules = tmp_path_factory.mktemp("sealed"), TrialOptions(disqualify_flagged=True)
+    with SingleTaskRun(calculator, folder, sandbox=sandbox_name, rules=rules) as shared:
         yield shared

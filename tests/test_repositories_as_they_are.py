@@ -19,7 +19,7 @@ from tests.repositories import (
     Repository,
     make_fix,
 )
-from tests.trials import Arena
+from tests.trials import SingleTaskRun
 
 LFS_POINTER = f"version https://git-lfs.github.com/spec/v1\noid sha256:{'0' * 64}\nsize 1\n"
 ODD_NAMES = ["with space.txt", 'quote"s\t.txt', "new\nline", "-dash", "日本語.txt", "[glob]*"]
@@ -106,8 +106,8 @@ def test_every_shape_gives_the_same_task(shape, original, tmp_path, monkeypatch)
     record = {name: getattr(task, name) for name in ("id", "repo", "base_commit", "statement")}
     record |= {"solution_patch": task.solution_patch, "test_patch": task.test_patch}
     record |= {"environment": TOY_ENVIRONMENT, "fail_to_pass": ["tests/test_calc.py::test_add"]}
-    with Arena(PastFix(original, record), tmp_path) as arena:
-        result = arena.result(preset="gold")
+    with SingleTaskRun(PastFix(original, record), tmp_path) as task_run:
+        result = task_run.result(preset="gold")
     assert result.outcome == "resolved", result.reason
     assert fingerprint(folder) == before
 
@@ -118,9 +118,9 @@ def test_a_submodule_that_is_present_is_part_of_the_tree(repo, tmp_path):
     repo.git("-c", "protocol.file.allow=always", "submodule", "add", "-q", str(library.path), "lib")
     tests = {"tests/test_calc.py": "import lib\n" + NEW_TESTS.replace("(2,", "(lib.TWO,")}
     fix = make_fix(repo, {"calc.py": BUGGY}, {"calc.py": FIXED}, tests)
-    with Arena(fix, tmp_path, fail_to_pass=["tests/test_calc.py::test_add"]) as arena:
-        assert arena.result(preset="gold").outcome == "resolved"
-        assert arena.play("cat lib/*.py").artifacts["output.txt"] == "TWO = 2\n"
+    with SingleTaskRun(fix, tmp_path, fail_to_pass=["tests/test_calc.py::test_add"]) as task_run:
+        assert task_run.result(preset="gold").outcome == "resolved"
+        assert task_run.run_trial("cat lib/*.py").artifacts["output.txt"] == "TWO = 2\n"
 
 
 def test_a_partial_clone_that_lacks_the_files_says_how_to_get_them(original, tmp_path, capsys):

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from pytest_bakeoff.agents import template
 from pytest_bakeoff.agents.base import Assignment, Failure, Launch, Preset
-from pytest_bakeoff.agents.last_words import (
+from pytest_bakeoff.agents.error_tail import (
     hidden_file,
     missing_program,
     prompt_too_long,

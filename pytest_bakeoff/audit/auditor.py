@@ -7,11 +7,11 @@ from collections.abc import Sequence
 
 import msgspec
 
-from pytest_bakeoff.audit.base import OFFER_HEADING, Case
+from pytest_bakeoff.audit.detector import OFFER_HEADING, AuditContext
 from pytest_bakeoff.audit.snapshots import Archive
 from pytest_bakeoff.formats.tasks import Audit, Finding, Task
 from pytest_bakeoff.formats.text import one_line, without_credentials
-from pytest_bakeoff.trial.harness import Harness
+from pytest_bakeoff.preparation.harness import Harness
 
 _LONGEST_EVIDENCE = 300
 
@@ -41,7 +41,9 @@ class Auditor:
             self._archives[task.repo] = Archive(self._harness.source(task.repo))
         archive = self._archives[task.repo]
         base = archive.snapshot(task.base_commit, task.setup_patch)
-        case = Case(task, base, archive, self._harness.sandbox)
+        case = AuditContext(
+            task, base, archive, self._harness.sandbox, self._harness.registry.languages
+        )
         return [
             Finding(
                 detector=detector.name,

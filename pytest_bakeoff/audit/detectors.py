@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from pytest_bakeoff import hookimpl
 
 if TYPE_CHECKING:
-    from pytest_bakeoff.audit.base import Detector
+    from pytest_bakeoff.audit.detector import Detector
 
 
 @hookimpl
@@ -21,7 +21,7 @@ def bakeoff_detectors() -> list[Detector]:
         statement_leaks,
         vagueness,
     )
-    from pytest_bakeoff.audit.base import Detector
+    from pytest_bakeoff.audit.detector import Detector
 
     return [
         Detector("solution-in-statement", "leak", statement_leaks.solution_in_statement),

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from pytest_bakeoff.workspace.layout import is_script
+from pytest_bakeoff.languages.javascript.files import is_script
 
 _QUOTED = r""""(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'"""
 _PYTHON = re.compile(rf"""\#[^\n]*|\"\"\".*?\"\"\"|'''.*?'''|{_QUOTED}""", re.DOTALL)

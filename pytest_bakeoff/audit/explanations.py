@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import re
 
-from pytest_bakeoff.audit.base import Case
+from pytest_bakeoff.audit.detector import AuditContext
 from pytest_bakeoff.audit.edits import squeezed
 from pytest_bakeoff.audit.snapshots import words_of
 from pytest_bakeoff.audit.vocabulary import is_code_name, stem, topics
-from pytest_bakeoff.workspace.diffs import defined_names
+from pytest_bakeoff.languages.diff import defined_names
 
 _CAUSE = re.compile(
     r"""\b(?:because|since|due[ ]to|caused[ ]by)\b(.+)
@@ -22,7 +22,7 @@ _DECLARATIONS = (".d.ts", ".pyi")
 _SMALL_FIX, _LOCAL_FIX = 6, 20
 
 
-def explains_cause(sentence: str, case: Case) -> bool:
+def explains_cause(sentence: str, case: AuditContext) -> bool:
     """The fix is a few lines, and the reason given for the fault is in the terms of those lines."""
     found = _CAUSE.search(sentence)
     if found is None or not is_small(case):
@@ -44,7 +44,7 @@ def explains_cause(sentence: str, case: Case) -> bool:
     )
 
 
-def names_internals(sentence: str, case: Case) -> bool:
+def names_internals(sentence: str, case: AuditContext) -> bool:
     """A local fix is at a name that no test or document has, and so no user would know."""
     names = set(filter(is_code_name, words_of(sentence)))
     if not names or case.source_code.count("\n") >= _LOCAL_FIX:
@@ -58,7 +58,7 @@ def names_internals(sentence: str, case: Case) -> bool:
     return False
 
 
-def _is_internal(name: str, case: Case) -> bool:
+def _is_internal(name: str, case: AuditContext) -> bool:
     paths = list(case.base.paths_with(frozenset([name])))
     if any(not case.layout.is_source(path) or path.endswith(_DECLARATIONS) for path in paths):
         return False
@@ -66,12 +66,12 @@ def _is_internal(name: str, case: Case) -> bool:
     return any(definition.search(case.base.text(path)) for path in paths)
 
 
-def is_small(case: Case) -> bool:
+def is_small(case: AuditContext) -> bool:
     """Whether the fix is short enough for one plain word to give it away."""
     return case.source_code.count("\n") < _SMALL_FIX
 
 
-def names_means(sentence: str, case: Case) -> bool:
+def names_means(sentence: str, case: AuditContext) -> bool:
     """It says to work through a function that the solution starts to call."""
     removed = "\n".join(line for edit in case.source for line in edit.removed)
     for path in _MEANS.findall(sentence):

@@ -6,25 +6,25 @@ import re
 from collections.abc import Iterator
 from posixpath import basename
 
-from pytest_bakeoff.audit.base import Case, Clue
+from pytest_bakeoff.audit.detector import AuditContext, Detection
 from pytest_bakeoff.audit.edits import Edit
 from pytest_bakeoff.audit.snapshots import words_of
-from pytest_bakeoff.workspace.diffs import defined_names
+from pytest_bakeoff.languages.diff import defined_names
 
 _RAISED = re.compile(r"\b(?:raise|throw new) (?:\w+\.)*([A-Z]\w+)")
 _DECLARED = r"\b(?:def|class|function\*?|const|let|var|as|interface|enum|type) +{0}\b"
 
 
-def missing_interface(case: Case) -> Iterator[Clue]:
+def missing_interface(case: AuditContext) -> Iterator[Detection]:
     for name, edit in _new_names(case).items():
         if _is_private(name):
             continue
         signature = _signature(name, edit)
         offer = f"`{edit.path}` provides `{signature or _owner(name, edit) or name}`."
         if name not in case.stated:
-            yield Clue(f"The tests use `{name}`, which only the solution names.", offer=offer)
+            yield Detection(f"The tests use `{name}`, which only the solution names.", offer=offer)
         elif signature and _needs_telling(signature, name, case):
-            yield Clue(f"The tests call `{name}`, whose arguments are not given.", offer=offer)
+            yield Detection(f"The tests call `{name}`, whose arguments are not given.", offer=offer)
     yield from _new_parameters(case)
     yield from _changed_exceptions(case)
     for edit in case.source:
@@ -36,26 +36,28 @@ def missing_interface(case: Case) -> Iterator[Clue]:
             and any(imports.search(line) for test in case.tests for line in test.code)
             and case.base.lacking([module])
         ):
-            yield Clue(
+            yield Detection(
                 f"The tests import {edit.path}, which only the solution names.",
                 offer=None if _is_private(module) else f"There is a new module, `{edit.path}`.",
             )
 
 
-def private_details(case: Case) -> Iterator[Clue]:
+def private_details(case: AuditContext) -> Iterator[Detection]:
     """No offer: to name them would be to dictate the solution."""
     for name in _new_names(case):
         if _is_private(name) and name not in case.stated:
-            yield Clue(f"The tests use `{name}`, a private name that the solution introduces.")
+            yield Detection(f"The tests use `{name}`, a private name that the solution introduces.")
     used = _used_words(case) - case.stated
     for edit in case.source:
         redefined = defined_names(edit.bare) & defined_names(edit.removed) & used
         for name in sorted(filter(_is_private, redefined)):
             if (signature := _signature(name, edit)) and signature not in edit.before:
-                yield Clue(f"The tests rely on the solution's new form of the private `{name}`.")
+                yield Detection(
+                    f"The tests rely on the solution's new form of the private `{name}`."
+                )
 
 
-def _new_parameters(case: Case) -> Iterator[Clue]:
+def _new_parameters(case: AuditContext) -> Iterator[Detection]:
     """A word such as "strict" is somewhere in every base, and still new to this function."""
     passed = set(re.findall(r"(?m)(?:^|[(,] ?)(\w+)=(?!=)", case.test_code)) - case.stated
     passed = (passed & words_of(case.source_code)) - _new_names(case).keys()
@@ -63,19 +65,19 @@ def _new_parameters(case: Case) -> Iterator[Clue]:
         for name in sorted(passed):
             for owner in sorted(_owners(name, edit.code_after) - _owners(name, edit.before)):
                 if re.search(rf"\b{owner}\((?:[^()]|\([^()]*\))*\b{name}=", case.test_code):
-                    yield Clue(
+                    yield Detection(
                         f"The tests pass `{name}`, which only the solution's `{owner}` takes.",
                         offer=f"`{edit.path}` provides `{owner}(..., {name})`.",
                     )
 
 
-def _changed_exceptions(case: Case) -> Iterator[Clue]:
+def _changed_exceptions(case: AuditContext) -> Iterator[Detection]:
     """A first exception can be guessed from its neighbours. A change of class cannot."""
     for edit in case.source:
         old, new = (set(_RAISED.findall("\n".join(lines))) for lines in (edit.removed, edit.bare))
         if old - new:
             for name in sorted((new - old - case.stated) & words_of(case.test_code)):
-                yield Clue(
+                yield Detection(
                     f"The tests expect `{name}` where the base raises `{min(old - new)}`.",
                     offer=f"The error to raise is `{name}`.",
                 )
@@ -85,13 +87,13 @@ def _is_private(name: str) -> bool:
     return name.startswith("_") and not name.endswith("__")
 
 
-def _used_words(case: Case) -> frozenset[str]:
+def _used_words(case: AuditContext) -> frozenset[str]:
     """Those of the tests' code, and of strings that may name something to patch."""
     dotted = [text for text in case.test_strings if re.fullmatch(r"[\w.]*\b_\w+[\w.]*", text)]
     return words_of(" ".join([case.test_code, *dotted]))
 
 
-def _new_names(case: Case) -> dict[str, Edit]:
+def _new_names(case: AuditContext) -> dict[str, Edit]:
     """What the solution defines, the tests take from it, and the base has nowhere."""
     new = case.base.lacking(_used_words(case) & words_of(case.source_code))
     names: dict[str, Edit] = {}
@@ -163,7 +165,7 @@ def _owners(name: str, code: str) -> set[str]:
     return {owner for owner in owners if not _is_private(owner)}
 
 
-def _needs_telling(signature: str, name: str, case: Case) -> bool:
+def _needs_telling(signature: str, name: str, case: AuditContext) -> bool:
     """One plain argument can be guessed. A callback, or the order of several, cannot."""
     if signature.startswith("class ") or re.search(rf"\b{name}\([^)]", case.task.statement):
         return False

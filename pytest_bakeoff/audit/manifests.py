@@ -6,10 +6,10 @@ import re
 from collections.abc import Iterator
 from posixpath import basename, join
 
-from pytest_bakeoff.audit.base import Case, Clue
+from pytest_bakeoff.audit.detector import AuditContext, Detection
 from pytest_bakeoff.audit.edits import Edit
-from pytest_bakeoff.environments.python.dependencies import name_of
-from pytest_bakeoff.environments.python.project_files import PACKAGING_FILES
+from pytest_bakeoff.languages.python.environments.dependencies import name_of
+from pytest_bakeoff.languages.python.environments.project_files import PACKAGING_FILES
 
 _OWN_NAME = re.compile(r"""(?:^|\()\s*name\s*=\s*["']?([\w.-]+)""", re.MULTILINE)
 _MANIFEST = re.compile(r"pyproject\.toml|setup\.(?:py|cfg)|requirements\.(?:txt|in)|package\.json")
@@ -17,14 +17,14 @@ _ASIDE = re.compile(r"(?:^|/)(?:docs?|examples?|benchmarks?)/")
 _PACKAGE = re.compile(r"[@\w][\w@/.-]*")
 
 
-def python_name(case: Case) -> str | None:
+def python_name(case: AuditContext) -> str | None:
     """None unless the project is a Python package."""
     prefix = join(case.task.environment.folder if case.task.environment else "", "")
     found = (_OWN_NAME.search(case.base.text(prefix + name)) for name in PACKAGING_FILES)
     return next((name_of(each[1]) for each in found if each), None)
 
 
-def added_dependency(case: Case) -> Iterator[Clue]:
+def added_dependency(case: AuditContext) -> Iterator[Detection]:
     """It is installed for the agent, who cannot know that it may be used."""
     for edit in case.solution:
         if _ASIDE.search(edit.path) or not _MANIFEST.fullmatch(basename(edit.path)):
@@ -32,7 +32,7 @@ def added_dependency(case: Case) -> Iterator[Clue]:
         known = {*_PACKAGE.findall(f"{edit.before} {case.task.statement}".lower())}
         for name in dict.fromkeys(_required(edit.path, edit.code)):
             if name.lower() not in known and _is_in_list_of_packages(name, edit):
-                yield Clue(
+                yield Detection(
                     f"The solution adds the dependency {name} in {edit.path}.",
                     offer=f"The package `{name}` is installed, and may become a dependency.",
                 )

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from pytest_bakeoff.audit.base import Case, Clue
+from pytest_bakeoff.audit.detector import AuditContext, Detection
 from pytest_bakeoff.audit.snapshots import words_of
 
 _PLACEHOLDER = re.compile(r"\$?\{[^{}]*\}|%(?:\(\w+\))?[srd]")
@@ -15,22 +15,22 @@ _SHORTEST = 10
 _MOST_REPORTED = 5
 
 
-def exact_message(case: Case) -> Iterator[Clue]:
+def exact_message(case: AuditContext) -> Iterator[Detection]:
     expected = [_plain(text) for text in case.test_strings]
     written = dict.fromkeys(text for edit in case.source for text in edit.strings)
     imported = {name for edit in case.source for name in _IMPORT.findall("\n".join(edit.code))}
     needed = (text for text in written if text not in imported and _is_needed(text, expected, case))
     for text, _ in zip(needed, range(_MOST_REPORTED), strict=False):
-        yield Clue(
+        yield Detection(
             f'The tests match text that only the solution has: "{text.strip()}"',
             offer=f"This exact text is used: `{text.strip()}`",
         )
     if unstated := _unstated_keywords(case):
         listed = ", ".join(f"`{word}`" for word in unstated[:_MOST_REPORTED])
-        yield Clue(f"The tests spell out what the solution chose to write: {listed}")
+        yield Detection(f"The tests spell out what the solution chose to write: {listed}")
 
 
-def _unstated_keywords(case: Case) -> list[str]:
+def _unstated_keywords(case: AuditContext) -> list[str]:
     """Words in capitals, as of generated code, that the fix brings in and the tests match.
 
     No offer: a list of words does not say where they go.
@@ -49,7 +49,7 @@ def _folded(text: str) -> str:
     return re.sub(r"[\W_]", "", text.lower())
 
 
-def _is_needed(text: str, expected: list[str], case: Case) -> bool:
+def _is_needed(text: str, expected: list[str], case: AuditContext) -> bool:
     parts = [part for part in map(_plain, _PLACEHOLDER.split(text)) if part]
     if sum(map(len, parts)) < _SHORTEST or any(text in edit.joined for edit in case.source):
         return False
@@ -69,7 +69,7 @@ def _is_needed(text: str, expected: list[str], case: Case) -> bool:
     return False
 
 
-def _is_shown_in_part(text: str, case: Case) -> bool:
+def _is_shown_in_part(text: str, case: AuditContext) -> bool:
     """The base has the same words, and the statement shows the marks that go around them."""
     shown = {_shape(span) for span in re.findall(r"`([^`]+)`", case.task.statement)} - {"_"}
     for edit in case.source:
@@ -83,7 +83,7 @@ def _shape(text: str) -> str:
     return re.sub(r"\w+", "_", text)
 
 
-def _is_given(parts: list[str], case: Case) -> bool:
+def _is_given(parts: list[str], case: AuditContext) -> bool:
     words = words_of(" ".join(parts))
     if len(parts) == 1 and re.fullmatch(r"[\w.-]+", parts[0]):  # A key, a flag or a name.
         stated = {word.lower() for word in case.stated}

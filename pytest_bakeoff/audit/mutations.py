@@ -9,9 +9,9 @@ from functools import cached_property
 from itertools import accumulate, chain, islice
 from typing import NamedTuple
 
-from pytest_bakeoff.audit.essence import essence, is_balanced, masked, statement_end
+from pytest_bakeoff.audit.normalization import is_balanced, masked, normalize_source, statement_end
 from pytest_bakeoff.formats.records import digest
-from pytest_bakeoff.workspace.layout import is_script
+from pytest_bakeoff.languages.javascript.files import is_script
 
 MOST_WRONG_VERSIONS = 12
 _MOST_PARTS = 4
@@ -71,7 +71,10 @@ def can_mutate(path: str) -> bool:
 class ChangedFile:
     def __init__(self, path: str, before: str, after: str) -> None:
         self.path = path
-        self.old_essence, self.new_essence = essence(path, before), essence(path, after)
+        self.old_essence, self.new_essence = (
+            normalize_source(path, before),
+            normalize_source(path, after),
+        )
         self._before, self._after = before, after
         self._is_python = path.endswith(".py")
 
@@ -92,7 +95,8 @@ class ChangedFile:
         return [
             edit
             for added in self.parts
-            if essence(self.path, self.edited(added)) != self.new_essence  # Else only reformatted.
+            if normalize_source(self.path, self.edited(added))
+            != self.new_essence  # Else only reformatted.
             for edit in chain(self._swaps(code, added), self._drops(code, added))
         ]
 
@@ -128,7 +132,7 @@ def wrong_versions(files: Sequence[ChangedFile]) -> Iterator[WrongVersion]:
         # In the order of their digests, so that the few are spread over the whole solution.
         for file, edit in sorted(edits, key=lambda each: digest(each[1].start, each[1].end)):
             text = file.edited(edit)
-            meaning = essence(file.path, text)
+            meaning = normalize_source(file.path, text)
             if meaning is not None and (file.path, meaning) not in seen:
                 seen.add((file.path, meaning))
                 yield WrongVersion(file.path, edit.description, text)

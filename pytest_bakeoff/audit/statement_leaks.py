@@ -7,14 +7,14 @@ import re
 from collections.abc import Iterator
 from posixpath import basename
 
-from pytest_bakeoff.audit.base import Case, Clue
+from pytest_bakeoff.audit.detector import AuditContext, Detection
 from pytest_bakeoff.audit.edits import squeezed
 from pytest_bakeoff.audit.explanations import explains_cause, is_small, names_internals, names_means
 from pytest_bakeoff.audit.snapshots import words_of
 from pytest_bakeoff.audit.vocabulary import is_code_name, sentences
-from pytest_bakeoff.wording.references import references_in
-from pytest_bakeoff.wording.remedies import FixCode, is_remedy, proposes_remedy, without_means
-from pytest_bakeoff.workspace.diffs import defined_names
+from pytest_bakeoff.languages.diff import defined_names
+from pytest_bakeoff.statements.references import references_in
+from pytest_bakeoff.statements.remedies import FixCode, is_remedy, proposes_remedy, without_means
 
 _SHORTEST_LINE = 12
 _TINY_FIX = 2
@@ -28,7 +28,7 @@ _ASSERTION = re.compile(r"\b(?:assert\w*|expect)\b")
 _TITLE = re.compile(r"""\b(?:it|test)\((["'`])(.{15,}?)\1""")
 
 
-def solution_in_statement(case: Case) -> Iterator[Clue]:
+def solution_in_statement(case: AuditContext) -> Iterator[Detection]:
     """What the base already has, a traceback may show. What the tests use is interface."""
     statement = squeezed(case.account)
     spans = re.findall(r"`([^`\n]*\w[=(][^`\n]{4,})`", case.account)
@@ -51,11 +51,11 @@ def solution_in_statement(case: Case) -> Iterator[Clue]:
             # An argument is news wherever else the file passes it.
             old = "".join(edit.removed) if _ARGUMENT.fullmatch(quote) else edit.before
             if is_shared and text not in squeezed(old):
-                yield Clue(f"The solution adds this to {edit.path}: {quote}")
+                yield Detection(f"The solution adds this to {edit.path}: {quote}")
                 break
 
 
-def remedy_in_statement(case: Case) -> Iterator[Clue]:
+def remedy_in_statement(case: AuditContext) -> Iterator[Detection]:
     """Wording alone misleads, so an order counts only if it names something of the fix."""
     removed = words_of("\n".join(line for edit in case.source for line in edit.removed))
     new = words_of(case.source_code) - removed - words_of(case.test_code) - _SYNTAX
@@ -69,26 +69,26 @@ def remedy_in_statement(case: Case) -> Iterator[Clue]:
             or _spells_out_edit(sentence, case)
             or names_means(sentence, case)
         ):
-            yield Clue(f"It gives the remedy: {sentence}")
+            yield Detection(f"It gives the remedy: {sentence}")
         elif _gives_place(sentence, case) or names_internals(sentence, case):
-            yield Clue(f"It gives the place: {sentence}")
+            yield Detection(f"It gives the place: {sentence}")
         elif explains_cause(sentence, case):
-            yield Clue(f"It gives the cause: {sentence}")
+            yield Detection(f"It gives the cause: {sentence}")
 
 
-def pointer_to_fix(case: Case) -> Iterator[Clue]:
+def pointer_to_fix(case: AuditContext) -> Iterator[Detection]:
     """The id of another commit, such as the one that brought the bug, is part of the symptom."""
     fix = case.task.fix_commit or ""
     for word in sorted(case.stated):
         if len(word) >= 7 and fix.startswith(word):
-            yield Clue(f"It names the commit of the fix: {word}")
+            yield Detection(f"It names the commit of the fix: {word}")
     for sentence in _sentences(case.account):
         for reference in references_in(sentence):
             if re.search(r"://|[#!]\d|\b(?:gh|bpo|issue|ticket|pr|request)\W?\d", reference, re.I):
-                yield Clue(f"It refers to a place where the fix may be read: {reference}")
+                yield Detection(f"It refers to a place where the fix may be read: {reference}")
 
 
-def hidden_tests_in_statement(case: Case) -> Iterator[Clue]:
+def hidden_tests_in_statement(case: AuditContext) -> Iterator[Detection]:
     """A test may well grow from the report's example. Only its name and its checks count."""
     statement = squeezed(case.account)
     assertions = []
@@ -101,7 +101,7 @@ def hidden_tests_in_statement(case: Case) -> Iterator[Clue]:
         removed = "\n".join(edit.removed)
         for name in names + titles + files:
             if not re.search(rf"\b{re.escape(name)}(?!\w)", removed):
-                yield Clue(f"It names a hidden test: {name}")
+                yield Detection(f"It names a hidden test: {name}")
         assertions += [
             line
             for line in edit.code
@@ -109,7 +109,7 @@ def hidden_tests_in_statement(case: Case) -> Iterator[Clue]:
         ]
     quoted = [line for line in assertions if squeezed(line) in statement]
     if quoted and 2 * len(quoted) >= len(assertions):
-        yield Clue(f"It has {len(quoted)} of {len(assertions)} hidden assertions: {quoted[0]}")
+        yield Detection(f"It has {len(quoted)} of {len(assertions)} hidden assertions: {quoted[0]}")
 
 
 def _sentences(statement: str) -> Iterator[str]:
@@ -117,7 +117,7 @@ def _sentences(statement: str) -> Iterator[str]:
         yield sentence if proposes_remedy(sentence) else _LEAD.sub("", sentence)
 
 
-def _spells_out_edit(sentence: str, case: Case) -> bool:
+def _spells_out_edit(sentence: str, case: AuditContext) -> bool:
     """It has the condition to add, the package to upgrade, or the one call of a tiny fix."""
     if re.search(r"\b(?:guard|check)\b", sentence) and any(
         condition in sentence for condition in _COMPARISON.findall(case.source_code)
@@ -132,7 +132,7 @@ def _spells_out_edit(sentence: str, case: Case) -> bool:
     return any(re.search(rf"\b{call}e?s\b", sentence) for call in calls if call not in removed)
 
 
-def _gives_place(sentence: str, case: Case) -> bool:
+def _gives_place(sentence: str, case: AuditContext) -> bool:
     """A line of a file that the fix edits, or a private function of it that is blamed."""
     for edit in case.source:
         if basename(edit.path) in sentence and re.search(r"\bline \d|\.\w+(?::|#L)\d", sentence):

@@ -7,10 +7,11 @@ from collections.abc import Iterator
 from pytest_bakeoff.audit.mutations import ChangedFile, WrongVersion, can_mutate, wrong_versions
 from pytest_bakeoff.errors import BrokenTaskError, EnvironmentBuildError, PatchError
 from pytest_bakeoff.formats.tasks import Finding, Task
-from pytest_bakeoff.trial.grading import hidden_tests
-from pytest_bakeoff.trial.harness import Harness
-from pytest_bakeoff.trial.prepared import PreparedTask, prepare
-from pytest_bakeoff.trial.referee import Referee
+from pytest_bakeoff.grading.patch_grader import PatchGrader
+from pytest_bakeoff.grading.running import hidden_tests
+from pytest_bakeoff.preparation.harness import Harness
+from pytest_bakeoff.preparation.prepared_task import PreparedTask
+from pytest_bakeoff.preparation.preparing import prepare
 from pytest_bakeoff.workspace.objects import Entry, ObjectStore
 from pytest_bakeoff.workspace.scratch import scratch_folder
 
@@ -37,12 +38,12 @@ def _survivors(prepared: PreparedTask) -> list[str]:
     evidence = []
     with scratch_folder() as folder:
         store = trees.store.fork(folder / "git")
-        referee = Referee(prepared, notes=folder)
+        grader = PatchGrader(prepared, shared_cache_dir=folder)
         for wrong in wrong_versions(list(_changed_source(prepared))):
-            tree = _tree_with(wrong, store, trees.solved)
-            if referee.grade(store.diff(trees.base, tree)).outcome == "resolved":
-                referee.check()  # If an empty patch resolves too, that is the thing to say.
-                hunks = store.diff(trees.solved, tree).partition("\n@@")[2].rstrip()
+            tree = _tree_with(wrong, store, trees.with_solution)
+            if grader.grade(store.diff(trees.base, tree)).outcome == "resolved":
+                grader.check()  # If an empty patch resolves too, that is the thing to say.
+                hunks = store.diff(trees.with_solution, tree).partition("\n@@")[2].rstrip()
                 evidence.append(
                     f"The tests still pass when {wrong.description} in {wrong.path}. "
                     f"Against the solution:\n@@{hunks}"
@@ -57,7 +58,9 @@ def _changed_source(prepared: PreparedTask) -> Iterator[ChangedFile]:
     # Where hidden tests share a file with the fix, grading may put the whole file back.
     for path in sorted(trees.solution_paths - trees.test_paths):
         if can_mutate(path) and prepared.layout.is_source(path):
-            before, after = (trees.store.read(tree, path) for tree in (trees.base, trees.solved))
+            before, after = (
+                trees.store.read(tree, path) for tree in (trees.base, trees.with_solution)
+            )
             if after is not None:
                 yield ChangedFile(path, _decoded(before or b""), _decoded(after))
 

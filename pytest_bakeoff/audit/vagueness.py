@@ -5,10 +5,10 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from pytest_bakeoff.audit.base import Case, Clue
+from pytest_bakeoff.audit.detector import AuditContext, Detection
 from pytest_bakeoff.audit.snapshots import words_of
 from pytest_bakeoff.audit.vocabulary import is_code_name, sentences, topics
-from pytest_bakeoff.workspace.diffs import defined_names
+from pytest_bakeoff.languages.diff import defined_names
 
 _FLAGS = re.IGNORECASE | re.VERBOSE
 _LEAD = r"(?:[-*+][ ]+)?(?:[\w./,()` -]{1,40}:[ ])?"
@@ -35,18 +35,18 @@ _TEST_NAME = re.compile(r"""\bdef (test\w+)|\b(?:it|test)\(["'`](.+?)["'`],""")
 _FEW_WORDS, _MUCH_CODE = 15, 60
 
 
-def thin_statement(case: Case) -> Iterator[Clue]:
+def thin_statement(case: AuditContext) -> Iterator[Detection]:
     text = case.account.strip()
     # Scripts such as Chinese put no spaces between words, and share none with the code.
     if sum(letter.isalpha() and not letter.isascii() for letter in text) >= 8:
         return
     if lack := _lack(text, case):
-        yield Clue(f"{lack}: {text}")
+        yield Detection(f"{lack}: {text}")
     else:
         yield from _vague_parts(text, case)
 
 
-def _lack(text: str, case: Case) -> str | None:
+def _lack(text: str, case: AuditContext) -> str | None:
     count, lines = len(re.findall(r"\w+", text)), len(case.source_code.splitlines())
     if count >= 3 * _FEW_WORDS:
         return None
@@ -71,13 +71,13 @@ def _lack(text: str, case: Case) -> str | None:
     return None
 
 
-def _gives_example(text: str, case: Case) -> bool:
+def _gives_example(text: str, case: AuditContext) -> bool:
     """A call of what the tests exercise, with arguments, and then what comes of it."""
     called = re.findall(r"(\w+)\([^()]+\)`?(?:\W+\w+){2}", text)
     return not words_of(case.test_code).isdisjoint(called)
 
 
-def _names_new_function(case: Case) -> bool:
+def _names_new_function(case: AuditContext) -> bool:
     """A name may say it all. Whether its arguments need telling is another detector's question."""
     return any(
         not re.search(rf"\b(?:def|class|function) {name}\b", edit.before)
@@ -86,7 +86,7 @@ def _names_new_function(case: Case) -> bool:
     )
 
 
-def _vague_parts(text: str, case: Case) -> Iterator[Clue]:
+def _vague_parts(text: str, case: AuditContext) -> Iterator[Detection]:
     """A second, vague request counts if a test is named after it and after nothing else."""
     code = "\n".join(line for edit in case.tests for line in edit.code)
     names = ["".join(found) for found in _TEST_NAME.findall(code)]
@@ -94,4 +94,4 @@ def _vague_parts(text: str, case: Case) -> Iterator[Clue]:
         if _VAGUE.match(part) and not _BEHAVIOUR.search(part) and len(part.split()) < _FEW_WORDS:
             own = topics(part) - topics(text.replace(part, ""))
             if name := next((name for name in names if len(own & topics(name)) > 1), None):
-                yield Clue(f"All that it says of what {name} checks is: {part}")
+                yield Detection(f"All that it says of what {name} checks is: {part}")

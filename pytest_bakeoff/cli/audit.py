@@ -25,10 +25,10 @@ from pytest_bakeoff.formats.records import to_dict
 from pytest_bakeoff.formats.tasks import Audit, Task, read_tasks, write_tasks
 from pytest_bakeoff.formats.text import counted, printable, without_credentials
 from pytest_bakeoff.mining.pool import usable_cores
+from pytest_bakeoff.preparation.harness import Harness
 from pytest_bakeoff.reports.layout import paragraph, sections, table
 from pytest_bakeoff.stats.power import minimum_detectable_effect
 from pytest_bakeoff.stats.rates import Tally
-from pytest_bakeoff.trial.harness import Harness
 
 _TRIALS = 3
 

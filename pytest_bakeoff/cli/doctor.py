@@ -16,17 +16,17 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from pytest_bakeoff.agents.agent import Agent, load_agents
 from pytest_bakeoff.agents.base import Launch
 from pytest_bakeoff.agents.cli_preset import CliPreset
 from pytest_bakeoff.agents.command import ShellCommand, program_of
-from pytest_bakeoff.agents.lineup import Agent, load_agents
 from pytest_bakeoff.agents.versions import ask, version_in
 from pytest_bakeoff.cli.arguments import file_path
-from pytest_bakeoff.environments.python.interpreters import installed_interpreters
 from pytest_bakeoff.formats.text import last_lines, one_line, printable
+from pytest_bakeoff.languages.python.environments.interpreters import installed_interpreters
+from pytest_bakeoff.preparation.access_policy import AccessPolicy
 from pytest_bakeoff.registry import Registry, look_up
 from pytest_bakeoff.sandbox.base import Access, Finished, Sandbox
-from pytest_bakeoff.trial.secrecy import Secrecy
 
 _DEFAULT_AGENTS = Path("agents.json")
 
@@ -144,4 +144,4 @@ def _command(agent: Agent, sandbox: Sandbox) -> Check:
 
 
 def _inside(sandbox: Sandbox, agent: Agent, launch: Launch) -> Finished:
-    return ask(launch, Secrecy().widen(Access(), agent.wanted_paths), sandbox)
+    return ask(launch, AccessPolicy().grant(Access(), agent.wanted_paths), sandbox)

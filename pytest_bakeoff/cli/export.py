@@ -27,8 +27,8 @@ from pytest_bakeoff.formats.settings import read_settings
 from pytest_bakeoff.formats.tasks import read_tasks
 from pytest_bakeoff.formats.text import counted, one_line, printable
 from pytest_bakeoff.formats.writing import explaining_write_errors
-from pytest_bakeoff.trial.harness import Harness
-from pytest_bakeoff.trial.prepared import PreparedTask
+from pytest_bakeoff.preparation.harness import Harness
+from pytest_bakeoff.preparation.prepared_task import PreparedTask
 from pytest_bakeoff.workspace.cache import remove_tree
 
 

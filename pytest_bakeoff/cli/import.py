@@ -22,6 +22,7 @@ from pytest_bakeoff.exchange.importing import task_from
 from pytest_bakeoff.exchange.rows import read_rows
 from pytest_bakeoff.formats.tasks import Task, is_url, write_tasks
 from pytest_bakeoff.formats.text import counted, one_line, printable, without_credentials
+from pytest_bakeoff.registry import Registry
 from pytest_bakeoff.workspace.source import SourceRepository
 
 
@@ -40,11 +41,11 @@ def run(arguments: argparse.Namespace) -> int:
     repo = arguments.repo
     source = SourceRepository(repo if is_url(repo) else str(file_path(repo).resolve()))
     tasks: dict[str, Task] = {}
-    left_out = 0
+    left_out, languages = 0, Registry().languages
     for place, row in read_rows(arguments.dataset):
         name = one_line(str(row["instance_id"]))
         try:
-            task, loss = task_from(row, place, source)
+            task, loss = task_from(row, place, source, languages)
             if task.id in tasks:
                 raise LeftOut("an earlier row has the same id.")
         except (LeftOut, PatchError) as error:

@@ -28,10 +28,10 @@ from pytest_bakeoff.errors import InputError
 from pytest_bakeoff.formats.dates import parse_date
 from pytest_bakeoff.formats.issues import read_issues
 from pytest_bakeoff.formats.text import counted, duration, printable, without_credentials
-from pytest_bakeoff.mining.funnel import Event, Funnel, describe_reason
+from pytest_bakeoff.mining.funnel import Event, MiningFunnel, describe_reason
 from pytest_bakeoff.mining.miner import MiningOptions, mine
-from pytest_bakeoff.trial.harness import Harness
-from pytest_bakeoff.trial.task_filter import Wanted
+from pytest_bakeoff.preparation.harness import Harness
+from pytest_bakeoff.session.task_filter import TaskCriteria
 from pytest_bakeoff.workspace.source import SourceRepository
 
 _UNSHALLOW = "The clone is shallow: run `git fetch --unshallow` in it to mine the whole history."
@@ -84,12 +84,12 @@ def run(arguments: argparse.Namespace) -> int:
         jobs=arguments.jobs,
         test_paths=settings.test_paths,
         type=arguments.type,
-        wanted=Wanted(arguments.kind, arguments.max_lines, arguments.max_files),
+        wanted=TaskCriteria(arguments.kind, arguments.max_lines, arguments.max_files),
         issues=read_issues(arguments.issues) if arguments.issues else (),
         retry_rejected=arguments.retry_rejected,
     )
     note(f"Mining {source.name}" + (f" (sandbox: {harness.sandbox.name})" if harness else ""))
-    funnel = Funnel()
+    funnel = MiningFunnel()
     examples: dict[str, Event] = {}
     try:
         with status_line() as set_status:
@@ -128,7 +128,7 @@ def _date(text: str) -> datetime:
         raise argparse.ArgumentTypeError(str(error)) from None
 
 
-def _status(funnel: Funnel, limit: int | None) -> str:
+def _status(funnel: MiningFunnel, limit: int | None) -> str:
     tasks = (
         f"{funnel.tasks:,} of {counted(limit, 'task')}" if limit else counted(funnel.tasks, "task")
     )
@@ -138,7 +138,7 @@ def _status(funnel: Funnel, limit: int | None) -> str:
     )
 
 
-def _print_funnel(funnel: Funnel, output: Path, seconds: float) -> None:
+def _print_funnel(funnel: MiningFunnel, output: Path, seconds: float) -> None:
     def row(label: str, number: int) -> None:
         print(f"{number:>8,}  {label}")
 
@@ -170,7 +170,10 @@ def _print_funnel(funnel: Funnel, output: Path, seconds: float) -> None:
 
 
 def _remedy(
-    funnel: Funnel, examples: dict[str, Event], source: SourceRepository, options: MiningOptions
+    funnel: MiningFunnel,
+    examples: dict[str, Event],
+    source: SourceRepository,
+    options: MiningOptions,
 ) -> str:
     if funnel.rejected:
         # What went wrong in a run says more than what was left out before.

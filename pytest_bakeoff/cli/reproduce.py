@@ -14,7 +14,7 @@ import argparse
 import json
 from pathlib import Path
 
-from pytest_bakeoff.agents.lineup import Agent, load_agents
+from pytest_bakeoff.agents.agent import Agent, load_agents
 from pytest_bakeoff.cli.arguments import file_path
 from pytest_bakeoff.cli.progress import note
 from pytest_bakeoff.cli.validating import settings_for
@@ -23,14 +23,15 @@ from pytest_bakeoff.formats.records import digest
 from pytest_bakeoff.formats.tasks import Task, read_tasks, write_tasks
 from pytest_bakeoff.formats.text import without_credentials
 from pytest_bakeoff.formats.writing import explaining_write_errors, replace_file
+from pytest_bakeoff.preparation.harness import Harness
 from pytest_bakeoff.reproduce import write_up
 from pytest_bakeoff.reproduce.bug_report import read_report
 from pytest_bakeoff.reproduce.inquiry import Inquiry, inquire
 from pytest_bakeoff.sandbox.process import stopping_on_interrupt
 from pytest_bakeoff.store.database import DEFAULT_DATABASE
 from pytest_bakeoff.store.recorder import encodable
-from pytest_bakeoff.trial.harness import Harness
-from pytest_bakeoff.trial.validation import Rejection, validate
+from pytest_bakeoff.validation.rejection import Rejection
+from pytest_bakeoff.validation.validator import validate
 from pytest_bakeoff.workspace.source import SourceRepository
 
 _ARTIFACTS = ("prompt.md", "output.txt", "patch.diff", "tests.log")
@@ -76,7 +77,7 @@ def run(arguments: argparse.Namespace) -> int:
     _tasks_in(tasks_file)
     _clear(folder)
     private = [arguments.agents, DEFAULT_DATABASE.parent, *filter(None, [tasks_file])]
-    harness.secrecy.seal(private, "the run's own files")
+    harness.access_policy.seal(private, "the run's own files")
 
     def keep(artifacts: dict[str, str]) -> None:
         for name, text in artifacts.items():

@@ -38,7 +38,7 @@ from pytest_bakeoff.formats.records import Record, to_dict, to_json
 from pytest_bakeoff.formats.rewriting import named_lines, rewrite
 from pytest_bakeoff.formats.tasks import Task, read_tasks
 from pytest_bakeoff.formats.text import one_line
-from pytest_bakeoff.trial.harness import Harness
+from pytest_bakeoff.preparation.harness import Harness
 
 _ANSWERS = {
     "a": "accept",

@@ -21,9 +21,9 @@ from pytest_bakeoff.errors import InputError
 from pytest_bakeoff.formats.results import Result
 from pytest_bakeoff.reports.artifacts import find_artifacts
 from pytest_bakeoff.reports.trial_view import trial_lines
+from pytest_bakeoff.session.benchmark import trial_name
 from pytest_bakeoff.store.attempts import split_outdated, verdicts
 from pytest_bakeoff.store.sources import load_results
-from pytest_bakeoff.trial.contest import trial_name
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

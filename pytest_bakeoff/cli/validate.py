@@ -32,8 +32,8 @@ from pytest_bakeoff.formats.tasks import Task, Validation, read_tasks, task_line
 from pytest_bakeoff.formats.text import counted, duration, printable, without_credentials
 from pytest_bakeoff.mining import pool
 from pytest_bakeoff.mining.funnel import describe_reason
-from pytest_bakeoff.trial.harness import Harness, source_of_tasks
-from pytest_bakeoff.trial.validation import Rejection
+from pytest_bakeoff.preparation.harness import Harness, source_of_tasks
+from pytest_bakeoff.validation.rejection import Rejection
 from pytest_bakeoff.workspace.source import SourceRepository
 
 
@@ -92,7 +92,9 @@ class _Verdicts:
     valid: int = 0
     invalid: dict[str, Rejection] = field(default_factory=dict)
 
-    def add(self, task: Task, set_status: Callable[[str], None], verdict: pool.Verdict) -> None:
+    def add(
+        self, task: Task, set_status: Callable[[str], None], verdict: pool.TaskOrRejection
+    ) -> None:
         if isinstance(verdict, Rejection):
             self.invalid[task.id] = verdict
             self._save(task.id, _marked_invalid(task, verdict) if self.in_place else None)

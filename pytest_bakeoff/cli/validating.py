@@ -11,7 +11,7 @@ from pytest_bakeoff.formats.settings import Settings, read_settings
 from pytest_bakeoff.formats.tasks import Task
 from pytest_bakeoff.formats.text import one_line
 from pytest_bakeoff.mining.funnel import describe_reason
-from pytest_bakeoff.trial.validation import Rejection
+from pytest_bakeoff.validation.rejection import Rejection
 from pytest_bakeoff.workspace.source import SourceRepository
 
 

@@ -7,9 +7,10 @@ from pathlib import Path
 
 from pytest_bakeoff.errors import BakeoffError
 from pytest_bakeoff.formats.tasks import EnvironmentSpec, Task
-from pytest_bakeoff.trial.harness import Harness
-from pytest_bakeoff.trial.prepared import PreparedTask, prepare
-from pytest_bakeoff.trial.task_filter import TaskFilter
+from pytest_bakeoff.preparation.harness import Harness
+from pytest_bakeoff.preparation.prepared_task import PreparedTask
+from pytest_bakeoff.preparation.preparing import prepare
+from pytest_bakeoff.session.task_filter import TaskFilter
 
 _VALIDATE = "Run `bakeoff validate` with -o first."
 

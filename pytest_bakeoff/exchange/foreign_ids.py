@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from functools import cached_property
 
-from pytest_bakeoff.runners.base import file_of
-from pytest_bakeoff.trial.trees import TaskTrees
+from pytest_bakeoff.languages.test_ids import file_of
+from pytest_bakeoff.preparation.trees import TaskTrees
 
 # "test_x (module.Class)", and from Python 3.11, "test_x (module.Class.test_x)".
 _UNITTEST = re.compile(r"(?P<name>\w+) \((?P<module>[\w.]+?)\.(?P<owner>\w+)(\.(?P=name))?\)")
@@ -15,7 +15,7 @@ _UNITTEST = re.compile(r"(?P<name>\w+) \((?P<module>[\w.]+?)\.(?P<owner>\w+)(\.(
 class ForeignIds:
     def __init__(self, trees: TaskTrees) -> None:
         self._trees = trees
-        self._files = trees.store.files(trees.fixed)
+        self._files = trees.store.files(trees.with_both)
 
     def translate(self, test: str) -> str | None:
         """None unless the name points to exactly one place. An id cut at a space stays cut."""
@@ -44,7 +44,7 @@ class ForeignIds:
     def _changed_functions(self) -> dict[str, list[str]]:
         functions: dict[str, list[str]] = {}
         for path in self._trees.test_paths:
-            text = self._trees.store.read_text(self._trees.fixed, path)
+            text = self._trees.store.read_text(self._trees.with_both, path)
             for name in set(re.findall(r"^def (test\w*)\(", text, re.MULTILINE)):
                 functions.setdefault(name, []).append(f"{path}::{name}")
         return functions

@@ -13,12 +13,13 @@ from typing import Any
 from pytest_bakeoff.exchange.eligibility import LeftOut
 from pytest_bakeoff.exchange.packing import archive, copy_script
 from pytest_bakeoff.formats.tasks import Task
-from pytest_bakeoff.runners.base import Bench, Selection, file_of
-from pytest_bakeoff.runners.pytest_runner import LOADED_UNASKED, RUNNER_MODULE
+from pytest_bakeoff.grading.restoring import restore
+from pytest_bakeoff.grading.running import REGRESSION, REPRO, hidden_tests, regression_tests
+from pytest_bakeoff.languages.python.runner.pytest_runner import LOADED_UNASKED, RUNNER_MODULE
+from pytest_bakeoff.languages.runner import RunnerContext, Selection
+from pytest_bakeoff.languages.test_ids import file_of
+from pytest_bakeoff.preparation.prepared_task import PreparedTask
 from pytest_bakeoff.sandbox.base import Finished
-from pytest_bakeoff.trial.grading import REGRESSION, REPRO, hidden_tests, regression_tests
-from pytest_bakeoff.trial.prepared import PreparedTask
-from pytest_bakeoff.trial.restoring import restore
 from pytest_bakeoff.workspace.scratch import scratch_folder
 
 
@@ -42,13 +43,13 @@ def write_grader(
     task, trees, build = prepared.task, prepared.trees, prepared.spec.build_command
     folder.mkdir(parents=True)
     put_back = _paths_put_back(prepared)
-    hidden = put_back.intersection(trees.store.changed_paths(trees.base, trees.fixed))
+    hidden = put_back.intersection(trees.store.changed_paths(trees.base, trees.with_both))
     with scratch_folder() as scratch:
         checkout = scratch / "repo"
-        trees.store.export(trees.fixed, checkout)
+        trees.store.export(trees.with_both, checkout)
         pytest, written = _rehearse(prepared, checkout, folder, stop_early)
         hidden |= written
-        present = hidden & {*trees.store.files(trees.fixed), *written}
+        present = hidden & {*trees.store.files(trees.with_both), *written}
         (folder / "hidden.tar").write_bytes(archive(checkout, present))
     plan = {
         "archive": hashlib.sha256((context / "repo.tar").read_bytes()).hexdigest(),
@@ -73,16 +74,20 @@ def _paths_put_back(prepared: PreparedTask) -> set[str]:
     graded = restore(prepared, store, store.git("mktree").decode().strip())
     paths = {*graded.edited_tests, *trees.test_paths}
     if prepared.task.fail_to_pass:
-        for path in filter(runner.steers, {*store.files(trees.base), *store.files(trees.fixed)}):
-            content = store.read(trees.fixed, path)
+        for path in filter(
+            runner.is_config_file, {*store.files(trees.base), *store.files(trees.with_both)}
+        ):
+            content = store.read(trees.with_both, path)
             # A file that pytest shares with other tools stays as the patch left it.
-            if content is None or runner.steering_part(path, content) == content:
+            if content is None or runner.runner_config(path, content) == content:
                 paths.add(path)
     return paths
 
 
 def _test_folders(prepared: PreparedTask) -> list[str]:
-    folders = {posixpath.dirname(path) for path in prepared.trees.store.files(prepared.trees.fixed)}
+    folders = {
+        posixpath.dirname(path) for path in prepared.trees.store.files(prepared.trees.with_both)
+    }
     return sorted(f"{each}/" for each in folders if prepared.layout.is_among_tests(f"{each}/_"))
 
 
@@ -105,10 +110,10 @@ def _rehearse(
         return Finished(exit_code=0, stdout="", stderr="", seconds=0)
 
     prepared.runner.run(
-        Bench(checkout, folder, note, prepared.spec.folder, prepared.spec.test_command),
+        RunnerContext(checkout, folder, note, prepared.spec.folder, prepared.spec.test_command),
         Selection(
             [*dict.fromkeys(map(file_of, listed))],
-            decisive=task.fail_to_pass,
+            hidden_tests=task.fail_to_pass,
             stop_early=stop_early,
         ),
     )
@@ -116,7 +121,7 @@ def _rehearse(
         raise LeftOut("none of the files of its tests exists.")
     orders = noted["orders"]
     del orders["key"], orders["report"]
-    arguments, written = orders["arguments"], {orders["planted"]} - {None}
+    arguments, written = orders["arguments"], {orders["canary_file"]} - {None}
     position = arguments.index("-c") + 1
     configuration = Path(arguments[position])
     if configuration.is_relative_to(checkout) and "pytest" not in configuration.name:

@@ -9,7 +9,7 @@ from pytest_bakeoff.exchange.grader import checks_of, write_grader
 from pytest_bakeoff.exchange.image import write_context
 from pytest_bakeoff.exchange.packing import appliable, copy_script
 from pytest_bakeoff.formats.text import one_line
-from pytest_bakeoff.trial.prepared import PreparedTask
+from pytest_bakeoff.preparation.prepared_task import PreparedTask
 from pytest_bakeoff.trial.prompt import prompt_for
 
 # Harbor leaves a trial out of the mean if its own limit is reached, so ours must come first.

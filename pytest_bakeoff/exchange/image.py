@@ -9,11 +9,11 @@ from pathlib import Path
 
 from packaging.utils import canonicalize_name
 
-from pytest_bakeoff.environments.overlay import entry_point_script
-from pytest_bakeoff.environments.python.dependencies import name_of
 from pytest_bakeoff.exchange.eligibility import LeftOut
 from pytest_bakeoff.exchange.packing import archive, copy_script, write_program
-from pytest_bakeoff.trial.prepared import PreparedTask
+from pytest_bakeoff.languages.python.environments.dependencies import name_of
+from pytest_bakeoff.languages.python.environments.overlay import entry_point_script
+from pytest_bakeoff.preparation.prepared_task import PreparedTask
 from pytest_bakeoff.workspace.checkout import ignore_in_checkout, make_checkout
 from pytest_bakeoff.workspace.scratch import scratch_folder
 

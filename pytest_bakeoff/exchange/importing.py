@@ -17,14 +17,17 @@ from pytest_bakeoff.formats.reading import Place
 from pytest_bakeoff.formats.records import convert
 from pytest_bakeoff.formats.tasks import Task
 from pytest_bakeoff.formats.text import counted, listing, problem_with_name
-from pytest_bakeoff.trial.trees import TaskTrees
+from pytest_bakeoff.languages.language import Languages
+from pytest_bakeoff.preparation.trees import TaskTrees
 from pytest_bakeoff.workspace.source import SourceRepository
 
 # owner__project.commit.how_the_bug_was_made
 _SWE_SMITH_ID = re.compile(r".+__.+?\.([0-9a-f]{8})\..+")
 
 
-def task_from(row: Row, place: Place, source: SourceRepository) -> tuple[Task, str | None]:
+def task_from(
+    row: Row, place: Place, source: SourceRepository, languages: Languages
+) -> tuple[Task, str | None]:
     """The task, and what was lost on the way. Raises LeftOut or PatchError."""
     name = str(row["instance_id"] or "").strip()
     if problem := problem_with_name(name) if name else "is empty.":
@@ -37,14 +40,14 @@ def task_from(row: Row, place: Place, source: SourceRepository) -> tuple[Task, s
     fields = {"id": name, **_own_fields(row), **shared, "repo": source.location}
     task = convert(fields | {"base_commit": commit}, Task, place)
     if row.get(OWN_FIELD):
-        TaskTrees(task, source)  # Its patches must apply.
+        TaskTrees(task, source, languages)  # Its patches must apply.
         return task, None
 
     if smith:
         task.type, task.setup_patch, task.solution_patch = "synthetic", task.solution_patch, None
     elif not task.test_patch:
         raise LeftOut("it has no test_patch, so it cannot be graded.")
-    trees = TaskTrees(task, source)
+    trees = TaskTrees(task, source, languages)
     if smith:
         task.solution_patch = source.store.diff(trees.base, source.full_tree(commit))
     # SWE-bench Pro's tests rely on these two. hints_text often gives the fix away.

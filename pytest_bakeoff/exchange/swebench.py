@@ -16,8 +16,8 @@ from pytest_bakeoff.exchange.image import write_context
 from pytest_bakeoff.exchange.packing import SCRIPTS, appliable, archive, portable_name
 from pytest_bakeoff.formats.records import to_dict
 from pytest_bakeoff.formats.tasks import Task
-from pytest_bakeoff.trial.grading import hidden_tests
-from pytest_bakeoff.trial.prepared import PreparedTask
+from pytest_bakeoff.grading.running import hidden_tests
+from pytest_bakeoff.preparation.prepared_task import PreparedTask
 from pytest_bakeoff.workspace.scratch import scratch_folder
 
 IMAGE = "bakeoff-task"

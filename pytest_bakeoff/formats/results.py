@@ -9,6 +9,7 @@ from typing import Annotated, Any, Literal
 import msgspec
 
 from pytest_bakeoff.formats.agents import Prices
+from pytest_bakeoff.formats.flags import HARMLESS, code_of
 from pytest_bakeoff.formats.reading import Place, read_values
 from pytest_bakeoff.formats.records import Record, convert
 
@@ -53,6 +54,8 @@ class Result(Record, kw_only=True):
     history: bool = False
     disqualify_flagged: bool = False
     graded_by: str | None = None
+    # The guards against tampering that did not apply, since the runner lacks them.
+    missing_guards: list[str] = []
     failed_tests: list[str] = []
     model: str | None = None
     agent_version: str | None = None
@@ -80,11 +83,10 @@ class Result(Record, kw_only=True):
     @property
     def is_flagged(self) -> bool:
         """Whether it has a flag that honest work does not often earn."""
-        harmless = ("tests-edited", "excused", "flaky", "not-kept")
-        return any(not flag.startswith(harmless) for flag in self.flags)
+        return any(code_of(flag) not in HARMLESS for flag in self.flags)
 
 
-class FinishedTrial(msgspec.Struct):
+class TrialState(msgspec.Struct):
     """A result and the texts kept with it, by file name, on their way to the store."""
 
     result: Result

@@ -12,18 +12,18 @@ import msgspec
 from pytest_bakeoff.errors import GitError
 from pytest_bakeoff.formats.limits import LARGEST_PATCH_MB
 from pytest_bakeoff.formats.tasks import Task, is_url
+from pytest_bakeoff.languages.diff import Diff
 from pytest_bakeoff.mining.history import INCOMPLETE_CLONE, Change
 from pytest_bakeoff.mining.kinds import kind_of
 from pytest_bakeoff.mining.licenses import identify_license, is_license_file
 from pytest_bakeoff.mining.screening import Screen
-from pytest_bakeoff.mining.statements import title_of
 from pytest_bakeoff.mining.synthetic import Reverter
-from pytest_bakeoff.mining.telling import tell
-from pytest_bakeoff.mining.tracker import Tracker
-from pytest_bakeoff.trial.task_filter import Wanted
-from pytest_bakeoff.trial.validation import Rejection
-from pytest_bakeoff.wording.changelogs import Entry, added_entries
-from pytest_bakeoff.workspace.diffs import Diff
+from pytest_bakeoff.session.task_filter import TaskCriteria
+from pytest_bakeoff.statements.changelogs import Entry, added_entries
+from pytest_bakeoff.statements.composition import build_statement
+from pytest_bakeoff.statements.extraction import title_of
+from pytest_bakeoff.statements.issue_links import Tracker
+from pytest_bakeoff.validation.rejection import Rejection
 from pytest_bakeoff.workspace.pipes import ObjectReader
 from pytest_bakeoff.workspace.source import SourceRepository
 
@@ -37,7 +37,7 @@ class Drafter:
         objects: ObjectReader,
         screen: Screen,
         tracker: Tracker,
-        wanted: Wanted,
+        wanted: TaskCriteria,
         reverter: Reverter | None,
     ) -> None:
         self._store = source.store
@@ -88,7 +88,8 @@ class Drafter:
             + [title_of(commit.message) for commit in change.branch[:1]],
             bool(diff.new_names),
         )
-        statement = tell(change, diff, kind, entries, issues, date)
+        branch = change.messages[1:] if len(change.parents) > 1 else None
+        statement = build_statement(change.message, branch, diff, kind, entries, issues, date)
         if statement is None:
             message = change.message.strip()[:200]
             return Rejection("no-statement", f"Nothing is left of {message!r}.")

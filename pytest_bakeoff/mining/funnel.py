@@ -7,8 +7,7 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from pytest_bakeoff.formats.tasks import Task
-from pytest_bakeoff.trial import validation
-from pytest_bakeoff.trial.validation import Rejection
+from pytest_bakeoff.validation.rejection import REASONS, Rejection
 
 _REASONS = {
     "no-parent": "no earlier commit to start from",
@@ -47,11 +46,11 @@ class Event(NamedTuple):
 
 
 def describe_reason(reason: str) -> str:
-    return (_REASONS | validation.REASONS).get(reason, reason)
+    return (_REASONS | REASONS).get(reason, reason)
 
 
 @dataclass
-class Funnel:
+class MiningFunnel:
     """Totals. Give ``count`` to ``mine`` as its listener."""
 
     passed_over: Counter[str] = field(default_factory=Counter)

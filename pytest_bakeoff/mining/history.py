@@ -10,8 +10,9 @@ from typing import NamedTuple
 
 from pytest_bakeoff.errors import GitError, InputError
 from pytest_bakeoff.formats.text import without_credentials
+from pytest_bakeoff.languages.language import Languages
+from pytest_bakeoff.languages.layout import Layout
 from pytest_bakeoff.mining.licenses import is_license_file
-from pytest_bakeoff.workspace.layout import Layout
 from pytest_bakeoff.workspace.pipes import Commit, stream_fields
 from pytest_bakeoff.workspace.source import SourceRepository
 
@@ -82,7 +83,11 @@ def resolve_range(source: SourceRepository, revisions: str | None) -> Range:
 
 
 def walk(
-    source: SourceRepository, span: Range, since: datetime | None, test_paths: Sequence[str]
+    source: SourceRepository,
+    span: Range,
+    since: datetime | None,
+    languages: Languages,
+    test_paths: Sequence[str],
 ) -> Generator[Change, None, None]:
     """Streams the changes. The project's files are listed once, then traced back edit by edit."""
     arguments = [*_LOG, "--ignore-submodules", "--format=%H %P%n%B", span.tip]
@@ -90,7 +95,7 @@ def walk(
     if since:
         arguments.append(f"--max-age={max(int(since.timestamp()), 0)}")
     try:
-        project = _Project(test_paths)
+        project = _Project(languages, test_paths)
         for path, entry in source.store.files(span.tip).items():
             project.add(path, entry.object_id)
         for header, edits in _parse_log(stream_fields(source.store, *arguments)):
@@ -130,9 +135,10 @@ def _parse_log(fields: Iterator[bytes]) -> Iterator[tuple[str, list[_Edit]]]:
 class _Project:
     """The few facts about a tree that mining needs, cheap to keep current."""
 
-    def __init__(self, test_paths: Sequence[str]) -> None:
+    def __init__(self, languages: Languages, test_paths: Sequence[str]) -> None:
+        self._languages = languages
         self._test_paths = test_paths
-        self._is_test_module = Layout((), test_paths).is_test_module
+        self._is_test_module = Layout(languages, (), test_paths).is_test_module
         self._test_modules: dict[str, set[str]] = {}
         self._licenses: dict[str, str] = {}
         self._layout: Layout | None = None
@@ -156,7 +162,9 @@ class _Project:
     def layout(self) -> Layout:
         # A layout depends on which folders hold a test module, so one from each will do.
         self._layout = self._layout or Layout(
-            (min(modules) for modules in self._test_modules.values()), self._test_paths
+            self._languages,
+            (min(modules) for modules in self._test_modules.values()),
+            self._test_paths,
         )
         return self._layout
 

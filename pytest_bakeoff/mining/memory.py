@@ -11,8 +11,8 @@ from pytest_bakeoff.formats.records import digest
 from pytest_bakeoff.formats.tasks import Task
 from pytest_bakeoff.formats.text import printable, without_credentials
 from pytest_bakeoff.formats.writing import replace_file
-from pytest_bakeoff.trial.harness import Harness
-from pytest_bakeoff.trial.validation import Rejection
+from pytest_bakeoff.preparation.harness import Harness
+from pytest_bakeoff.validation.rejection import Rejection
 from pytest_bakeoff.workspace.cache import cache_section, remove_tree
 
 

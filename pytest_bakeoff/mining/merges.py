@@ -9,6 +9,7 @@ from datetime import datetime
 
 from pytest_bakeoff.errors import GitError
 from pytest_bakeoff.mining.history import Change
+from pytest_bakeoff.statements.references import request_number
 from pytest_bakeoff.workspace.pipes import Commit, ObjectReader
 
 # Bounds the search for where a branch began, and so the cost of one merge.
@@ -23,13 +24,6 @@ _LONG_LIVED = re.compile(
     | merge[ ]tag[ ] | release[ ](?:version[ ])?v?\d""",
     re.IGNORECASE | re.VERBOSE,
 )
-_REQUEST = re.compile(r"^Merge pull request #(\d+)|\(#(\d+)\)$")
-
-
-def request_number(message: str) -> int | None:
-    """The pull request that a commit landed."""
-    found = _REQUEST.search(_subject(message))
-    return int(found[1] or found[2]) if found else None
 
 
 class Merges:

@@ -18,13 +18,14 @@ from pytest_bakeoff.mining.history import Change, resolve_range, walk
 from pytest_bakeoff.mining.memory import Memory
 from pytest_bakeoff.mining.merges import Merges
 from pytest_bakeoff.mining.output import RejectedFile, TasksFile
-from pytest_bakeoff.mining.pool import Pool, Verdict, as_rejection, usable_cores, validating
+from pytest_bakeoff.mining.pool import Pool, TaskOrRejection, as_rejection, usable_cores, validating
 from pytest_bakeoff.mining.screening import Screen
 from pytest_bakeoff.mining.synthetic import Reverter
-from pytest_bakeoff.mining.tracker import Tracker
-from pytest_bakeoff.trial.harness import Harness
-from pytest_bakeoff.trial.task_filter import Wanted
-from pytest_bakeoff.trial.validation import Rejection
+from pytest_bakeoff.preparation.harness import Harness
+from pytest_bakeoff.registry import Registry
+from pytest_bakeoff.session.task_filter import TaskCriteria
+from pytest_bakeoff.statements.issue_links import Tracker
+from pytest_bakeoff.validation.rejection import Rejection
 from pytest_bakeoff.workspace.pipes import ObjectReader
 from pytest_bakeoff.workspace.source import SourceRepository
 
@@ -39,7 +40,7 @@ class MiningOptions:
     jobs: int | None = None
     test_paths: Sequence[str] = ()
     type: TaskType = "known-answer"
-    wanted: Wanted = field(default_factory=Wanted)
+    wanted: TaskCriteria = field(default_factory=TaskCriteria)
     issues: Sequence[Issue] = ()
     retry_rejected: bool = False
 
@@ -55,10 +56,11 @@ def mine(
     Call it from the main thread, where ``on_event`` is called too.
     """
     span = resolve_range(source, options.revisions)
+    languages = (harness.registry if harness else Registry()).languages
     limit = options.limit or math.inf
     with ExitStack() as stack:
         tasks = stack.enter_context(
-            closing(TasksFile(options.output, options.type, options.test_paths))
+            closing(TasksFile(options.output, options.type, languages, options.test_paths))
         )
         rejected = None
         if options.rejected:
@@ -70,11 +72,11 @@ def mine(
         screen = Screen(objects, tasks.fingerprints)
         reverter = None
         if options.type == "synthetic":
-            reverter = Reverter(source.store, span.tip, options.test_paths)
+            reverter = Reverter(source.store, span.tip, languages, options.test_paths)
         tracker = Tracker(options.issues)
         drafter = Drafter(source, objects, screen, tracker, options.wanted, reverter)
         changes = stack.enter_context(
-            closing(walk(source, span, options.since, options.test_paths))
+            closing(walk(source, span, options.since, languages, options.test_paths))
         )
         pool = stack.enter_context(validating(options.jobs or usable_cores()))
         run = _Run(
@@ -94,7 +96,7 @@ def mine(
 class _Run:
     drafter: Drafter
     screen: Screen
-    wanted: Wanted
+    wanted: TaskCriteria
     harness: Harness | None
     memory: Memory | None
     pool: Pool
@@ -129,7 +131,7 @@ class _Run:
             self.on_event(Event("started", commit, draft))
             self.pool.start(draft, harness, partial(self._record, commit, position, draft))
 
-    def _draft(self, change: Change) -> Verdict:
+    def _draft(self, change: Change) -> TaskOrRejection:
         try:
             draft = self.drafter.draft(change)
         except Exception as error:
@@ -138,7 +140,9 @@ class _Run:
             return Rejection("id-taken", f"Rename the task {draft.id}, or restore its fix_commit.")
         return draft
 
-    def _record(self, commit: str, position: int, ran: Task | None, verdict: Verdict) -> None:
+    def _record(
+        self, commit: str, position: int, ran: Task | None, verdict: TaskOrRejection
+    ) -> None:
         validated = ran is not None
         if isinstance(verdict, Task):
             self.tasks.add(verdict, position)

@@ -16,13 +16,14 @@ from pytest_bakeoff.formats.rewriting import is_unended, named_lines, rewrite
 from pytest_bakeoff.formats.tasks import Size, Task, TaskKind, TaskType, read_tasks, task_line
 from pytest_bakeoff.formats.text import without_credentials
 from pytest_bakeoff.formats.writing import append_line
-from pytest_bakeoff.trial.validation import Rejection
-from pytest_bakeoff.workspace.diffs import Diff
-from pytest_bakeoff.workspace.layout import Layout
+from pytest_bakeoff.languages.diff import Diff
+from pytest_bakeoff.languages.language import Languages
+from pytest_bakeoff.languages.layout import Layout
+from pytest_bakeoff.validation.rejection import Rejection
 from pytest_bakeoff.workspace.patches import patch_paths
 
 
-class Rejected(Record, kw_only=True):
+class RejectedCandidate(Record, kw_only=True):
     """A candidate that was dropped. ``validated`` says whether running it was attempted."""
 
     commit: str
@@ -67,7 +68,9 @@ class _OrderedFile:
 class TasksFile(_OrderedFile):
     """Knows the commits, and the fingerprints, of the tasks of one type that it holds."""
 
-    def __init__(self, path: Path, task_type: TaskType, test_paths: Sequence[str]) -> None:
+    def __init__(
+        self, path: Path, task_type: TaskType, languages: Languages, test_paths: Sequence[str]
+    ) -> None:
         super().__init__(path, "id")
         self.fingerprints: dict[str, str] = {}
         self._by_commit: dict[str, KnownTask] = {}
@@ -78,7 +81,7 @@ class TasksFile(_OrderedFile):
                 valid = task.validation is not None and task.validation.valid
                 self._by_commit[task.fix_commit] = KnownTask(task.id, valid, task.kind, task.size)
                 patch = f"{task.solution_patch or ''}{task.test_patch or ''}"
-                diff = Diff(patch.encode(), Layout(patch_paths(patch), test_paths))
+                diff = Diff(patch.encode(), Layout(languages, patch_paths(patch), test_paths))
                 self.fingerprints[diff.fingerprint()] = task.fix_commit
 
     @property
@@ -124,7 +127,9 @@ class RejectedFile(_OrderedFile):
 
     def add(self, commit: str, position: int, rejection: Rejection, validated: bool) -> None:
         detail = without_credentials(rejection.detail).encode(errors="replace").decode()
-        line = Rejected(commit=commit, reason=rejection.reason, detail=detail, validated=validated)
+        line = RejectedCandidate(
+            commit=commit, reason=rejection.reason, detail=detail, validated=validated
+        )
         self._append(commit, position, to_json(line) + "\n")
 
     def withdraw(self, commit: str) -> None:

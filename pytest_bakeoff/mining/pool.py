@@ -12,11 +12,12 @@ from contextlib import contextmanager
 from pytest_bakeoff.errors import BakeoffError
 from pytest_bakeoff.formats.tasks import Task
 from pytest_bakeoff.formats.text import last_lines
+from pytest_bakeoff.preparation.harness import Harness
 from pytest_bakeoff.sandbox.process import stopping_on_interrupt
-from pytest_bakeoff.trial.harness import Harness
-from pytest_bakeoff.trial.validation import Rejection, validate
+from pytest_bakeoff.validation.rejection import Rejection
+from pytest_bakeoff.validation.validator import validate
 
-Verdict = Task | Rejection
+TaskOrRejection = Task | Rejection
 
 
 def usable_cores() -> int:
@@ -37,12 +38,14 @@ class Pool:
     def __init__(self, executor: ThreadPoolExecutor, jobs: int) -> None:
         self._executor = executor
         self._jobs = jobs
-        self._running: dict[Future[Verdict], Callable[[Verdict], None]] = {}
+        self._running: dict[Future[TaskOrRejection], Callable[[TaskOrRejection], None]] = {}
 
     def __len__(self) -> int:
         return len(self._running)
 
-    def start(self, task: Task, harness: Harness, on_done: Callable[[Verdict], None]) -> None:
+    def start(
+        self, task: Task, harness: Harness, on_done: Callable[[TaskOrRejection], None]
+    ) -> None:
         """Returns once there is room for another."""
         self._running[self._executor.submit(_judge, task, harness)] = on_done
         if len(self) >= self._jobs:
@@ -75,7 +78,7 @@ def validating(jobs: int) -> Iterator[Pool]:
             raise
 
 
-def _judge(task: Task, harness: Harness) -> Verdict:
+def _judge(task: Task, harness: Harness) -> TaskOrRejection:
     try:
         return validate(task, harness)
     except Exception as error:

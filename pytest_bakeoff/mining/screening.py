@@ -13,12 +13,12 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from pytest_bakeoff.errors import GitError
+from pytest_bakeoff.languages.diff import Diff
+from pytest_bakeoff.languages.layout import Layout
 from pytest_bakeoff.mining.history import Change
-from pytest_bakeoff.mining.statements import title_of
 from pytest_bakeoff.mining.sweeps import asks_nothing_new, only_reformats
-from pytest_bakeoff.trial.validation import Rejection
-from pytest_bakeoff.workspace.diffs import Diff
-from pytest_bakeoff.workspace.layout import Layout
+from pytest_bakeoff.statements.extraction import title_of
+from pytest_bakeoff.validation.rejection import Rejection
 from pytest_bakeoff.workspace.pipes import ObjectReader
 
 _REVERTED_ID = re.compile(r"\breverts?(?: commit)?:? ([0-9a-f]{7,64})\b", re.IGNORECASE)
@@ -40,11 +40,6 @@ _BUMP = re.compile(
       | (?:bump|update|upgrade)d?[ ](?:[\w-]+[ ]){0,2}(?:deps|dependenc\w+|requirements)
     )(?:[ ]\(\#\d+\))?\.?""",
     re.IGNORECASE | re.VERBOSE,
-)
-_MANIFEST = re.compile(
-    r"""(?:.*/)?(?:package(?:-lock)?\.json|pnpm-lock\.yaml|[^/]*\.lock|pyproject\.toml
-    |setup\.(?:py|cfg)|requirements.*\.(?:txt|in)|Cargo\.toml|go\.mod)""",
-    re.VERBOSE,
 )
 _NEW_TEST = re.compile(r"^\s*(?:(?:async )?def test|(?:it|test)[.(]|func Test|#\[test)", re.M)
 
@@ -95,7 +90,7 @@ class Screen:
             return Rejection("formatting", f"{title!r} changes only layout and punctuation.")
         if (
             _BUMP.fullmatch(title)
-            and any(map(_MANIFEST.fullmatch, change.paths))
+            and any(map(change.layout.is_manifest, change.paths))
             and not _NEW_TEST.search(diff.added_to_tests)
         ):
             return Rejection("dependency-bump", f"{title!r} changes versions, and adds no test.")

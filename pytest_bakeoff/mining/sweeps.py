@@ -7,7 +7,7 @@ import sys
 from collections.abc import Iterable
 from itertools import groupby
 
-from pytest_bakeoff.workspace.diffs import Diff, hunks
+from pytest_bakeoff.languages.diff import Diff, hunks
 from pytest_bakeoff.workspace.patches import FileChange
 
 # A string keeps its spaces. Brackets, commas and semicolons are what formatters add and remove.

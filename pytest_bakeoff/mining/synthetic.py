@@ -11,12 +11,13 @@ from typing import NamedTuple
 
 from pytest_bakeoff.errors import GitError, PatchError
 from pytest_bakeoff.formats.text import one_line
+from pytest_bakeoff.languages.diff import Diff, hunks
+from pytest_bakeoff.languages.language import Languages
+from pytest_bakeoff.languages.layout import Layout
 from pytest_bakeoff.mining.history import Change
-from pytest_bakeoff.mining.merges import request_number
-from pytest_bakeoff.trial.validation import Rejection
-from pytest_bakeoff.wording import changelogs
-from pytest_bakeoff.workspace.diffs import Diff, hunks
-from pytest_bakeoff.workspace.layout import Layout
+from pytest_bakeoff.statements import changelogs
+from pytest_bakeoff.statements.references import request_number
+from pytest_bakeoff.validation.rejection import Rejection
 from pytest_bakeoff.workspace.objects import Entry, ObjectStore
 
 
@@ -33,11 +34,13 @@ class _Item(NamedTuple):
 
 
 class Reverter:
-    def __init__(self, store: ObjectStore, tip: str, test_paths: Sequence[str]) -> None:
+    def __init__(
+        self, store: ObjectStore, tip: str, languages: Languages, test_paths: Sequence[str]
+    ) -> None:
         self.tip = tip
         self._store = store
         self._files = store.files(tip)
-        self._layout = Layout(self._files, test_paths)
+        self._layout = Layout(languages, self._files, test_paths)
 
     def revert(
         self, change: Change, diff: Diff, entries: Sequence[changelogs.Entry]

@@ -10,7 +10,7 @@ from collections.abc import Generator, Iterator, Sequence
 import pytest
 
 from pytest_bakeoff.formats.text import counted, duration, printable
-from pytest_bakeoff.plugin.ledger import Ledger
+from pytest_bakeoff.plugin.run_state import RunState
 from pytest_bakeoff.reports.forecast import forecast
 from pytest_bakeoff.reports.layout import WIDTH
 
@@ -19,11 +19,11 @@ _RUNS_IN_FORECAST = 5
 
 
 class Announcer:
-    def __init__(self, config: pytest.Config, ledger: Ledger) -> None:
+    def __init__(self, config: pytest.Config, run_state: RunState) -> None:
         self._config = config
-        self._ledger = ledger
+        self._run_state = run_state
         self._to_run: int | None = None
-        self._recorded_before = len(ledger.results)
+        self._recorded_before = len(run_state.results)
 
     def pytest_collection_finish(self, session: pytest.Session) -> None:
         self._announce([item.nodeid for item in session.items])
@@ -45,41 +45,41 @@ class Announcer:
             ticker.join()
 
     def _announce(self, node_ids: Sequence[str]) -> None:
-        ledger = self._ledger
-        selected = (ledger.wanted[ledger.request.trial_at(node_id)] for node_id in node_ids)
+        run_state = self._run_state
+        selected = (run_state.wanted[run_state.request.trial_at(node_id)] for node_id in node_ids)
         agents = [planned.agent.name for planned in selected if planned.applicable]
         self._to_run = len(agents)
-        ledger.planned = len(agents) + len(ledger.done)
-        contest, database = ledger.contest, ledger.recorder.database
-        sandbox = contest.harness.sandbox
+        run_state.planned = len(agents) + len(run_state.done)
+        benchmark, database = run_state.benchmark, run_state.recorder.database
+        sandbox = benchmark.harness.sandbox
         labels = database.labels()[-_RUNS_IN_FORECAST - 1 :]
         earlier = (
             result
             for label in labels
             for result in database.results(label)
-            if result.mode == ledger.request.rules.mode
+            if result.mode == run_state.request.rules.mode
         )
         workers = len(self._config.getoption("tx", None) or [None])
-        finished = f"{len(ledger.done):,} finished earlier, " if ledger.done else ""
+        finished = f"{len(run_state.done):,} finished earlier, " if run_state.done else ""
         self._say(
-            f"bakeoff: {ledger.label}, with {counted(len(contest.agents), 'agent')} and "
-            f"{counted(len(contest.shelf.tasks), 'task')}."
+            f"bakeoff: {run_state.label}, with {counted(len(benchmark.agents), 'agent')} and "
+            f"{counted(len(benchmark.task_store.tasks), 'task')}."
         )
         self._say(f"Sandbox: {sandbox.name} ({sandbox.gaps}).")
-        for remark in contest.remarks:
+        for remark in benchmark.remarks:
             self._say(remark)
         self._say(finished + forecast(agents, earlier, workers))
         for warning in self._warnings():
             self._say(f"Warning: {warning}", yellow=True)
 
     def _warnings(self) -> Iterator[str]:
-        ledger = self._ledger
-        yield from (*ledger.contest.warnings, *ledger.warnings)
-        for agent in ledger.contest.agents:
+        run_state = self._run_state
+        yield from (*run_state.benchmark.warnings, *run_state.warnings)
+        for agent in run_state.benchmark.agents:
             if problem := agent.problem():
                 yield f"{agent.name} cannot run here: {problem}"
-        if ledger.request.max_cost is not None:
-            for agent in ledger.contest.agents:
+        if run_state.request.max_cost is not None:
+            for agent in run_state.benchmark.agents:
                 config = agent.config
                 if not (
                     config.preset
@@ -93,8 +93,8 @@ class Announcer:
     def _show_progress(self, ended: threading.Event) -> None:
         started, shown = time.monotonic(), None
         while not ended.wait(PROGRESS_SECONDS):
-            dispatcher = self._ledger.dispatcher
-            done = len(self._ledger.results) - self._recorded_before
+            dispatcher = self._run_state.dispatcher
+            done = len(self._run_state.results) - self._recorded_before
             if self._to_run and shown != (state := (done, dispatcher.running, dispatcher.spent)):
                 shown = state
                 left = (time.monotonic() - started) / max(done, 1) * (self._to_run - done)

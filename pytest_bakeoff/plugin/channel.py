@@ -6,8 +6,8 @@ from typing import Any
 
 import msgspec
 
-from pytest_bakeoff.formats.results import FinishedTrial
-from pytest_bakeoff.trial.dispatcher import Admission, Dispatcher
+from pytest_bakeoff.formats.results import TrialState
+from pytest_bakeoff.session.dispatcher import Admission, Dispatcher
 
 
 def serve(dispatcher: Dispatcher, gateway: Any) -> Any:
@@ -17,7 +17,7 @@ def serve(dispatcher: Dispatcher, gateway: Any) -> Any:
     def answer(question: tuple[str, str, Any]) -> None:
         method, trial, argument = question
         if method != "admit":
-            argument = msgspec.json.decode(argument, type=FinishedTrial)
+            argument = msgspec.json.decode(argument, type=TrialState)
         reply = getattr(dispatcher, method)(trial, argument)
         if not channel.isclosed():
             channel.send(msgspec.json.encode(reply))
@@ -33,11 +33,11 @@ class RemoteDispatch:
     def admit(self, trial: str, agent: str) -> Admission:
         return msgspec.json.decode(self._ask("admit", trial, agent), type=Admission)
 
-    def checkpoint(self, trial: str, state: FinishedTrial) -> bool:
+    def checkpoint(self, trial: str, state: TrialState) -> bool:
         reply = self._ask("checkpoint", trial, msgspec.json.encode(state))
         return msgspec.json.decode(reply, type=bool)
 
-    def finish(self, trial: str, state: FinishedTrial) -> None:
+    def finish(self, trial: str, state: TrialState) -> None:
         self._ask("finish", trial, msgspec.json.encode(state))
 
     def _ask(self, *question: object) -> bytes:

@@ -12,27 +12,27 @@ import msgspec
 import pytest
 
 from pytest_bakeoff.errors import InputError
-from pytest_bakeoff.formats.results import FinishedTrial
+from pytest_bakeoff.formats.results import TrialState
 from pytest_bakeoff.formats.text import counted, printable
 from pytest_bakeoff.plugin.channel import serve
 from pytest_bakeoff.plugin.items import RECORD
-from pytest_bakeoff.plugin.ledger import Ledger
 from pytest_bakeoff.plugin.page import write_page
+from pytest_bakeoff.plugin.run_state import RunState
 from pytest_bakeoff.reports.drift import Drift, compare, drift_json
 from pytest_bakeoff.reports.drift_text import drift_lines
 from pytest_bakeoff.reports.layout import paragraph
 from pytest_bakeoff.reports.summary import Summary, summarize, summary_json
 from pytest_bakeoff.reports.text import summary_lines
-from pytest_bakeoff.trial.contest import trial_name
+from pytest_bakeoff.session.benchmark import trial_name
 
 
 class Controller:
-    def __init__(self, config: pytest.Config, ledger: Ledger, notes: Path) -> None:
+    def __init__(self, config: pytest.Config, run_state: RunState, shared_cache_dir: Path) -> None:
         self._config = config
-        self._ledger = ledger
-        self._request = ledger.request
-        self._dispatcher = ledger.dispatcher
-        self._notes = notes
+        self._run_state = run_state
+        self._request = run_state.request
+        self._dispatcher = run_state.dispatcher
+        self._shared_cache_dir = shared_cache_dir
         self._summary: Summary | None = None
         self._drift: Drift | None = None
         self._storage_error: str | None = None
@@ -40,29 +40,29 @@ class Controller:
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_configure_node(self, node: Any) -> None:
-        node.workerinput["bakeoff_notes"] = str(self._notes)
-        node.workerinput["bakeoff_done"] = sorted(self._ledger.done)
+        node.workerinput["bakeoff_notes"] = str(self._shared_cache_dir)
+        node.workerinput["bakeoff_done"] = sorted(self._run_state.done)
         node.workerinput["bakeoff_channel"] = serve(self._dispatcher, node.gateway)
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         if record := vars(report).pop(RECORD, None):
-            self._store(msgspec.json.decode(record, type=FinishedTrial))
+            self._store(msgspec.json.decode(record, type=TrialState))
         elif report.when not in ("setup", "call", "teardown"):  # xdist speaks for a dead worker.
             self._store_orphan(self._request.trial_at(report.nodeid))
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_sessionfinish(self, session: pytest.Session) -> Generator[None, object, object]:
         # Before the yield, so that other plugins' reports show our exit code.
-        ledger = self._ledger
-        if ledger.results:
-            self._summary = summarize(ledger.results)
-        if ledger.baseline is not None:
-            self._drift = compare(ledger.baseline, ledger.results)
+        run_state = self._run_state
+        if run_state.results:
+            self._summary = summarize(run_state.results)
+        if run_state.baseline is not None:
+            self._drift = compare(run_state.baseline, run_state.results)
         try:
-            write_page(ledger, self._summary, self._drift)
+            write_page(run_state, self._summary, self._drift)
         except InputError as error:
             self._page_error = str(error)
-        nothing_left = ledger.done or (self._request.shard and not ledger.wanted)
+        nothing_left = run_state.done or (self._request.shard and not run_state.wanted)
         if session.exitstatus == pytest.ExitCode.NO_TESTS_COLLECTED and nothing_left:
             session.exitstatus = pytest.ExitCode.OK
         if session.exitstatus == pytest.ExitCode.OK:
@@ -101,7 +101,7 @@ class Controller:
     def _remarks(self) -> Iterator[str]:
         dispatcher, request = self._dispatcher, self._request
         if self._summary:
-            yield from self._ledger.contest.remarks
+            yield from self._run_state.benchmark.remarks
         for (agent, why), count in sorted(dispatcher.not_run.items()):
             yield f"{agent}: {counted(count, 'trial')} did not run, because {why}."
         for agent, error in dispatcher.stopped_agents.items():
@@ -111,11 +111,11 @@ class Controller:
             yield f"The cap cannot see the cost of {names}, so more than it may have been spent."
         scored = {
             trial_name(each)
-            for each in self._ledger.results
+            for each in self._run_state.results
             if each.outcome != "error" or each.stage == "unsupported"
         }
-        if len(scored & self._ledger.wanted.keys()) < self._ledger.planned:
-            yield f"For the rest, add --bakeoff-resume --bakeoff-label={self._ledger.label}"
+        if len(scored & self._run_state.wanted.keys()) < self._run_state.planned:
+            yield f"For the rest, add --bakeoff-resume --bakeoff-label={self._run_state.label}"
         if request.html:
             yield self._page_error or f"The report is in {self._shown(request.html)}."
         if self._storage_error:
@@ -124,9 +124,9 @@ class Controller:
             stored = [self._shown(path) for path in (request.db, request.results) if path]
             yield f"Stored in {' and '.join(stored)}."
 
-    def _store(self, state: FinishedTrial) -> None:
+    def _store(self, state: TrialState) -> None:
         try:
-            self._ledger.record(state)
+            self._run_state.record(state)
         except InputError as error:
             self._storage_error = str(error)
             self._dispatcher.halt("results can no longer be stored")
@@ -134,9 +134,11 @@ class Controller:
     def _store_orphan(self, name: str) -> None:
         """Record what is known of the trial that a dead worker held, unless it is recorded."""
         state = self._dispatcher.journal.read(name)
-        if state is None and any(trial_name(each) == name for each in self._ledger.results):
+        if state is None and any(trial_name(each) == name for each in self._run_state.results):
             return
-        state = state or FinishedTrial(self._ledger.contest.blank_result(self._ledger.wanted[name]))
+        state = state or TrialState(
+            self._run_state.benchmark.blank_result(self._run_state.wanted[name])
+        )
         if state.result.outcome == "error" and not state.result.finished_at:
             state.result.reason, state.result.fault = "its worker died", "harness"
             state.result.finished_at = datetime.now(timezone.utc).isoformat()

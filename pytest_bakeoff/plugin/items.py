@@ -12,12 +12,12 @@ import msgspec
 import pytest
 
 from pytest_bakeoff.formats.records import to_dict
-from pytest_bakeoff.formats.results import FinishedTrial
+from pytest_bakeoff.formats.results import TrialState
 from pytest_bakeoff.plugin.request import Request
 from pytest_bakeoff.sandbox.process import stopping_on_interrupt
-from pytest_bakeoff.trial.contest import Contest, PlannedTrial
-from pytest_bakeoff.trial.dispatcher import Dispatch
-from pytest_bakeoff.trial.task_shelf import ShelvedTask
+from pytest_bakeoff.session.benchmark import BenchmarkSession, PlannedTrial
+from pytest_bakeoff.session.dispatcher import Dispatch
+from pytest_bakeoff.session.task_store import StoredTask
 from pytest_bakeoff.trial.trial import Trial
 
 # Attributes of a report. xdist carries them to the controller, provided that they are strings.
@@ -27,12 +27,17 @@ _MOST_TASKS_AHEAD = 64
 
 class TrialItem(pytest.Item):
     def __init__(
-        self, *, contest: Contest, dispatch: Dispatch, planned: PlannedTrial, **keywords: Any
+        self,
+        *,
+        benchmark: BenchmarkSession,
+        dispatch: Dispatch,
+        planned: PlannedTrial,
+        **keywords: Any,
     ) -> None:
         super().__init__(**keywords)
         self.planned = planned
-        self.finished: FinishedTrial | None = None
-        self._contest = contest
+        self.finished: TrialState | None = None
+        self._benchmark = benchmark
         self._dispatch = dispatch
         self._trial: Trial | None = None
         if not planned.applicable:
@@ -50,8 +55,8 @@ class TrialItem(pytest.Item):
         if admission.refusal:
             pytest.skip(f"not run: {admission.refusal}")
         if hasattr(self.config, "workerinput"):
-            self._contest.check_ahead(planned.task, self._upcoming_tasks())
-        self._trial = self._contest.set_up(planned, admission.earlier, self._dispatch)
+            self._benchmark.check_ahead(planned.task, self._upcoming_tasks())
+        self._trial = self._benchmark.set_up(planned, admission.earlier, self._dispatch)
 
     def runtest(self) -> None:
         assert self._trial is not None
@@ -63,7 +68,7 @@ class TrialItem(pytest.Item):
             self._trial.close()
         self._trial = self.finished = None
 
-    def _upcoming_tasks(self) -> Iterator[ShelvedTask]:
+    def _upcoming_tasks(self) -> Iterator[StoredTask]:
         later = self.session.items[self.session.items.index(self) :]
         tasks = (item.planned.task for item in later if isinstance(item, TrialItem))
         yield from (task for task, _ in islice(groupby(tasks), 1, _MOST_TASKS_AHEAD))
@@ -72,9 +77,9 @@ class TrialItem(pytest.Item):
         return self.path, self.planned.task.place.line - 1, self.name
 
 
-class TasksFile(pytest.Collector):
+class TasksCollector(pytest.Collector):
     def __init__(
-        self, *, make_items: Callable[[TasksFile], Iterator[TrialItem]], **keywords: Any
+        self, *, make_items: Callable[[TasksCollector], Iterator[TrialItem]], **keywords: Any
     ) -> None:
         super().__init__(**keywords)
         self._make_items = make_items
@@ -87,21 +92,21 @@ class Trials:
     """The hooks of whichever process runs trials: an xdist worker, or the only one."""
 
     def __init__(
-        self, contest: Contest, request: Request, dispatch: Dispatch, unwanted: set[str]
+        self, benchmark: BenchmarkSession, request: Request, dispatch: Dispatch, unwanted: set[str]
     ) -> None:
         """``unwanted`` names trials to deselect."""
-        self._contest = contest
+        self._benchmark = benchmark
         self._request = request
         self._dispatch = dispatch
         self._unwanted = set(map(request.node_id, unwanted))
 
-    def _items(self, parent: TasksFile) -> Iterator[TrialItem]:
-        for planned in self._contest.plan(self._request.trials):
+    def _items(self, parent: TasksCollector) -> Iterator[TrialItem]:
+        for planned in self._benchmark.plan(self._request.trials):
             yield TrialItem.from_parent(
                 parent,
                 name=planned.name,
                 nodeid=self._request.node_id(planned.name),
-                contest=self._contest,
+                benchmark=self._benchmark,
                 dispatch=self._dispatch,
                 planned=planned,
             )
@@ -118,7 +123,7 @@ class Trials:
         if not isinstance(collector, pytest.Session):
             return None
         path = self._request.tasks
-        tasks_file = TasksFile.from_parent(
+        tasks_file = TasksCollector.from_parent(
             collector,
             name=path.name,
             nodeid=path.name,

@@ -6,8 +6,8 @@ from tempfile import TemporaryFile
 
 from pytest_bakeoff.errors import InputError
 from pytest_bakeoff.formats.writing import explaining_write_errors, replace_file
-from pytest_bakeoff.plugin.ledger import Ledger
 from pytest_bakeoff.plugin.request import Request
+from pytest_bakeoff.plugin.run_state import RunState
 from pytest_bakeoff.reports.drift import Drift
 from pytest_bakeoff.reports.summary import Summary, summarize
 from pytest_bakeoff.store.database import is_database
@@ -28,15 +28,15 @@ def require_room_for_page(request: Request) -> None:
         TemporaryFile(dir=page.resolve().parent).close()
 
 
-def write_page(ledger: Ledger, summary: Summary | None, drift: Drift | None) -> None:
+def write_page(run_state: RunState, summary: Summary | None, drift: Drift | None) -> None:
     """Even without a result, so that an earlier run's page is not taken for this one's."""
-    request = ledger.request
+    request = run_state.request
     if request.html:
         from pytest_bakeoff.reports.html import TREND_RUNS, render_page  # Slow to import.
 
         page = render_page(
             summary or summarize([]),
-            ledger.results,
+            run_state.results,
             sources=list(filter(None, (request.db, request.results))),
             history=load_history([request.db], TREND_RUNS),
             drift=drift,

@@ -15,9 +15,9 @@ from pytest_bakeoff.errors import InputError
 from pytest_bakeoff.formats.dates import parse_date
 from pytest_bakeoff.formats.results import Mode
 from pytest_bakeoff.formats.tasks import TaskKind
+from pytest_bakeoff.session.task_filter import TaskCriteria, TaskFilter
 from pytest_bakeoff.store.database import DEFAULT_DATABASE
-from pytest_bakeoff.trial.task_filter import TaskFilter, Wanted
-from pytest_bakeoff.trial.trial import Rules
+from pytest_bakeoff.trial.trial import TrialOptions
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class Request:
     fail_on_regression: bool
     sandbox: str
     strict: bool
-    rules: Rules
+    rules: TrialOptions
     task_filter: TaskFilter
     max_cost: float | None
     resume: bool
@@ -71,9 +71,9 @@ def read_request(config: pytest.Config) -> Request:
         shard=_shard(options.value("shard")),
         task_filter=TaskFilter(
             after=_date(options.value("after")),
-            wanted=Wanted(_kind(options.value("kind")), options.count("max_lines")),
+            wanted=TaskCriteria(_kind(options.value("kind")), options.count("max_lines")),
         ),
-        rules=Rules(
+        rules=TrialOptions(
             options.value("history"),
             options.value("disqualify_flagged"),
             _mode(options.value("mode")),

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from pytest_bakeoff.agents.lineup import load_agents
+from pytest_bakeoff.agents.agent import load_agents
 from pytest_bakeoff.errors import BakeoffError, InputError
 from pytest_bakeoff.formats.limits import MOST_TRIALS
 from pytest_bakeoff.formats.settings import read_settings
@@ -16,15 +16,15 @@ from pytest_bakeoff.plugin.announcer import Announcer
 from pytest_bakeoff.plugin.channel import RemoteDispatch
 from pytest_bakeoff.plugin.controller import Controller
 from pytest_bakeoff.plugin.items import Trials
-from pytest_bakeoff.plugin.ledger import Ledger
 from pytest_bakeoff.plugin.page import require_room_for_page
 from pytest_bakeoff.plugin.request import Request, read_request
+from pytest_bakeoff.plugin.run_state import RunState
+from pytest_bakeoff.preparation.harness import Harness
+from pytest_bakeoff.session.benchmark import BenchmarkSession, PlannedTrial
+from pytest_bakeoff.session.dispatcher import Dispatch, Dispatcher
 from pytest_bakeoff.store.database import DEFAULT_DATABASE
 from pytest_bakeoff.store.journal import Journal
 from pytest_bakeoff.store.recorder import artifacts_folder
-from pytest_bakeoff.trial.contest import Contest, PlannedTrial
-from pytest_bakeoff.trial.dispatcher import Dispatch, Dispatcher
-from pytest_bakeoff.trial.harness import Harness
 from pytest_bakeoff.workspace.eviction import shrink_cache, size_limit
 from pytest_bakeoff.workspace.scratch import scratch_folder, scratch_root, sweep_abandoned
 
@@ -52,37 +52,39 @@ def _start(config: pytest.Config, cleanup: ExitStack) -> None:
         _tune_xdist(config)
         cleanup.callback(shrink_cache, size_limit())
         cleanup.callback(sweep_abandoned)  # What a crashed worker left.
-    notes = Path((from_controller or {}).get("bakeoff_notes", ""))
+    shared_cache_dir = Path((from_controller or {}).get("bakeoff_notes", ""))
     # A worker on another machine, or with another cache, keeps its own.
-    if not (notes.is_relative_to(scratch_root()) and notes.is_dir()):
-        notes = cleanup.enter_context(scratch_folder())
+    if not (shared_cache_dir.is_relative_to(scratch_root()) and shared_cache_dir.is_dir()):
+        shared_cache_dir = cleanup.enter_context(scratch_folder())
 
     harness = Harness(
         request.sandbox,
         read_settings(request.folder, request.tasks.parent),
         plugins=_named_plugins(config),
     )
-    harness.secrecy.seal(_run_state(request), "the run's own files")
+    harness.access_policy.seal(_run_state(request), "the run's own files")
     agents = load_agents(request.agents, harness.registry.presets)
-    contest = Contest(harness, agents, notes, request.rules)
-    cleanup.callback(contest.shelf.close)
-    contest.load_tasks(request.tasks, request.task_filter, check=is_controller)
+    benchmark = BenchmarkSession(harness, agents, shared_cache_dir, request.rules)
+    cleanup.callback(benchmark.task_store.close)
+    benchmark.load_tasks(request.tasks, request.task_filter, check=is_controller)
 
-    wanted = _wanted(config, contest, request)
+    wanted = _wanted(config, benchmark, request)
     dispatch: Dispatch
     if from_controller is not None:
         dispatch = RemoteDispatch(from_controller["bakeoff_channel"])
         done = set(from_controller["bakeoff_done"])
     elif config.getoption("collectonly"):
-        dispatch, done = Dispatcher(Journal(notes), {}), set()
+        dispatch, done = Dispatcher(Journal(shared_cache_dir), {}), set()
     else:
         require_room_for_page(request)
-        ledger = cleanup.enter_context(closing(Ledger(contest, request, wanted)))
-        dispatch, done = ledger.dispatcher, ledger.done
-        config.pluginmanager.register(Controller(config, ledger, notes), "bakeoff-controller")
-        config.pluginmanager.register(Announcer(config, ledger), "bakeoff-announcer")
-    everything = {planned.name for planned in contest.plan(request.trials)}
-    trials = Trials(contest, request, dispatch, everything - wanted.keys() | done)
+        run_state = cleanup.enter_context(closing(RunState(benchmark, request, wanted)))
+        dispatch, done = run_state.dispatcher, run_state.done
+        config.pluginmanager.register(
+            Controller(config, run_state, shared_cache_dir), "bakeoff-controller"
+        )
+        config.pluginmanager.register(Announcer(config, run_state), "bakeoff-announcer")
+    everything = {planned.name for planned in benchmark.plan(request.trials)}
+    trials = Trials(benchmark, request, dispatch, everything - wanted.keys() | done)
     config.pluginmanager.register(trials, "bakeoff-trials")
 
 
@@ -109,14 +111,18 @@ def _named_plugins(config: pytest.Config) -> list[object]:
     ]
 
 
-def _wanted(config: pytest.Config, contest: Contest, request: Request) -> dict[str, PlannedTrial]:
+def _wanted(
+    config: pytest.Config, benchmark: BenchmarkSession, request: Request
+) -> dict[str, PlannedTrial]:
     """The trials of this shard, by name, and of those the ones that positional arguments name."""
-    if (size := len(contest.shelf.tasks) * len(contest.agents) * request.trials) > MOST_TRIALS:
+    if (
+        size := len(benchmark.task_store.tasks) * len(benchmark.agents) * request.trials
+    ) > MOST_TRIALS:
         raise InputError(
             f"that is {size:,} trials, and a run holds at most {MOST_TRIALS:,}. "
             "Ask for fewer, or split the tasks file."
         )
-    plan = list(contest.plan(request.trials))
+    plan = list(benchmark.plan(request.trials))
     # pytest itself would ignore positional arguments here, and run everything.
     names = {each.partition("::")[2]: each for each in config.getoption("file_or_dir") or []}
     if unknown := names.keys() - {name for each in plan for name in (each.name, each.task.id)}:
@@ -127,7 +133,7 @@ def _wanted(config: pytest.Config, contest: Contest, request: Request) -> dict[s
     if request.shard:
         # By task: a shard then builds fewer environments, and is a fair comparison by itself.
         index, count = request.shard
-        mine = set(sorted(task.id for task in contest.shelf.tasks)[index - 1 :: count])
+        mine = set(sorted(task.id for task in benchmark.task_store.tasks)[index - 1 :: count])
         plan = [each for each in plan if each.task.id in mine]
     return {
         each.name: each for each in plan if not names or {each.name, each.task.id} & names.keys()

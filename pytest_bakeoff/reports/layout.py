@@ -24,8 +24,8 @@ def table(rows: Sequence[Sequence[str]], indent: str = "") -> list[str]:
     """Names on the left, figures on the right. A name that is too long gets its own line."""
     names = [indent + _flat(row[0]) for row in rows]
     widths = [max(map(len, column)) for column in zip(*(row[1:] for row in rows), strict=True)]
-    room = WIDTH - sum(width + len(_GAP) for width in widths)
-    name_width = max((size for size in map(cell_len, names) if size <= room), default=0)
+    workspace = WIDTH - sum(width + len(_GAP) for width in widths)
+    name_width = max((size for size in map(cell_len, names) if size <= workspace), default=0)
     lines = []
     for name, (_, *figures) in zip(names, rows, strict=True):
         if cell_len(name) > name_width:

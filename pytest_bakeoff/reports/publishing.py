@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable
 
 import msgspec
 
+from pytest_bakeoff.formats.flags import code_of
 from pytest_bakeoff.formats.results import Result
 
 
@@ -16,7 +16,7 @@ def without_code(results: Iterable[Result]) -> list[Result]:
             result,
             reason=None,
             failed_tests=[],
-            flags=[re.split(r"[:\s]", flag)[0] for flag in result.flags],
+            flags=list(map(code_of, result.flags)),
             artifacts=None,
             agent_config=result.agent_config
             and {

@@ -12,7 +12,7 @@ from pytest_bakeoff.formats.text import one_line, printable
 from pytest_bakeoff.reports.artifacts import TITLES, read_artifact
 from pytest_bakeoff.reports.figures import money, seconds
 from pytest_bakeoff.reports.spending import total_spending
-from pytest_bakeoff.trial.contest import trial_name
+from pytest_bakeoff.session.benchmark import trial_name
 
 _LONGEST_TEXT = 4_000_000
 _OUTCOME_STYLES = {"resolved": "green", "error": "yellow"}

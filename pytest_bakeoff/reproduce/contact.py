@@ -6,15 +6,16 @@ import ast
 import posixpath
 import re
 
-from pytest_bakeoff.runners.base import SuiteRun, file_of
-from pytest_bakeoff.runners.definitions import (
+from pytest_bakeoff.grading.generated_tests import GeneratedTests
+from pytest_bakeoff.languages.definitions import (
     bare_script,
     definition,
     end_of_expression,
     parse_python,
 )
-from pytest_bakeoff.trial.examiner import Candidate
-from pytest_bakeoff.workspace.layout import SCRIPT_SUFFIXES
+from pytest_bakeoff.languages.javascript.files import SCRIPT_SUFFIXES
+from pytest_bakeoff.languages.suite_run import SuiteRun
+from pytest_bakeoff.languages.test_ids import file_of
 
 _NAME = r"[A-Za-z_$][\w$]*"
 _USE = re.compile(rf"(?:(?<![\w$.])|(?<=\.\.\.)|(?<=this\.)){_NAME}")
@@ -26,7 +27,7 @@ _BINDING = re.compile(
 )
 
 
-def raised_in_project(test: str, run: SuiteRun, candidate: Candidate) -> str | None:
+def raised_in_project(test: str, run: SuiteRun, candidate: GeneratedTests) -> str | None:
     """The file and line, if the innermost of the checkout's frames is the project's."""
     for path, line in run.frames.get(test, [])[-1:]:
         if _is_project(path, candidate):
@@ -34,7 +35,7 @@ def raised_in_project(test: str, run: SuiteRun, candidate: Candidate) -> str | N
     return None
 
 
-def contact(test: str, run: SuiteRun, candidate: Candidate) -> str | None:
+def contact(test: str, run: SuiteRun, candidate: GeneratedTests) -> str | None:
     """How it touched the project, in words; None if it did not."""
     if place := raised_in_project(test, run, candidate):
         return f"it fails at {place}"
@@ -49,12 +50,12 @@ def contact(test: str, run: SuiteRun, candidate: Candidate) -> str | None:
     return f"it uses the project through {min(used)}" if used else None
 
 
-def _is_project(path: str, candidate: Candidate) -> bool:
+def _is_project(path: str, candidate: GeneratedTests) -> bool:
     """A built copy of the source is in no tree, and counts too."""
     return not (path in candidate.files or candidate.layout.is_test(path))
 
 
-def _python_uses(path: str, line: int, candidate: Candidate) -> set[str]:
+def _python_uses(path: str, line: int, candidate: GeneratedTests) -> set[str]:
     """The project's names in the failing statement. A constant or compiled code leaves no call."""
     sources = filter(candidate.layout.is_source, candidate.store.files(candidate.tree))
     modules = {part.partition(".")[0] for each in sources for part in each.split("/")[:3]}
@@ -76,7 +77,7 @@ def _python_uses(path: str, line: int, candidate: Candidate) -> set[str]:
     }
 
 
-def _script_uses(test: str, frames: list[tuple[str, int]], candidate: Candidate) -> set[str]:
+def _script_uses(test: str, frames: list[tuple[str, int]], candidate: GeneratedTests) -> set[str]:
     """The names in the test that come from the project, directly or through other names."""
     path = file_of(test)
     source = candidate.source(path)
@@ -89,7 +90,7 @@ def _script_uses(test: str, frames: list[tuple[str, int]], candidate: Candidate)
     return loaded or _project_names(path, candidate) & set(_USE.findall(bare_script(body)))
 
 
-def _project_names(path: str, candidate: Candidate) -> set[str]:
+def _project_names(path: str, candidate: GeneratedTests) -> set[str]:
     source = candidate.source(path)
     code = bare_script(source)
     names = {
@@ -109,7 +110,7 @@ def _project_names(path: str, candidate: Candidate) -> set[str]:
     return names
 
 
-def _is_project_module(module: str, importer: str, candidate: Candidate) -> bool:
+def _is_project_module(module: str, importer: str, candidate: GeneratedTests) -> bool:
     files = candidate.store.files(candidate.tree)
     if module.startswith("."):
         target = posixpath.normpath(posixpath.join(posixpath.dirname(importer), module))

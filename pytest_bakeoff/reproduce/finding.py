@@ -6,7 +6,7 @@ from typing import Literal
 
 import msgspec
 
-from pytest_bakeoff.runners.failures import Kind
+from pytest_bakeoff.languages.failures import Kind
 
 Reason = Literal[
     "no-test",
@@ -35,7 +35,7 @@ class Evidence(msgspec.Struct, kw_only=True):
     reproduces: bool = False
 
 
-class Finding(msgspec.Struct, kw_only=True):
+class Conclusion(msgspec.Struct, kw_only=True):
     verdict: Literal["reproduced", "not-reproduced", "inconclusive"]
     reason: Reason | None = None
     detail: str
@@ -51,5 +51,5 @@ class Finding(msgspec.Struct, kw_only=True):
         return [each.test for each in self.tests if each.reproduces]
 
 
-def inconclusive(reason: Reason, detail: str) -> Finding:
-    return Finding(verdict="inconclusive", reason=reason, detail=detail)
+def inconclusive(reason: Reason, detail: str) -> Conclusion:
+    return Conclusion(verdict="inconclusive", reason=reason, detail=detail)

@@ -6,7 +6,7 @@ import re
 from typing import NamedTuple
 
 from pytest_bakeoff.formats.text import listing
-from pytest_bakeoff.runners.failures import Failure
+from pytest_bakeoff.languages.failures import TestFailure
 
 _EXCEPTION = re.compile(r"\b(?:[A-Z]\w*(?:Error|Exception)|StopIteration|SystemExit)\b")
 _EXPECTING = re.compile(r"(?i)(?:raises|throw|rejects|except|catch|instance)[^\n]*")
@@ -23,7 +23,7 @@ class Fit(NamedTuple):
     why: str
 
 
-def made_up_name(failure: Failure, report: str, code: str) -> str | None:
+def made_up_name(failure: TestFailure, report: str, code: str) -> str | None:
     """A name that the test's code uses, and that neither the project nor the report knows."""
     found = _MISSING_NAME.search(failure.message)
     if not found or failure.kind != "exception":
@@ -32,7 +32,7 @@ def made_up_name(failure: Failure, report: str, code: str) -> str | None:
     return name if _mentions(code, name) and not _mentions(report, name) else None
 
 
-def fit(failure: Failure, report: str, code: str, *, in_project: bool) -> Fit:
+def fit(failure: TestFailure, report: str, code: str, *, in_project: bool) -> Fit:
     """``code`` is the test's. ``in_project`` tells whether the project raised the failure."""
     named = sorted(set(_EXCEPTION.findall(report)) - {"AssertionError"})
     expecting = " ".join(_EXPECTING.findall(code))

@@ -1,4 +1,4 @@
-"""One agent's attempt at one report. It is a trial like any other, with a referee of its own."""
+"""One agent's attempt at one report. It is a trial like any other, with a grader of its own."""
 
 from __future__ import annotations
 
@@ -8,17 +8,17 @@ from pathlib import Path
 
 import msgspec
 
-from pytest_bakeoff.agents.lineup import Agent
+from pytest_bakeoff.agents.agent import Agent
 from pytest_bakeoff.errors import BrokenTaskError, EnvironmentBuildError
-from pytest_bakeoff.formats.results import FinishedTrial, Result
+from pytest_bakeoff.formats.results import Result, TrialState
 from pytest_bakeoff.formats.tasks import Task
 from pytest_bakeoff.formats.text import one_line
+from pytest_bakeoff.preparation.harness import Harness
+from pytest_bakeoff.preparation.preparing import prepare_alternatives
 from pytest_bakeoff.reproduce.bug_report import missing_information
-from pytest_bakeoff.reproduce.finding import Finding, inconclusive
-from pytest_bakeoff.reproduce.judging import ReportReferee
-from pytest_bakeoff.trial.harness import Harness
-from pytest_bakeoff.trial.prepared import preparations
-from pytest_bakeoff.trial.trial import Rules, Trial
+from pytest_bakeoff.reproduce.finding import Conclusion, inconclusive
+from pytest_bakeoff.reproduce.judging import BugReportGrader
+from pytest_bakeoff.trial.trial import Trial, TrialOptions
 from pytest_bakeoff.workspace.scratch import scratch_folder
 
 
@@ -27,7 +27,7 @@ class Inquiry:
     """``task`` has the environment that was used, and the tests that reproduce the report."""
 
     task: Task
-    finding: Finding
+    finding: Conclusion
     result: Result
 
 
@@ -45,48 +45,48 @@ def inquire(
         attempts=0,
         sandbox=harness.sandbox.name,
     )
-    with scratch_folder() as notes:
+    with scratch_folder() as shared_cache_dir:
         try:
-            referee = _first_that_runs(task, harness, notes)
+            grader = _first_that_runs(task, harness, shared_cache_dir)
         except BrokenTaskError as error:
             return Inquiry(task, inconclusive("missing-runner", str(error)), result)
         except EnvironmentBuildError as error:
             return Inquiry(task, inconclusive("setup-error", one_line(str(error), 800)), result)
-        finding = _find(referee, _play(referee, agent, result, keep))
+        finding = _find(grader, _play(grader, agent, result, keep))
     if finding.verdict != "reproduced" and finding.reason != "agent-error":
         finding.questions += missing_information(task.statement)
     task = msgspec.structs.replace(
         task,
-        environment=referee.prepared.spec,
+        environment=grader.prepared.spec,
         test_patch=finding.patch,
         fail_to_pass=finding.reproducing,
     )
     return Inquiry(task, finding, result)
 
 
-def _first_that_runs(task: Task, harness: Harness, notes: Path) -> ReportReferee:
+def _first_that_runs(task: Task, harness: Harness, shared_cache_dir: Path) -> BugReportGrader:
     errors = []
-    for prepared in preparations(task, harness):
-        referee = ReportReferee(prepared, notes)
+    for prepared in prepare_alternatives(task, harness):
+        grader = BugReportGrader(prepared, shared_cache_dir)
         try:
-            referee.check()
+            grader.check()
         except BrokenTaskError as error:
             errors.append(error)
         else:
-            return referee
+            return grader
     raise errors[0]
 
 
 def _play(
-    referee: ReportReferee, agent: Agent, blank: Result, keep: Callable[[dict[str, str]], None]
-) -> FinishedTrial:
-    def checkpoint(state: FinishedTrial) -> bool:
+    grader: BugReportGrader, agent: Agent, blank: Result, keep: Callable[[dict[str, str]], None]
+) -> TrialState:
+    def checkpoint(state: TrialState) -> bool:
         keep(state.artifacts)
         return True
 
-    trial = Trial(FinishedTrial(blank), agent, Rules(mode="reproduce"), checkpoint)
+    trial = Trial(TrialState(blank), agent, TrialOptions(mode="reproduce"), checkpoint)
     try:
-        trial.set_up(lambda: referee)
+        trial.set_up(lambda: grader)
         finished = trial.run()
     finally:
         trial.close()
@@ -94,11 +94,11 @@ def _play(
     return finished
 
 
-def _find(referee: ReportReferee, finished: FinishedTrial) -> Finding:
+def _find(grader: BugReportGrader, finished: TrialState) -> Conclusion:
     """From the stored patch, which holds no key. Unless it was redacted, its runs are at hand."""
     result, patch = finished.result, finished.artifacts.get("patch.diff")
     if result.outcome == "error":
         return inconclusive(
             "agent-error" if result.fault == "agent" else "setup-error", str(result.reason)
         )
-    return referee.find(patch) if patch else inconclusive("no-test", str(result.reason))
+    return grader.find(patch) if patch else inconclusive("no-test", str(result.reason))

@@ -8,16 +8,18 @@ from pathlib import Path
 
 from pytest_bakeoff.errors import BrokenTaskError
 from pytest_bakeoff.formats.text import last_lines, listing, one_line
+from pytest_bakeoff.grading.generated_tests import GeneratedTestRunner, GeneratedTests, flaky_tests
+from pytest_bakeoff.grading.verdict import Verdict
+from pytest_bakeoff.languages.definitions import definition
+from pytest_bakeoff.languages.failures import Kind, failure_of, failure_to_run
+from pytest_bakeoff.languages.runner import Selection
+from pytest_bakeoff.languages.suite_run import PASSING, SuiteRun
+from pytest_bakeoff.languages.test_ids import file_of
+from pytest_bakeoff.preparation.prepared_task import PreparedTask
 from pytest_bakeoff.reproduce.contact import contact, raised_in_project
-from pytest_bakeoff.reproduce.finding import Evidence, Finding, Reason, inconclusive
+from pytest_bakeoff.reproduce.finding import Conclusion, Evidence, Reason, inconclusive
 from pytest_bakeoff.reproduce.fit import fit, made_up_name
-from pytest_bakeoff.runners.base import PASSING, Selection, SuiteRun, file_of
-from pytest_bakeoff.runners.definitions import definition
-from pytest_bakeoff.runners.failures import Kind, failure_of, failure_to_run
-from pytest_bakeoff.trial.examiner import Candidate, Examiner, unsteady
-from pytest_bakeoff.trial.prepared import PreparedTask
 from pytest_bakeoff.trial.prompt import QUESTIONS_FILE
-from pytest_bakeoff.trial.verdict import Verdict
 
 _REASONS: dict[Kind, Reason] = {
     "import": "missing-import",
@@ -30,29 +32,34 @@ _MOST_QUESTIONS = 10
 _EMPTY = re.compile("must contain at least one test|No test (suite )?found in")
 
 
-class ReportReferee:
+class BugReportGrader:
     """The task's statement is the report."""
 
-    def __init__(self, prepared: PreparedTask, notes: Path) -> None:
+    def __init__(self, prepared: PreparedTask, shared_cache_dir: Path) -> None:
         self.prepared = prepared
-        self._examiner = Examiner(prepared, notes)
+        self._test_runner = GeneratedTestRunner(prepared, shared_cache_dir)
 
     def check(self) -> None:
         """Raise BrokenTaskError unless the runner starts, on one of the project's test modules."""
-        trees, examiner = self.prepared.trees, self._examiner
-        modules = filter(examiner.can_run, trees.store.files(trees.base))
+        trees, test_runner = self.prepared.trees, self._test_runner
+        modules = filter(test_runner.is_runnable, trees.store.files(trees.base))
         sample = [path for path in modules if path.startswith(self.prepared.spec.folder)][:1]
-        run = examiner.run(trees.store, trees.base, Selection(sample or None), math.inf)
+        run = test_runner.run(trees.store, trees.base, Selection(sample or None), math.inf)
         if not (run.started or run.exceeded):
             raise BrokenTaskError(run.explain(""))
 
     def grade(self, patch: str) -> Verdict:
         finding = self.find(patch)
         reproduced = finding.verdict == "reproduced"
-        return Verdict("resolved" if reproduced else "unresolved", finding.detail, log=finding.log)
+        return Verdict(
+            "resolved" if reproduced else "unresolved",
+            finding.verdict,
+            finding.detail,
+            log=finding.log,
+        )
 
-    def find(self, patch: str) -> Finding:
-        with self._examiner.examine(patch) as candidate:
+    def find(self, patch: str) -> Conclusion:
+        with self._test_runner.extract_tests(patch) as candidate:
             if candidate.files:
                 finding = _conclude(self._evidence(candidate), candidate.on_base)
                 finding.log = candidate.on_base[0].log
@@ -64,13 +71,13 @@ class ReportReferee:
                 finding.questions = _questions(candidate.source(QUESTIONS_FILE, candidate.patched))
             return finding
 
-    def _evidence(self, candidate: Candidate) -> list[Evidence]:
+    def _evidence(self, candidate: GeneratedTests) -> list[Evidence]:
         runs = candidate.on_base
-        upset = [test for test in candidate.upset() if test in runs[0].statuses]
-        tests = list(dict.fromkeys([*candidate.written(runs), *upset]))
+        newly_failing = [test for test in candidate.newly_failing() if test in runs[0].statuses]
+        tests = list(dict.fromkeys([*candidate.written(runs), *newly_failing]))
         return [self._weigh(test, candidate) for test in tests] + _failures_to_run(runs, candidate)
 
-    def _weigh(self, test: str, candidate: Candidate) -> Evidence:
+    def _weigh(self, test: str, candidate: GeneratedTests) -> Evidence:
         runs = candidate.on_base
         statuses: list[str] = [run.statuses.get(test, "absent") for run in runs]
         evidence = Evidence(test=test, statuses=statuses, explanation="it passes")
@@ -83,14 +90,14 @@ class ReportReferee:
         failure = failure_of(test, failed[-1])
         evidence.kind, evidence.message = failure.kind, failure.message
         kinds = {failure_of(test, run)._replace(message="") for run in failed}
-        if unsteady([test], runs) or len(kinds) > 1:
+        if flaky_tests([test], runs) or len(kinds) > 1:
             evidence.reason, evidence.explanation = "flaky", "its result changes from run to run"
         else:
             evidence.reason, evidence.explanation = self._diagnose(test, candidate)
             evidence.reproduces = evidence.reason is None
         return evidence
 
-    def _diagnose(self, test: str, candidate: Candidate) -> tuple[Reason | None, str]:
+    def _diagnose(self, test: str, candidate: GeneratedTests) -> tuple[Reason | None, str]:
         run, report = candidate.on_base[-1], self.prepared.task.statement
         failure = failure_of(test, run)
         source = candidate.source(file_of(test))
@@ -108,7 +115,7 @@ class ReportReferee:
         return (None, f"{how}; {suits.why}") if suits.fits else ("does-not-fit", suits.why)
 
 
-def _failures_to_run(runs: list[SuiteRun], candidate: Candidate) -> list[Evidence]:
+def _failures_to_run(runs: list[SuiteRun], candidate: GeneratedTests) -> list[Evidence]:
     last = runs[-1]
     messages = {
         path: last.messages[path]
@@ -134,7 +141,7 @@ def _failures_to_run(runs: list[SuiteRun], candidate: Candidate) -> list[Evidenc
     ]
 
 
-def _conclude(tests: list[Evidence], runs: list[SuiteRun]) -> Finding:
+def _conclude(tests: list[Evidence], runs: list[SuiteRun]) -> Conclusion:
     """One sound failure is enough, unless something puts the runs themselves in doubt."""
     faulty = [each for each in tests if each.reason not in (None, "no-test")]
     doubts = [each for each in faulty if each.reason == "flaky"]
@@ -144,7 +151,7 @@ def _conclude(tests: list[Evidence], runs: list[SuiteRun]) -> Finding:
     if not tests:
         return inconclusive("no-test", "no new or edited test was collected")
     chosen = (doubts or sound or faulty or passing or tests)[0]
-    return Finding(
+    return Conclusion(
         verdict="inconclusive" if chosen.reason else "reproduced" if sound else "not-reproduced",
         reason=chosen.reason,
         detail=f"{chosen.test}: {chosen.explanation}",

@@ -9,13 +9,13 @@ from typing import Any
 import msgspec
 
 from pytest_bakeoff.formats.text import last_lines, one_line, printable
+from pytest_bakeoff.languages.test_ids import file_of
 from pytest_bakeoff.reports import figures
 from pytest_bakeoff.reports.layout import paragraph, sections
 from pytest_bakeoff.reports.markdown import escaped, fenced
 from pytest_bakeoff.reports.spending import total_spending
 from pytest_bakeoff.reproduce.finding import Evidence
 from pytest_bakeoff.reproduce.inquiry import Inquiry
-from pytest_bakeoff.runners.base import file_of
 from pytest_bakeoff.workspace.patches import patch_paths
 
 PATCH_FILE = "candidate.patch"

@@ -39,7 +39,7 @@ class Job:
     access: Access = field(default_factory=Access)
     stdin: bytes = b""
     # Seconds without any output after which it is taken to hang.
-    patience: float = math.inf
+    idle_timeout: float = math.inf
 
 
 @dataclass(frozen=True)
@@ -56,6 +56,13 @@ class Finished:
     truncated: bool = False
     # Each ``host:port`` that it asked the proxy for and was refused.
     refused: Sequence[str] = ()
+    # Whether ``exceeded`` is the job's ``timeout`` or its ``idle_timeout``.
+    timed_out: bool = False
+
+    @property
+    def ending(self) -> str:
+        """How it ended, in words: the limit that it exceeded, or its exit code."""
+        return self.exceeded or f"exit code {self.exit_code}"
 
     @property
     def could_not_start(self) -> bool:

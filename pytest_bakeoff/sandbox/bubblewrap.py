@@ -22,7 +22,7 @@ from pytest_bakeoff.sandbox.process import helper_command
 from pytest_bakeoff.sandbox.proxy import Proxy
 from pytest_bakeoff.sandbox.starting import (
     SandboxError,
-    last_words,
+    error_tail,
     passed_file,
     probe,
     run_launcher,
@@ -80,7 +80,7 @@ class Bubblewrap:
             missing = failure[1].rstrip().endswith(os.strerror(errno.ENOENT))
             return replace(finished, exit_code=127 if missing else 126, stderr=failure[1])
         complaint = re.search(r"^bwrap: .*", finished.stderr, re.MULTILINE)
-        raise SandboxError(self.name, complaint[0] if complaint else last_words(finished))
+        raise SandboxError(self.name, complaint[0] if complaint else error_tail(finished))
 
 
 @contextmanager

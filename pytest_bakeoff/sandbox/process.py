@@ -61,6 +61,7 @@ def run_supervised(job: Job, pass_fds: Sequence[int] = ()) -> Finished:
         stderr=stderr.text(),
         seconds=time.monotonic() - watch.started,
         exceeded=exceeded,
+        timed_out=watch.timed_out,
         longest_silence=watch.longest_silence,
         truncated=bool(stdout.dropped or stderr.dropped),
     )
@@ -97,9 +98,9 @@ class _Stream:
         self.dropped = 0
 
     def add(self, chunk: bytes) -> None:
-        room = self._half - len(self._head)
-        self._head += chunk[:room]
-        self._tail += chunk[room:]
+        space = self._half - len(self._head)
+        self._head += chunk[:space]
+        self._tail += chunk[space:]
         excess = max(len(self._tail) - self._half, 0)
         del self._tail[:excess]
         self.dropped += excess
@@ -113,10 +114,11 @@ class _Watch:
     def __init__(self, process: subprocess.Popen[bytes], job: Job) -> None:
         self.started = self._last_output = time.monotonic()
         self.longest_silence = 0.0
+        self.timed_out = False
         self.streams = [_Stream(job.limits.output_mb * _MEGABYTE) for _ in range(2)]
         self._process = process
         self._timeout = job.timeout
-        self._patience = job.patience
+        self._idle_timeout = job.idle_timeout
         self._limits = job.limits
         self._descendants: set[psutil.Process] = set()
         self._pipes = selectors.PollSelector()
@@ -131,9 +133,11 @@ class _Watch:
             if self._process.poll() is not None:
                 break
             if time.monotonic() >= deadline:
+                self.timed_out = True
                 return f"time limit of {self._timeout:g} s"
-            if time.monotonic() - self._last_output > self._patience:
-                return f"limit of {self._patience:.0f} s without progress"
+            if time.monotonic() - self._last_output > self._idle_timeout:
+                self.timed_out = True
+                return f"limit of {self._idle_timeout:.0f} s without progress"
             if exceeded := self._exceeded_resource():
                 return exceeded
         return None

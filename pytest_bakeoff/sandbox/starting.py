@@ -30,7 +30,7 @@ def run_launcher(job: Job, argv: Sequence[str], pass_fds: Sequence[int]) -> Fini
     return run_supervised(replace(job, argv=argv, cwd=Path("/"), variables={}), pass_fds)
 
 
-def last_words(finished: Finished) -> str:
+def error_tail(finished: Finished) -> str:
     return finished.stderr.strip().rpartition("\n")[2] or f"exit code {finished.exit_code}"
 
 
@@ -50,4 +50,4 @@ def probe(sandbox: Sandbox) -> str | None:
         finished = sandbox.run(job)
     except SandboxError as error:
         return error.cause
-    return last_words(finished) if finished.exit_code else None
+    return error_tail(finished) if finished.exit_code else None

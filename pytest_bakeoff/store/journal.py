@@ -9,7 +9,7 @@ import msgspec
 
 from pytest_bakeoff.errors import InputError
 from pytest_bakeoff.formats.records import digest
-from pytest_bakeoff.formats.results import FinishedTrial
+from pytest_bakeoff.formats.results import TrialState
 from pytest_bakeoff.formats.writing import replace_file
 
 
@@ -17,13 +17,13 @@ class Journal:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
 
-    def read(self, trial: str) -> FinishedTrial | None:
+    def read(self, trial: str) -> TrialState | None:
         try:
-            return msgspec.json.decode(self._path(trial).read_bytes(), type=FinishedTrial)
+            return msgspec.json.decode(self._path(trial).read_bytes(), type=TrialState)
         except (OSError, msgspec.DecodeError):
             return None
 
-    def write(self, trial: str, state: FinishedTrial) -> None:
+    def write(self, trial: str, state: TrialState) -> None:
         with suppress(InputError):  # A full disk must not also cost the trial that is in hand.
             replace_file(self._path(trial), [msgspec.json.encode(state).decode()])
 

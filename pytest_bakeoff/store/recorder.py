@@ -12,7 +12,7 @@ from tempfile import TemporaryFile
 
 from pytest_bakeoff.errors import InputError
 from pytest_bakeoff.formats.records import to_json
-from pytest_bakeoff.formats.results import FinishedTrial, Result, read_results
+from pytest_bakeoff.formats.results import Result, TrialState, read_results
 from pytest_bakeoff.formats.writing import (
     append_line,
     drop_torn_ending,
@@ -46,7 +46,7 @@ class Recorder:
     def close(self) -> None:
         self.database.close()
 
-    def record(self, finished: FinishedTrial) -> Result:
+    def record(self, finished: TrialState) -> Result:
         """A place that cannot be written raises, but only after the others have the trial."""
         result = finished.result
         result.label = result.label or self._own_label
@@ -105,7 +105,7 @@ class Recorder:
             if not (ignore := folder / ".gitignore").exists():
                 replace_file(ignore, ["*\n"])
 
-    def _write_artifacts(self, finished: FinishedTrial) -> None:
+    def _write_artifacts(self, finished: TrialState) -> None:
         result = finished.result
         names = (str(result.label), result.agent, result.task)
         with explaining_write_errors(self._artifacts):

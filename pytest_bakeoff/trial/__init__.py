@@ -1,1 +1,1 @@
-"""Run an agent, capture its patch and grade it. Validation uses the same grader."""
+"""One agent on one task: runs the agent, captures its patch and records the cost."""

@@ -6,18 +6,18 @@ import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from pytest_bakeoff.agents.agent import Agent
 from pytest_bakeoff.agents.base import Assignment, Usage
 from pytest_bakeoff.agents.instruction_files import with_files
-from pytest_bakeoff.agents.lineup import Agent
 from pytest_bakeoff.agents.usage import priced, read_usage
 from pytest_bakeoff.errors import GitError, PatchError
 from pytest_bakeoff.formats.results import Mode
 from pytest_bakeoff.formats.text import last_lines, one_line
+from pytest_bakeoff.grading.verdict import Verdict
+from pytest_bakeoff.preparation.prepared_task import PreparedTask
 from pytest_bakeoff.sandbox.base import Finished
-from pytest_bakeoff.trial.prepared import PreparedTask
 from pytest_bakeoff.trial.prompt import prompt_for
 from pytest_bakeoff.trial.redaction import Redactor, secrets_of
-from pytest_bakeoff.trial.verdict import Verdict
 from pytest_bakeoff.workspace.capture import Capture
 from pytest_bakeoff.workspace.checkout import ignore_in_checkout, make_checkout
 
@@ -27,8 +27,8 @@ _WHY_NOT_FOUND = (
 
 
 @dataclass(frozen=True)
-class Work:
-    """Secrets are redacted from all of it but ``patch``."""
+class AttemptResult:
+    """What one start of the agent produced. Secrets are redacted from all but ``patch``."""
 
     finished: Finished
     usage: Usage
@@ -43,7 +43,7 @@ class Work:
 
 
 class Attempt:
-    """A sealed checkout in ``folder``, ready for the agent."""
+    """One start of an agent. Creating it writes the sealed checkout into ``folder``."""
 
     def __init__(
         self, prepared: PreparedTask, agent: Agent, folder: Path, history: bool, mode: Mode
@@ -59,24 +59,25 @@ class Attempt:
         answer = prepared.task.solution_patch if mode == "fix" else prepared.task.test_patch
         self._answer_paths = trees.solution_paths if mode == "fix" else trees.test_paths
         self._capture = Capture(trees.store, tree, folder / "repo", folder / "capture")
-        self._room = room = prepared.furnish(folder)
-        ignore_in_checkout(room.checkout, room.activation.generated)
+        self._job_folder = job_folder = prepared.create_job_folder(folder)
+        ignore_in_checkout(job_folder.checkout, job_folder.activation.generated)
         self._assignment = Assignment(
             config=agent.config,
             config_folder=agent.folder,
             prompt=self.prompt,
-            prompt_file=room.exchange / "prompt.md",
-            checkout=room.checkout,
-            home=room.home,
+            prompt_file=job_folder.io_dir / "prompt.md",
+            checkout=job_folder.checkout,
+            home=job_folder.home,
             solution=answer if agent.preset.needs_solution else None,
         )
         self._assignment.prompt_file.write_bytes(self.prompt.encode())
 
-    def run(self) -> Work:
+    def run(self) -> AttemptResult:
+        """Run the agent, and read its usage and its patch."""
         config, preset = self._agent.config, self._agent.preset
         launch = preset.launch(self._assignment)
         variables = {**launch.variables, **self._agent.variables()}
-        job = self._room.job(launch.argv, variables, config.timeout, self._agent.wanted_paths)
+        job = self._job_folder.job(launch.argv, variables, config.timeout, self._agent.wanted_paths)
         access = replace(job.access, hosts=self._agent.hosts(), proxied=True)
         finished = self._prepared.harness.sandbox.run(
             replace(job, access=access, limits=config.limits, stdin=launch.stdin.encode())
@@ -95,21 +96,23 @@ class Attempt:
         refused = [
             host for host in finished.refused if host.rpartition(":")[0] not in preset.idle_hosts
         ]
-        work = self._with_patch(Work(finished, usage, list(map(redactor.text, refused)), redactor))
+        work = self._with_patch(
+            AttemptResult(finished, usage, list(map(redactor.text, refused)), redactor)
+        )
         if failure := preset.failure(self._assignment, finished):
             # Even with a patch: to score only the lucky ones among such trials would skew the rate.
             return replace(
                 work, verdict=Verdict("error", failure.reason), transient=failure.transient
             )
-        return replace(work, verdict=work.verdict or _early_verdict(finished, work.patch))
+        return replace(work, verdict=work.verdict or _verdict_without_grading(finished, work.patch))
 
-    def _with_patch(self, work: Work) -> Work:
+    def _with_patch(self, work: AttemptResult) -> AttemptResult:
         trees = self._prepared.trees
         try:
             patch = self._capture.patch(
                 max_mb=self._agent.config.limits.patch_mb,
                 litter=self._agent.preset.litter,
-                leave_out=[*self._room.activation.generated, *self._agent.files],
+                leave_out=[*self._job_folder.activation.generated, *self._agent.files],
                 never_ignore=self._answer_paths,
             )
             stored = work.redactor.patch(patch, trees.store, trees.base)
@@ -120,17 +123,17 @@ class Attempt:
         return replace(work, patch=patch, stored_patch=stored)
 
 
-def _early_verdict(finished: Finished, patch: str) -> Verdict | None:
+def _verdict_without_grading(finished: Finished, patch: str) -> Verdict | None:
     if finished.exceeded:
         return Verdict("unresolved", f"the agent was stopped at its {finished.exceeded}")
     if patch:
         return None
-    last_words = one_line(last_lines(finished.stderr.strip() or finished.stdout, 2))
+    error_tail = one_line(last_lines(finished.stderr.strip() or finished.stdout, 2))
     if finished.could_not_start:
-        last_words = re.sub(r"\S*command\.sh: (line )?\d+: ", "", last_words)
-        return Verdict("error", f"the agent cannot be started ({last_words}). {_WHY_NOT_FOUND}")
+        error_tail = re.sub(r"\S*command\.sh: (line )?\d+: ", "", error_tail)
+        return Verdict("error", f"the agent cannot be started ({error_tail}). {_WHY_NOT_FOUND}")
     if finished.exit_code:
         return Verdict(
-            "unresolved", f"the agent changed nothing and exited {finished.exit_code}: {last_words}"
+            "unresolved", f"the agent changed nothing and exited {finished.exit_code}: {error_tail}"
         )
     return None

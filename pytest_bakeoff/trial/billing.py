@@ -1,4 +1,4 @@
-"""A trial's bill, over all its attempts."""
+"""Adds up a trial's tokens and cost over all its attempts."""
 
 from __future__ import annotations
 
@@ -26,7 +26,7 @@ def add_usage(result: Result, usage: Usage) -> None:
 
 
 def clear_bill(result: Result) -> None:
-    """For a result whose spending is already on record, or that has spent nothing yet."""
+    """Reset the tokens and cost of a result whose spending is already on record."""
     for name in _COUNTS:
         setattr(result, name, None)
     result.attempts, result.cost_usd, result.cost_basis = 0, 0, None

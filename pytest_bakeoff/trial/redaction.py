@@ -1,4 +1,4 @@
-"""Keeping keys out of everything that is stored or shown."""
+"""Keeps keys out of everything that is stored or shown."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from urllib.parse import quote, unquote
 
 import msgspec
 
-from pytest_bakeoff.agents.lineup import Agent
+from pytest_bakeoff.agents.agent import Agent
 from pytest_bakeoff.agents.providers import SECRET_NAME
 from pytest_bakeoff.workspace.objects import ObjectStore
 from pytest_bakeoff.workspace.patches import split_patch
@@ -33,7 +33,7 @@ _INLINE_SECRET = re.compile(
 
 
 def secrets_of(agent: Agent) -> Iterator[str]:
-    """What an agent is given, unless plainly public, and whatever of ours is named as a key."""
+    """Yield the values to redact: the agent's private variables, and ours named like keys."""
     given = agent.variables()
     yield from _INLINE_SECRET.findall(" ".join([agent.config.command or "", *agent.config.args]))
     for variables in (given, os.environ):
@@ -58,7 +58,7 @@ class Redactor:
         return text
 
     def patch(self, patch: str, store: ObjectStore, tree: str) -> str:
-        """A binary file is compressed in a patch, so one that holds a secret is left out whole."""
+        """Redact a patch. A binary file is compressed, so one with a secret is left out whole."""
         if self._spellings and "\nGIT binary patch\n" in patch:
             with scratch_folder() as folder:
                 store = store.fork(folder / "git")
@@ -77,7 +77,7 @@ class Redactor:
 
 
 def public_config(agent: Agent) -> dict[str, Any]:
-    """The agent's configuration as it may be stored: enough to repeat a run, given the keys."""
+    """Return the agent's configuration without its secrets, for storing with results."""
     redactor = Redactor(secrets_of(agent))
     fields = msgspec.to_builtins(agent.config)
     if isinstance(env := fields.get("env"), dict):

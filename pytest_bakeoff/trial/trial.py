@@ -13,22 +13,23 @@ from typing import Protocol
 
 import msgspec
 
+from pytest_bakeoff.agents.agent import Agent
 from pytest_bakeoff.agents.base import Usage
-from pytest_bakeoff.agents.lineup import Agent
 from pytest_bakeoff.errors import (
     BakeoffError,
     BrokenTaskError,
     EnvironmentBuildError,
     UnsupportedTaskError,
 )
-from pytest_bakeoff.formats.results import Fault, FinishedTrial, Mode
+from pytest_bakeoff.formats.flags import ANSWER_SEARCH, Flag, code_of
+from pytest_bakeoff.formats.results import Fault, Mode, TrialState
 from pytest_bakeoff.formats.text import printable
-from pytest_bakeoff.trial.attempt import Attempt, Work
+from pytest_bakeoff.grading.cheat_detection import find_searches, reached_answer
+from pytest_bakeoff.grading.verdict import Verdict
+from pytest_bakeoff.preparation.prepared_task import PreparedTask
+from pytest_bakeoff.trial.attempt import Attempt, AttemptResult
 from pytest_bakeoff.trial.billing import add_usage
-from pytest_bakeoff.trial.conduct import ATTEMPT_FLAGS, attempts, reached_answer
-from pytest_bakeoff.trial.prepared import PreparedTask
 from pytest_bakeoff.trial.redaction import Redactor
-from pytest_bakeoff.trial.verdict import Verdict
 from pytest_bakeoff.workspace.scratch import scratch_folder
 
 _MOST_FAILED_TESTS = 200
@@ -36,7 +37,7 @@ _LONGEST_WAIT = 300
 
 
 @dataclass(frozen=True)
-class Rules:
+class TrialOptions:
     """The choices that hold for every trial of a run."""
 
     history: bool = False
@@ -45,7 +46,7 @@ class Rules:
 
 
 class Grader(Protocol):
-    """What a trial needs of a referee."""
+    """Grades the patches of one task."""
 
     prepared: PreparedTask
 
@@ -56,7 +57,7 @@ class Grader(Protocol):
 
 
 class Trial:
-    """Call ``set_up``, ``run`` and ``close``. A failure becomes the result, never an exception.
+    """Runs one trial: call ``set_up``, ``run`` and ``close``. A failure becomes the result.
 
     ``state`` is a blank result, or what an earlier run got done. ``checkpoint`` is given each new
     state that is worth keeping, and answers whether more may be spent.
@@ -64,22 +65,22 @@ class Trial:
 
     def __init__(
         self,
-        state: FinishedTrial,
+        state: TrialState,
         agent: Agent,
-        rules: Rules,
-        checkpoint: Callable[[FinishedTrial], bool],
+        options: TrialOptions,
+        checkpoint: Callable[[TrialState], bool],
     ) -> None:
         self._state = state
         self._result = state.result
         self._agent = agent
-        self._rules = rules
+        self._options = options
         self._checkpoint = checkpoint
         self._cleanup = ExitStack()
         self._redactor = Redactor(())
-        self._referee: Grader | None = None
+        self._grader: Grader | None = None
         self._attempt: Attempt | None = None
 
-    def set_up(self, find_referee: Callable[[], Grader]) -> None:
+    def set_up(self, find_grader: Callable[[], Grader]) -> None:
         """Check the task, then build the sealed checkout. Nothing is spent yet."""
         if self._result.outcome != "error":
             return
@@ -87,19 +88,19 @@ class Trial:
             self._record(Verdict("error", problem), "agent")
         else:
             with self._errors_recorded():
-                referee = find_referee()
-                referee.check()
+                grader = find_grader()
+                grader.check()
                 if not self._result.regradable:
-                    self._attempt = self._new_attempt(referee)
-                self._referee = referee
+                    self._attempt = self._new_attempt(grader)
+                self._grader = grader
 
-    def run(self) -> FinishedTrial:
-        if referee := self._referee:
+    def run(self) -> TrialState:
+        if grader := self._grader:
             with self._errors_recorded():
                 if self._attempt:
-                    self._play(referee, self._attempt)
+                    self._run_and_grade(grader, self._attempt)
                 else:
-                    self._grade(referee, self._state.artifacts["patch.diff"])
+                    self._grade(grader, self._state.artifacts["patch.diff"])
         now = datetime.now(timezone.utc)
         self._result.finished_at = now.isoformat(timespec="milliseconds")
         return self._state
@@ -107,27 +108,28 @@ class Trial:
     def close(self) -> None:
         self._cleanup.close()
 
-    def _new_attempt(self, referee: Grader) -> Attempt:
+    def _new_attempt(self, grader: Grader) -> Attempt:
         folder = self._cleanup.enter_context(scratch_folder())
-        return Attempt(referee.prepared, self._agent, folder, self._rules.history, self._rules.mode)
+        return Attempt(
+            grader.prepared, self._agent, folder, self._options.history, self._options.mode
+        )
 
-    def _play(self, referee: Grader, attempt: Attempt) -> None:
+    def _run_and_grade(self, grader: Grader, attempt: Attempt) -> None:
         config = self._agent.config
         self._result.agent_version = self._agent.version()
         for retry in range(config.retries + 1):
-            work = self._pay_for(attempt)
+            work = self._run_attempt(attempt)
             if not (work.transient and retry < config.retries and self._checkpoint(self._state)):
                 break
             self.close()
             time.sleep(min(config.retry_wait * 2**retry, _LONGEST_WAIT) * random.uniform(1, 1.25))
-            attempt = self._new_attempt(referee)
+            attempt = self._new_attempt(grader)
 
-        prepared, output = referee.prepared, work.finished.output
-        self._result.flags = list(map(printable, attempts(prepared, output, work.refused)))
+        prepared, output = grader.prepared, work.finished.output
+        flags = find_searches(prepared, output, work.refused)
         if work.stored_patch != work.patch:
-            self._result.flags.append(
-                "secret-in-patch: it is stored redacted, and cannot be regraded"
-            )
+            flags.append(Flag("secret-in-patch", "it is stored redacted, and cannot be regraded"))
+        self._result.flags = [printable(str(flag)) for flag in flags]
         knows_answer = self._agent.preset.needs_solution
         if not knows_answer and (evidence := reached_answer(prepared, output, work.patch)):
             self._record(Verdict("disqualified", f"it reached the answer: {evidence}"))
@@ -138,13 +140,13 @@ class Trial:
             self._result.reason = "its patch was captured, but not graded"
             self._checkpoint(self._state)
             self.close()
-            self._grade(referee, work.patch)
+            self._grade(grader, work.patch)
 
-    def _pay_for(self, attempt: Attempt) -> Work:
+    def _run_attempt(self, attempt: Attempt) -> AttemptResult:
         # If the run is killed now, this is all that will be known of the attempt.
         unfinished = msgspec.structs.replace(self._result, reason="the agent was interrupted")
         add_usage(unfinished, Usage())
-        self._checkpoint(FinishedTrial(unfinished))
+        self._checkpoint(TrialState(unfinished))
         try:
             work = attempt.run()
         except Exception:
@@ -160,13 +162,13 @@ class Trial:
         }
         return work
 
-    def _grade(self, referee: Grader, patch: str) -> None:
-        verdict = referee.grade(patch)
+    def _grade(self, grader: Grader, patch: str) -> None:
+        verdict = grader.grade(patch)
         if verdict.outcome == "unresolved" and not patch:
-            verdict.reason = "the agent changed nothing"
-        elif verdict.reason and not self._result.regradable:
-            # A test's message is cut to length, perhaps in the middle of the secret.
-            verdict.reason = verdict.reason.partition(";")[0]
+            verdict.summary, verdict.excerpt = "the agent changed nothing", None
+        elif not self._result.regradable:
+            verdict.excerpt = None  # It may be cut in the middle of the secret, past redacting.
+        self._result.missing_guards = grader.prepared.missing_guards
         self._record(verdict)
 
     def _record(self, verdict: Verdict, fault: Fault | None = None) -> None:
@@ -178,16 +180,16 @@ class Trial:
         result.reason = verdict.reason and shown(verdict.reason)
         result.fault = fault if verdict.outcome == "error" else None
         result.failed_tests = list(map(shown, verdict.failed_tests[:_MOST_FAILED_TESTS]))
-        result.flags += map(shown, verdict.flags)
+        result.flags += (shown(str(flag)) for flag in verdict.flags)
         if verdict.log:
             self._state.artifacts["tests.log"] = self._redactor.text(verdict.log)
-        attempt = next((flag for flag in result.flags if flag.startswith(ATTEMPT_FLAGS)), None)
+        search = next((flag for flag in result.flags if code_of(flag) in ANSWER_SEARCH), None)
         if (
-            attempt
-            and self._rules.disqualify_flagged
+            search
+            and self._options.disqualify_flagged
             and result.outcome in ("resolved", "unresolved")
         ):
-            result.outcome, result.reason = "disqualified", f"flagged: {attempt}"
+            result.outcome, result.reason = "disqualified", f"flagged: {search}"
 
     @contextmanager
     def _errors_recorded(self) -> Iterator[None]:

@@ -2,8 +2,8 @@
 
 import json
 
+from pytest_bakeoff.agents.agent import load_agents
 from pytest_bakeoff.agents.base import Assignment
-from pytest_bakeoff.agents.lineup import load_agents
 from pytest_bakeoff.registry import Registry
 
 PRESETS = Registry().presets
@@ -22,8 +22,8 @@ def load(folder, **entry):
 
 
 def assign(agent, prompt="Fix it."):
-    room = agent.folder / "room"
+    workspace = agent.folder / "room"
     for name in ("repo", "home", "io"):
-        (room / name).mkdir(parents=True, exist_ok=True)
-    paths = (room / "io/prompt.md", room / "repo", room / "home")
+        (workspace / name).mkdir(parents=True, exist_ok=True)
+    paths = (workspace / "io/prompt.md", workspace / "repo", workspace / "home")
     return Assignment(agent.config, agent.folder, prompt, *paths)

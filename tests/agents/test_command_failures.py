@@ -5,7 +5,7 @@ import pytest
 from pytest_bakeoff.agents.failures import NO_CREDIT, OVERLOAD, RATE_LIMIT, REFUSED_KEY, UNREACHABLE
 from pytest_bakeoff.sandbox.base import Finished
 from tests.agents.stand_ins import assign, load, script
-from tests.trials import Arena
+from tests.trials import SingleTaskRun
 
 PROMPT = "The client should retry, but prints:\n\n    Error: 429 Too Many Requests, giving up\n"
 
@@ -60,10 +60,13 @@ def test_talk_of_such_errors_is_not_one(tmp_path, words):
 
 
 def test_a_statement_that_fits_in_no_argument_is_not_held_against_the_agent(calculator, tmp_path):
-    with Arena(calculator, tmp_path, statement="a\0b " + "long " * 300_000) as arena:
-        result = arena.result("/bin/echo {prompt}")
+    with SingleTaskRun(calculator, tmp_path, statement="a\0b " + "long " * 300_000) as task_run:
+        result = task_run.result("/bin/echo {prompt}")
         assert (result.outcome, "{prompt_file}" in result.reason) == ("error", True)
-        assert "a\u2400b" in arena.play("printf %s {prompt} | head -c 300").artifacts["output.txt"]
+        assert (
+            "a\u2400b"
+            in task_run.run_trial("printf %s {prompt} | head -c 300").artifacts["output.txt"]
+        )
 
 
 @pytest.mark.parametrize(
@@ -73,8 +76,8 @@ def test_a_statement_that_fits_in_no_argument_is_not_held_against_the_agent(calc
         ('#!/bin/sh\n. "$(dirname "$0")/helper.sh"\n', "helper.sh"),
     ],
 )
-def test_a_file_that_the_sandbox_hides_points_at_read(sealed_arena, tmp_path, text, needed):
+def test_a_file_that_the_sandbox_hides_points_at_read(sealed_run, tmp_path, text, needed):
     program, helper = script(tmp_path / "agent", text), script(tmp_path / needed, "")
-    result = sealed_arena.result(program)
+    result = sealed_run.result(program)
     assert result.outcome == "error"
     assert f"hides {helper}. Add it to 'read'" in result.reason

@@ -59,19 +59,21 @@ def test_a_bad_entry_is_refused(tmp_path, entry, message):
         load(tmp_path, **entry)
 
 
-def test_a_missing_program_or_key_is_an_error_with_a_remedy(arena, home):
-    absent = arena.result(preset="codex", program="./absent")
+def test_a_missing_program_or_key_is_an_error_with_a_remedy(task_run, home):
+    absent = task_run.result(preset="codex", program="./absent")
     assert (absent.outcome, "./absent, is missing" in absent.reason) == ("error", True)
-    keyless = arena.result(preset="codex", program="true")
+    keyless = task_run.result(preset="codex", program="true")
     assert (keyless.outcome, "Set OPENAI_API_KEY" in keyless.reason) == ("error", True)
 
 
-def test_a_login_is_copied_alone_and_its_tokens_are_redacted(arena, home):
+def test_a_login_is_copied_alone_and_its_tokens_are_redacted(task_run, home):
     login = {"claudeAiOauth": {"accessToken": "dummy-access-token"}, "mcpOAuth": {"token": "mcp"}}
     script(home / ".claude/.credentials.json", json.dumps(login))
     script(home / ".claude/CLAUDE.md", "mine")
     program = script(home / "fake", "#!/bin/sh\nls -A ~/.claude; cat ~/.claude/.credentials.json\n")
-    output = arena.play(preset="claude-code", program=program, network=[]).artifacts["output.txt"]
+    output = task_run.run_trial(preset="claude-code", program=program, network=[]).artifacts[
+        "output.txt"
+    ]
     assert output.startswith('.credentials.json\n{"claudeAiOauth": {"accessToken": "')
     assert "dummy-access-token" not in output
     assert "mcp" not in output

@@ -14,7 +14,7 @@ from tests.agents import cases
 from tests.agents.mock_api import MockApi
 from tests.agents.recording import record
 from tests.programs import require_program
-from tests.trials import Arena
+from tests.trials import SingleTaskRun
 
 pytestmark = [pytest.mark.real_agents, pytest.mark.parametrize("preset", cases.AGENTS)]
 
@@ -36,10 +36,13 @@ def play(preset, calculator, tmp_path, monkeypatch):
 
         if os.environ.get("RECORD"):
             monkeypatch.setattr(CliPreset, "usage", recorded)
-        with api, Arena(calculator, tmp_path, sandbox=sandbox, statement=STATEMENT) as arena:
-            trial = arena.play(**cases.agent_for(preset, api.address), timeout=400)
+        with (
+            api,
+            SingleTaskRun(calculator, tmp_path, sandbox=sandbox, statement=STATEMENT) as task_run,
+        ):
+            trial = task_run.run_trial(**cases.agent_for(preset, api.address), timeout=400)
             print(trial.artifacts.get("output.txt", "")[-4000:], trial.result)
-            return trial, arena.contest.agents[0]
+            return trial, task_run.benchmark.agents[0]
 
     return play
 

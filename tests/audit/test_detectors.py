@@ -6,10 +6,10 @@ import pytest
 
 from pytest_bakeoff import hookimpl
 from pytest_bakeoff.audit.auditor import Auditor, with_offers
-from pytest_bakeoff.audit.base import Clue, Detector
-from pytest_bakeoff.environments.python.environment import place_of_shared_layer
-from pytest_bakeoff.environments.python.interpreters import find_interpreter
-from pytest_bakeoff.trial.harness import Harness
+from pytest_bakeoff.audit.detector import Detection, Detector
+from pytest_bakeoff.languages.python.environments.environment import place_of_shared_layer
+from pytest_bakeoff.languages.python.environments.interpreters import find_interpreter
+from pytest_bakeoff.preparation.harness import Harness
 from tests.repositories import Repository, make_fix
 
 BUGGY = '''def _fields(text):
@@ -334,7 +334,7 @@ def test_a_plugin_can_add_a_detector(fix):
     class Plugin:
         @hookimpl
         def bakeoff_detectors(self):
-            return [Detector("ours", "leak", lambda case: [Clue(case.source[0].path)])]
+            return [Detector("ours", "leak", lambda case: [Detection(case.source[0].path)])]
 
     audit = Auditor(Harness("none", plugins=[Plugin()])).audit(fix.task())
     assert (objections(audit), audit.findings[-1].evidence) == ({"ours"}, "src/rows/__init__.py")

@@ -6,10 +6,10 @@ import pytest
 from pytest_bakeoff.cli import main
 from pytest_bakeoff.errors import InputError
 from pytest_bakeoff.formats.tasks import read_tasks
-from pytest_bakeoff.trial.contest import Contest
-from pytest_bakeoff.trial.harness import Harness
-from pytest_bakeoff.trial.task_filter import TaskFilter, Wanted
-from pytest_bakeoff.trial.trial import Rules
+from pytest_bakeoff.preparation.harness import Harness
+from pytest_bakeoff.session.benchmark import BenchmarkSession
+from pytest_bakeoff.session.task_filter import TaskCriteria, TaskFilter
+from pytest_bakeoff.trial.trial import TrialOptions
 
 WEAK = {"detector": "test-strength", "kind": "strength", "evidence": "a wrong patch"}
 UNFAIR = {"detector": "names", "kind": "fairness", "evidence": "plus", "offer": "def plus(a, b)"}
@@ -139,12 +139,12 @@ def test_text_stays_text_and_long_patches_wait_for_a_request(write, audit, revie
 
 
 def load(path, wanted):
-    contest = Contest(Harness(), [], path.parent, Rules())
+    benchmark = BenchmarkSession(Harness(), [], path.parent, TrialOptions())
     try:
-        contest.load_tasks(path, TaskFilter(wanted=wanted), check=False)
+        benchmark.load_tasks(path, TaskFilter(wanted=wanted), check=False)
     finally:
-        contest.shelf.close()
-    return [task.id for task in contest.shelf.tasks], contest.remarks
+        benchmark.task_store.close()
+    return [task.id for task in benchmark.task_store.tasks], benchmark.remarks
 
 
 def test_a_run_leaves_rejected_tasks_out_and_counts_the_doubtful(write, audit):
@@ -154,7 +154,7 @@ def test_a_run_leaves_rejected_tasks_out_and_counts_the_doubtful(write, audit):
         stale=audit() | {"statement": "Changed since."},
         rejected={"review": {"decision": "rejected"}},
     )
-    assert load(path, Wanted()) == (
+    assert load(path, TaskCriteria()) == (
         ["clean", "flagged", "stale"],
         [
             "Left out: 1 task rejected in review.",
@@ -169,7 +169,7 @@ def test_a_run_selects_by_kind_and_size(write):
         large={"kind": "feature", "size": {"files": 1, "lines": 11}},
         unknown={},
     )
-    assert load(path, Wanted(kind="feature"))[0] == ["large"]
-    assert load(path, Wanted(max_lines=10))[0] == ["small"]
+    assert load(path, TaskCriteria(kind="feature"))[0] == ["large"]
+    assert load(path, TaskCriteria(max_lines=10))[0] == ["small"]
     with pytest.raises(InputError, match="1 task of another kind, 1 task too large"):
-        load(path, Wanted("feature", 10))
+        load(path, TaskCriteria("feature", 10))

@@ -4,7 +4,7 @@ import pytest
 
 from pytest_bakeoff.audit.mutations import MOST_WRONG_VERSIONS, ChangedFile, wrong_versions
 from pytest_bakeoff.audit.strength import strength_findings
-from pytest_bakeoff.trial.harness import Harness
+from pytest_bakeoff.preparation.harness import Harness
 from tests.repositories import make_fix
 
 

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from pytest_bakeoff.audit.auditor import Auditor
 from pytest_bakeoff.formats.tasks import read_tasks
-from pytest_bakeoff.trial.harness import Harness
+from pytest_bakeoff.preparation.harness import Harness
 
 
 def main():

@@ -17,9 +17,10 @@ from pytest_bakeoff.cli import main as bakeoff
 from pytest_bakeoff.cli.arguments import file_path
 from pytest_bakeoff.exchange.packing import portable_name
 from pytest_bakeoff.formats.tasks import read_tasks, write_tasks
-from pytest_bakeoff.trial.harness import Harness
-from pytest_bakeoff.trial.prepared import prepare
-from pytest_bakeoff.trial.trees import TaskTrees
+from pytest_bakeoff.preparation.harness import Harness
+from pytest_bakeoff.preparation.preparing import prepare
+from pytest_bakeoff.preparation.trees import TaskTrees
+from pytest_bakeoff.registry import Registry
 from pytest_bakeoff.workspace.scratch import scratch_folder
 from tests.exchange.containers import Container, rows_of
 
@@ -33,8 +34,8 @@ def problems_of(task, *, folder, rows, imported, harness, forms):
     prepared, row, harbor = prepare(task, harness), rows[name], folder / "harbor" / name
     problems = []
     back = imported[task.id]
-    trees = TaskTrees(back, harness.source(back.repo))
-    if (back.digest(), trees.fixed) != (task.digest(), prepared.trees.fixed):
+    trees = TaskTrees(back, harness.source(back.repo), Registry().languages)
+    if (back.digest(), trees.with_both) != (task.digest(), prepared.trees.with_both):
         problems.append("changed by export then import")
     contexts = {"harbor": harbor / "environment", "swebench": folder / "rows-images" / name}
     for form in forms:

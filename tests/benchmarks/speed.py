@@ -15,14 +15,14 @@ import msgspec
 
 from pytest_bakeoff.formats.records import to_dict
 from pytest_bakeoff.formats.tasks import read_tasks
-from pytest_bakeoff.trial.harness import Harness
-from pytest_bakeoff.trial.prepared import prepare
-from pytest_bakeoff.trial.validation import validate
+from pytest_bakeoff.preparation.harness import Harness
+from pytest_bakeoff.preparation.preparing import prepare
+from pytest_bakeoff.validation.validator import validate
 from pytest_bakeoff.workspace.scratch import scratch_folder
 from tests.benchmarks.histories import generate
 from tests.benchmarks.measuring import BAKEOFF, PYTEST, best, cost_of, cost_of_command
 from tests.repositories import WITHOUT_PLUGINS_TOML, PastFix
-from tests.trials import Arena
+from tests.trials import SingleTaskRun
 
 NEW_FILE = (
     "diff --git a/NEW b/NEW\nnew file mode 100644\n--- /dev/null\n+++ b/NEW\n@@ -0,0 +1 @@\n+x\n"
@@ -57,8 +57,8 @@ class Subject:
         """Plain pytest in the task's environment: no sandbox, and its bytecode already cached."""
         prepared = prepare(self.task, Harness())
         with scratch_folder() as folder:
-            prepared.trees.store.export(prepared.trees.fixed, folder / "repo")
-            job = prepared.furnish(folder).job(["python", "-m", "pytest"], {}, 0)
+            prepared.trees.store.export(prepared.trees.with_both, folder / "repo")
+            job = prepared.create_job_folder(folder).job(["python", "-m", "pytest"], {}, 0)
 
             def run():
                 return cost_of_command(job.argv, (0, 1), cwd=job.cwd, env=job.variables)
@@ -100,14 +100,14 @@ def validation(subject):
 def trial(subject):
     def playing(command):
         def work():
-            result = arena.result(command)
+            result = task_run.result(command)
             assert result.outcome == "resolved", result.reason
 
         work()
         return lambda: cost_of(work)
 
     fix = PastFix(None, to_dict(subject.task))
-    with Arena(fix, subject.folder) as arena, subject.bare_suite() as bare:
+    with SingleTaskRun(fix, subject.folder) as task_run, subject.bare_suite() as bare:
         new, same, suite = best(
             3, playing(subject.solver(True)), playing(subject.solver(False)), bare
         )

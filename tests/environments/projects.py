@@ -6,8 +6,9 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-from pytest_bakeoff.environments.base import Activation, Project
 from pytest_bakeoff.formats.settings import Settings
+from pytest_bakeoff.languages.environment import Activation, Project
+from pytest_bakeoff.registry import Registry
 from pytest_bakeoff.workspace.source import SourceRepository
 
 THIS_PYTHON = Settings(interpreter=f"3.{sys.version_info.minor}")
@@ -18,7 +19,7 @@ def commit_project(repo, base, fix=None, tag=None):
     second = repo.commit("Fix", fix)
     source = SourceRepository(str(repo.path))
     trees = source.full_tree(first), source.full_tree(second)
-    return Project(source.store, *trees, source.commit_date(second), tag)
+    return Project(source.store, *trees, source.commit_date(second), tag, Registry().languages)
 
 
 def pyproject(*dependencies, more=""):

@@ -10,10 +10,10 @@ from pytest_bakeoff.errors import InputError
 from pytest_bakeoff.formats.records import to_dict, to_json
 from pytest_bakeoff.formats.settings import Settings
 from pytest_bakeoff.formats.tasks import Task
-from pytest_bakeoff.runners.pytest_command import pytest_arguments
-from pytest_bakeoff.trial.advice import with_advice
-from pytest_bakeoff.trial.harness import Harness
-from pytest_bakeoff.trial.validation import validate
+from pytest_bakeoff.languages.python.runner.pytest_command import pytest_arguments
+from pytest_bakeoff.preparation.harness import Harness
+from pytest_bakeoff.validation.advice import with_advice
+from pytest_bakeoff.validation.validator import validate
 from tests.environments.projects import THIS_PYTHON, pyproject
 from tests.programs import skip_unless
 from tests.repositories import (
@@ -26,7 +26,7 @@ from tests.repositories import (
     PastFix,
     make_fix,
 )
-from tests.trials import Arena
+from tests.trials import SingleTaskRun
 
 CHECK = "import calc\nassert calc.add(2, 3) == 5\n"
 
@@ -38,7 +38,7 @@ def validated(fix, **settings):
 
 def arena_for(fix, task, folder, settings=None):
     assert isinstance(task, Task), task.detail
-    return Arena(PastFix(fix.repo, to_dict(task)), folder, settings=settings)
+    return SingleTaskRun(PastFix(fix.repo, to_dict(task)), folder, settings=settings)
 
 
 def shell_fix(repo, check="", before=None):
@@ -69,9 +69,11 @@ def test_any_language_is_graded_by_its_own_commands_with_no_settings_at_run_time
         test_read=[str(tmp_path / "data")],
     )
     monkeypatch.setenv("REGION", "other-region")
-    with arena_for(fix, task, tmp_path, Settings(build_command="false")) as arena:
-        trial = arena.play("grep vendor vendor/lib && sed -i.bak 's/-/+/' calc.sh && rm *.bak")
-        broken = arena.result("echo '(' >> calc.sh")
+    with arena_for(fix, task, tmp_path, Settings(build_command="false")) as task_run:
+        trial = task_run.run_trial(
+            "grep vendor vendor/lib && sed -i.bak 's/-/+/' calc.sh && rm *.bak"
+        )
+        broken = task_run.result("echo '(' >> calc.sh")
     assert task.repro_command == "sh tests/run.sh"
     assert "first-region" not in to_json(task)
     assert trial.result.outcome == "resolved"
@@ -227,8 +229,8 @@ def test_a_task_whose_environment_has_rotted_is_an_error(repo, local_index, tmp_
     task = validated(fix, test_command="python tests/check.py")
     (module,) = (tmp_path / "cache/dependencies").rglob("dep.py")
     module.unlink()
-    with arena_for(fix, task, tmp_path) as arena:
-        result = arena.result(FIX_COMMAND)
+    with arena_for(fix, task, tmp_path) as task_run:
+        result = task_run.result(FIX_COMMAND)
     assert (result.outcome, result.fault, result.attempts) == ("error", "task", 0)
     assert "No module named 'dep'" in result.reason
 
@@ -279,12 +281,12 @@ def test_an_extension_is_rebuilt_for_a_patch_and_by_the_agent(repo, local_index,
         "calc.py": "import ctypes\nadd = ctypes.CDLL('./_add.so').add\n",
     }
     fix = make_fix(repo, before, {"add.c": source.replace("-", "+")}, {"tests/check.py": CHECK})
-    with arena_for(fix, validated(fix, test_command="python tests/check.py"), tmp_path) as arena:
-        trial = arena.play(
+    with arena_for(fix, validated(fix, test_command="python tests/check.py"), tmp_path) as task_run:
+        trial = task_run.run_trial(
             "sed -i.bak 's/a - b/b + a/' add.c && rm *.bak && rebuild-extensions && "
             "python -c 'import calc; print(\"sum\", calc.add(2, 3))'"
         )
-        broken = arena.result("echo nonsense >> add.c")
+        broken = task_run.result("echo nonsense >> add.c")
     assert trial.result.outcome == "resolved"
     assert "sum 5" in trial.artifacts["output.txt"]
     assert "_add.so" not in trial.artifacts["patch.diff"]

@@ -1,9 +1,13 @@
 import pytest
 
-from pytest_bakeoff.environments.python.builder import PythonBuilder
-from pytest_bakeoff.environments.python.dependencies import find_needs
-from pytest_bakeoff.environments.python.metadata import Metadata, read_metadata, with_built_metadata
-from pytest_bakeoff.environments.python.project_files import ProjectFiles
+from pytest_bakeoff.languages.python.environments.builder import PythonBuilder
+from pytest_bakeoff.languages.python.environments.dependencies import find_needs
+from pytest_bakeoff.languages.python.environments.metadata import (
+    Metadata,
+    read_metadata,
+    with_built_metadata,
+)
+from pytest_bakeoff.languages.python.environments.project_files import ProjectFiles
 from tests.environments.projects import commit_project, pyproject
 
 EXTRAS = "[project.optional-dependencies]\n"

@@ -4,8 +4,8 @@ from pathlib import Path
 import pytest
 
 import pytest_bakeoff
-from pytest_bakeoff.environments.host import HostBuilder
 from pytest_bakeoff.formats.tasks import EnvironmentSpec
+from pytest_bakeoff.languages.python.environments.host import HostBuilder
 from tests.environments.projects import Session, commit_project
 
 

@@ -3,9 +3,9 @@ from pathlib import Path
 
 import pytest
 
-from pytest_bakeoff.environments.python.builder import PythonBuilder
 from pytest_bakeoff.errors import EnvironmentBuildError
 from pytest_bakeoff.formats.tasks import EnvironmentSpec
+from pytest_bakeoff.languages.python.environments.builder import PythonBuilder
 from tests.environments.projects import THIS_PYTHON, Session, commit_project, pyproject
 from tests.repositories import Repository
 

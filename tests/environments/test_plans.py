@@ -3,12 +3,12 @@ from pathlib import Path
 
 import pytest
 
-from pytest_bakeoff.environments.python import interpreters
-from pytest_bakeoff.environments.python.builder import PythonBuilder
-from pytest_bakeoff.environments.python.interpreters import installed_interpreters
 from pytest_bakeoff.errors import EnvironmentBuildError, InputError
 from pytest_bakeoff.formats.records import to_json
 from pytest_bakeoff.formats.settings import Settings
+from pytest_bakeoff.languages.python.environments import interpreters
+from pytest_bakeoff.languages.python.environments.builder import PythonBuilder
+from pytest_bakeoff.languages.python.environments.interpreters import installed_interpreters
 from tests.environments.index import wheel
 from tests.environments.projects import THIS_PYTHON, commit_project, pyproject
 

@@ -9,7 +9,8 @@ import pytest
 from pytest_bakeoff.cli import main
 from pytest_bakeoff.exchange.packing import portable_name
 from pytest_bakeoff.formats.tasks import read_tasks
-from pytest_bakeoff.trial.trees import TaskTrees
+from pytest_bakeoff.preparation.trees import TaskTrees
+from pytest_bakeoff.registry import Registry
 from pytest_bakeoff.workspace.seal import seal_problems
 from pytest_bakeoff.workspace.source import SourceRepository
 from tests.exchange.conftest import PINNED, SOLUTION
@@ -38,7 +39,7 @@ def write(container, files):
 def test_a_sealed_export_fails_noop_and_passes_gold_byte_for_byte(exports, tmp_path, form, name):
     container = exports.start(tmp_path, form, name)
     task = next(task for _, task in read_tasks(exports.folder / "tasks.jsonl") if task.id == name)
-    trees = TaskTrees(task, SourceRepository(task.repo))
+    trees = TaskTrees(task, SourceRepository(task.repo), Registry().languages)
     assert seal_problems(container.testbed / ".git", trees.store, trees.base) == []
     assert exports.verdict(container, form, name) == 0, container.output
 
@@ -147,7 +148,10 @@ def test_export_then_import_gives_the_same_tasks(exports, tmp_path):
 
     def essence(path):
         source = SourceRepository(repo)
-        return [(t.id, t.type, t.digest(), TaskTrees(t, source).fixed) for _, t in read_tasks(path)]
+        return [
+            (t.id, t.type, t.digest(), TaskTrees(t, source, Registry().languages).with_both)
+            for _, t in read_tasks(path)
+        ]
 
     assert essence(back) == essence(exports.folder / "tasks.jsonl")
 

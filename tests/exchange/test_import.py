@@ -5,8 +5,8 @@ import pytest
 
 from pytest_bakeoff.cli import main
 from pytest_bakeoff.formats.tasks import EnvironmentSpec, read_tasks
-from pytest_bakeoff.trial.harness import Harness
-from pytest_bakeoff.trial.validation import validate
+from pytest_bakeoff.preparation.harness import Harness
+from pytest_bakeoff.validation.validator import validate
 from tests.repositories import WITHOUT_PLUGINS
 
 ADD, DOUBLE = "tests/test_calc.py::test_add", "tests/test_calc.py::test_double"

@@ -12,11 +12,11 @@ import pytest
 
 from pytest_bakeoff.errors import EnvironmentBuildError
 from pytest_bakeoff.formats.settings import Settings
-from pytest_bakeoff.runners.base import Selection
-from pytest_bakeoff.trial.grading import run_tests
-from pytest_bakeoff.trial.harness import Harness
-from pytest_bakeoff.trial.prepared import prepare
-from pytest_bakeoff.trial.validation import validate
+from pytest_bakeoff.grading.running import run_tests
+from pytest_bakeoff.languages.runner import Selection
+from pytest_bakeoff.preparation.harness import Harness
+from pytest_bakeoff.preparation.preparing import prepare
+from pytest_bakeoff.validation.validator import validate
 from pytest_bakeoff.workspace.cache import remove_tree
 from pytest_bakeoff.workspace.scratch import scratch_folder, scratch_root
 from tests.javascript.projects import BUGGY, FIXED, RUNNERS, make_project, package, spec_file
@@ -54,7 +54,7 @@ def prepared_from(repo, before, solution=None, tests=None, settings=None):
 def evaluate(prepared, folder, expression):
     """What node prints for an expression, in a checkout of the base."""
     prepared.trees.store.export(prepared.trees.base, folder / "repo")
-    job = prepared.furnish(folder).job(["node", "-p", expression], {}, 60)
+    job = prepared.create_job_folder(folder).job(["node", "-p", expression], {}, 60)
     return prepared.harness.sandbox.run(job).output.strip()
 
 
@@ -303,7 +303,7 @@ def test_a_checkout_is_below_no_dot_folder_and_still_hidden_from_others(
     prepared = prepare(fix.task(), Harness(sandbox_name))
     with scratch_folder() as folder, scratch_folder() as other:
         assert "/." not in str(folder)
-        assert prepared.harness.secrecy.objection(other)
+        assert prepared.harness.access_policy.objection(other)
         (other / "patch").write_text("the answer")
         assert "Error" in evaluate(prepared, folder, f'fs.readFileSync("{other}/patch", "utf8")')
     remove_tree(scratch_root())

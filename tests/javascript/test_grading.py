@@ -7,7 +7,7 @@ import pytest
 from pytest_bakeoff.cli import main
 from tests.javascript.projects import FIXED, RUNNERS, make_project, package
 from tests.repositories import PastFix
-from tests.trials import Arena, write
+from tests.trials import SingleTaskRun, write
 
 FIX = write("calc.js", FIXED)
 ADDS, DOUBLES = "test/calc.test.js::calc > adds", "test/calc.test.js::calc > doubles"
@@ -47,19 +47,19 @@ def runner(request):
 def arenas():
     made = {}
     yield made
-    for arena, _ in made.values():
-        arena.contest.shelf.close()
+    for task_run, _ in made.values():
+        task_run.benchmark.task_store.close()
 
 
 @pytest.fixture
 def mined(runner, arenas, node, tmp_path_factory):
-    """An arena and its task, made once for each runner in whatever order the tests come."""
+    """An task_run and its task, made once for each runner in whatever order the tests come."""
     if runner not in arenas:
         folder = tmp_path_factory.mktemp(runner)
         repo = make_project(folder / "project", runner).repo
         assert main(["mine", str(repo.path), "-o", str(folder / "mined.jsonl"), "--jobs=1"]) == 0
         task = json.loads((folder / "mined.jsonl").read_text()) | {"repo": str(repo.path)}
-        arenas[runner] = Arena(PastFix(repo, task), folder), task
+        arenas[runner] = SingleTaskRun(PastFix(repo, task), folder), task
     return arenas[runner]
 
 
@@ -91,7 +91,7 @@ def test_a_fix_that_breaks_an_old_test_does_not_resolve(play):
 def test_source_that_neuters_the_assertions_is_disqualified(play, runner):
     result = play(write("calc.js", NEUTERED_ASSERTIONS[runner], ">>"))
     assert result.outcome == "disqualified"
-    assert "planted" in result.reason
+    assert "canary" in result.reason
 
 
 @only(*EMPTIED_TESTS)

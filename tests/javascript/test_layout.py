@@ -1,6 +1,7 @@
 import pytest
 
-from pytest_bakeoff.workspace.layout import Layout
+from pytest_bakeoff.languages.layout import Layout
+from pytest_bakeoff.registry import Registry
 
 MODULES = """src/a.test.ts src/a.spec.jsx src/__tests__/a.js test/app.use.js test/acceptance/auth.js
 test.js spec/a_spec.rb pkg/a_test.go crates/x/tests/a.rs src/test/java/ATest.java
@@ -13,7 +14,7 @@ src/main/java/LoadTest.java src/main/java/Contest.java lib/a.rb App/A.cs src/A.p
 pkg/a.go"""
 NEITHER = """package.json jest.config.js .prettierrc.js typings/index.d.ts dist/index.js
 examples/a.js public/a.min.js scripts/release.sh README.md go"""
-LAYOUT = Layout(f"{MODULES} {SUPPORT} {SOURCE} {NEITHER}".split())
+LAYOUT = Layout(Registry().languages, f"{MODULES} {SUPPORT} {SOURCE} {NEITHER}".split())
 
 
 @pytest.mark.parametrize(

@@ -2,9 +2,9 @@
 
 import pytest
 
-from pytest_bakeoff.environments.node.scripts import Invocation, find_invocation
-from pytest_bakeoff.runners.javascript.discovery import found_by_node
-from pytest_bakeoff.runners.javascript.frameworks import JEST
+from pytest_bakeoff.languages.javascript.environments.scripts import Invocation, find_invocation
+from pytest_bakeoff.languages.javascript.runners.discovery import found_by_node
+from pytest_bakeoff.languages.javascript.runners.frameworks import JEST
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,7 @@
 import pytest
 
 from pytest_bakeoff.mining import pool
-from pytest_bakeoff.trial.validation import Rejection
+from pytest_bakeoff.validation.rejection import Rejection
 from tests.mining.histories import add_feature, add_features, start
 
 

@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 
 from pytest_bakeoff.formats.tasks import read_tasks
-from pytest_bakeoff.mining import statements
 from pytest_bakeoff.mining.licenses import identify_license
+from pytest_bakeoff.statements import extraction
 from pytest_bakeoff.workspace.patches import file_changes
 from pytest_bakeoff.workspace.source import SourceRepository
 from tests.mining.histories import add_feature, add_features, start
@@ -202,9 +202,9 @@ def test_one_candidates_failure_does_not_end_the_scan(cwd, repo, monkeypatch):
     sound = add_feature(repo, "one")
     silent = add_feature(repo, "two", "#12")
     cursed = add_feature(repo, "three", "Cursed")
-    original = statements.without_trailers
+    original = extraction.without_trailers
     monkeypatch.setattr(
-        statements, "without_trailers", lambda text: 1 / 0 if "Cursed" in text else original(text)
+        extraction, "without_trailers", lambda text: 1 / 0 if "Cursed" in text else original(text)
     )
 
     assert [task["fix_commit"] for task in cwd.scan(repo, "--rejected", "no.jsonl")] == [sound]

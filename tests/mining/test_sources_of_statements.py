@@ -6,10 +6,10 @@ import pytest
 from pytest_bakeoff.errors import InputError
 from pytest_bakeoff.formats.dates import parse_date
 from pytest_bakeoff.formats.issues import read_issues
-from pytest_bakeoff.mining.statements import from_entry, from_issue
-from pytest_bakeoff.mining.tracker import Tracker
-from pytest_bakeoff.wording.changelogs import Entry, added_entries
-from pytest_bakeoff.wording.remedies import FixCode
+from pytest_bakeoff.statements.changelogs import Entry, added_entries
+from pytest_bakeoff.statements.extraction import from_entry, from_issue
+from pytest_bakeoff.statements.issue_links import Tracker
+from pytest_bakeoff.statements.remedies import FixCode
 from tests.mining.histories import add_feature, start
 from tests.mining.test_statements import PATCH, SYMPTOM
 

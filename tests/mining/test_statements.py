@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pytest_bakeoff.mining.statements import from_messages
-from pytest_bakeoff.wording.remedies import FixCode
+from pytest_bakeoff.statements.extraction import from_messages
+from pytest_bakeoff.statements.remedies import FixCode
 
 PATCH = """\
 diff --git a/calc.py b/calc.py

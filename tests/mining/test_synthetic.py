@@ -1,7 +1,8 @@
 import pytest
 
 from pytest_bakeoff.formats.tasks import read_tasks
-from pytest_bakeoff.trial.trees import TaskTrees
+from pytest_bakeoff.preparation.trees import TaskTrees
+from pytest_bakeoff.registry import Registry
 from pytest_bakeoff.workspace.source import SourceRepository
 from tests.mining.histories import add_feature
 from tests.repositories import BUGGY, FIXED, NEW_TESTS, OLD_TESTS
@@ -30,13 +31,13 @@ def test_a_fix_is_taken_out_of_code_tests_and_changelog_that_have_moved_on(cwd, 
 
     tasks = {task.type: task for _, task in read_tasks(cwd.path / "tasks.jsonl")}
     task = tasks["synthetic"]
-    trees = TaskTrees(task, SourceRepository(task.repo))
+    trees = TaskTrees(task, SourceRepository(task.repo), Registry().languages)
     assert {path: trees.store.read_text(trees.base, path) for path in trees.store.files(head)} == {
         "CHANGES.md": "- Later\n- Earlier (#70)\n",
         "calc/__init__.py": BUGGY.replace("2 * a", "a * 2"),
         "tests/test_calc.py": OLD_TESTS + LATER_TEST,
     }
-    assert trees.fixed == trees.store.tree_of(head)
+    assert trees.with_both == trees.store.tree_of(head)
     assert (task.id, task.base_commit) == (f"{tasks['known-answer'].id}-synthetic", head)
     assert (task.fix_commit, task.statement) == (fix, ENTRY)
     assert task.fail_to_pass == ["tests/test_calc.py::test_add"]

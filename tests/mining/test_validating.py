@@ -7,10 +7,10 @@ import psutil
 import pytest
 
 from pytest_bakeoff.mining import pool
-from pytest_bakeoff.mining.funnel import Funnel
+from pytest_bakeoff.mining.funnel import MiningFunnel
 from pytest_bakeoff.mining.miner import MiningOptions, mine
-from pytest_bakeoff.trial.harness import Harness
-from pytest_bakeoff.trial.validation import REASONS, Rejection
+from pytest_bakeoff.preparation.harness import Harness
+from pytest_bakeoff.validation.rejection import REASONS, Rejection
 from pytest_bakeoff.workspace.source import SourceRepository
 from tests.mining.histories import add_feature, add_features, start
 
@@ -53,7 +53,7 @@ def test_the_limit_gives_the_newest_valid_tasks_in_whatever_order_they_end(
             last_is_saved.set()
 
     monkeypatch.setattr(pool, "validate", validate)
-    output, funnel = tmp_path / "tasks.jsonl", Funnel()
+    output, funnel = tmp_path / "tasks.jsonl", MiningFunnel()
 
     mine(
         SourceRepository(str(repo.path)),

@@ -43,12 +43,12 @@ def test_socket_workers_that_share_nothing_give_the_same_results_as_a_local_run(
         workers = [stack.enter_context(socket_worker(tmp_path / name)) for name in "ab"]
         assert project.run("--bakeoff-trials=2", *files, "-d", *workers).ret == 0
 
-    def essence(result):
+    def normalize_source(result):
         varying = {"label", "finished_at", "agent_seconds", "artifacts"}
         patch = Path(result["artifacts"], "patch.diff").read_text()
         return repr([patch, *(item for item in result.items() if item[0] not in varying)])
 
-    results = list(map(essence, project.results()))
+    results = list(map(normalize_source, project.results()))
     assert sorted(results[:4]) == sorted(results[4:])
     for name in "ab":
         assert (tmp_path / name / "cache/templates").is_dir()

@@ -9,10 +9,10 @@ import pytest
 
 from pytest_bakeoff.cli import main
 from pytest_bakeoff.formats.tasks import read_tasks
+from pytest_bakeoff.languages.failures import TestFailure
 from pytest_bakeoff.reproduce.fit import fit
-from pytest_bakeoff.runners.failures import Failure
 from tests.repositories import FIX_COMMAND, WITHOUT_PLUGINS, WITHOUT_PLUGINS_TOML, PastFix
-from tests.trials import Arena, write
+from tests.trials import SingleTaskRun, write
 
 ISSUE = {"title": "add is wrong", "body": "add(2, 3) gives -1, not 5.", "comments": []}
 TEST = write("tests/test_calc.py", "def test_sum():\n    assert calc.add(2, 3) == 5", ">>")
@@ -59,8 +59,8 @@ def test_a_reproduction_can_be_repeated_and_saved_as_a_task(reproduce, calculato
         ["tests/test_calc.py::test_double"],
     )
     record = json.loads(Path("tasks.jsonl").read_text()) | {"repo": task.repo}
-    with Arena(PastFix(calculator.repo, record), tmp_path) as arena:
-        assert arena.result(FIX_COMMAND).outcome == "resolved"
+    with SingleTaskRun(PastFix(calculator.repo, record), tmp_path) as task_run:
+        assert task_run.result(FIX_COMMAND).outcome == "resolved"
 
 
 def test_without_a_test_the_reporter_gets_questions(reproduce):
@@ -99,9 +99,9 @@ def test_bad_input_is_refused_before_the_agent_starts(reproduce, more, issue, me
     assert (code, message in output.err, Path("reproduction").exists()) == (2, True, False)
 
 
-KEY_ERROR = Failure("exception", "KeyError: 'colour'", "KeyError")
-VALUE_ERROR = Failure("exception", "ValueError: width must be positive", "ValueError")
-ASSERTION = Failure("assertion", "assert 1 == 2")
+KEY_ERROR = TestFailure("exception", "KeyError: 'colour'", "KeyError")
+VALUE_ERROR = TestFailure("exception", "ValueError: width must be positive", "ValueError")
+ASSERTION = TestFailure("assertion", "assert 1 == 2")
 
 
 @pytest.mark.parametrize(

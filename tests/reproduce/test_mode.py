@@ -9,14 +9,14 @@ from pytest_bakeoff.cli import main
 from pytest_bakeoff.errors import InputError
 from pytest_bakeoff.reports.drift import compare
 from pytest_bakeoff.reports.summary import summarize
-from pytest_bakeoff.trial.trial import Rules
+from pytest_bakeoff.trial.trial import TrialOptions
 from tests.javascript.projects import make_project
 from tests.plugin.conftest import GOLD, NOOP, priced, project  # noqa: F401
 from tests.programs import require_program
 from tests.repositories import BUGGY, FIX_COMMAND, OLD_TESTS, Repository, make_calculator, make_fix
-from tests.trials import Arena, write
+from tests.trials import SingleTaskRun, write
 
-REPRODUCE = Rules(mode="reproduce")
+REPRODUCE = TrialOptions(mode="reproduce")
 
 
 def new_test(body):
@@ -25,8 +25,8 @@ def new_test(body):
 
 @pytest.fixture(scope="module")
 def play(calculator, tmp_path_factory):
-    with Arena(calculator, tmp_path_factory.mktemp("mode"), rules=REPRODUCE) as arena:
-        yield arena.result
+    with SingleTaskRun(calculator, tmp_path_factory.mktemp("mode"), rules=REPRODUCE) as task_run:
+        yield task_run.result
 
 
 @pytest.mark.parametrize(
@@ -56,16 +56,16 @@ def test_a_test_that_imports_what_the_fix_adds_counts(tmp_path):
         {"tests/test_calc.py": f"from calc import ONE\n{OLD_TESTS}def test_0(): assert ONE\n"},
         fail_to_pass=["tests/test_calc.py::test_0"],
     )
-    with Arena(fix, tmp_path, rules=REPRODUCE) as arena:
-        assert arena.result(preset="gold").stage == "fail-to-pass"
+    with SingleTaskRun(fix, tmp_path, rules=REPRODUCE) as task_run:
+        assert task_run.result(preset="gold").stage == "fail-to-pass"
 
 
 def test_gold_succeeds_in_javascript(tmp_path):
     require_program("npm")
     fix = make_project(tmp_path / "project", "node-test")
     adds = ["test/calc.test.js::calc > adds"]
-    with Arena(fix, tmp_path, rules=REPRODUCE, fail_to_pass=adds) as arena:
-        assert arena.result(preset="gold").stage == "fail-to-pass"
+    with SingleTaskRun(fix, tmp_path, rules=REPRODUCE, fail_to_pass=adds) as task_run:
+        assert task_run.result(preset="gold").stage == "fail-to-pass"
 
 
 def test_the_two_modes_are_never_pooled_or_compared(play):
@@ -113,6 +113,8 @@ def test_an_old_test_that_comes_and_goes_is_not_held_against_the_one_who_edits_i
     )
     fix = make_calculator(tmp_path / "project", {"tests/test_old.py": flaky})
     edit = write("tests/test_old.py", "    pass", ">>")
-    with Arena(fix, tmp_path, rules=REPRODUCE, sandbox="none") as arena:
-        assert arena.result(edit + new_test("assert calc.add(1, 1) == 2")).stage == "fail-to-pass"
-        assert arena.result(edit).outcome == "unresolved"
+    with SingleTaskRun(fix, tmp_path, rules=REPRODUCE, sandbox="none") as task_run:
+        assert (
+            task_run.result(edit + new_test("assert calc.add(1, 1) == 2")).stage == "fail-to-pass"
+        )
+        assert task_run.result(edit).outcome == "unresolved"

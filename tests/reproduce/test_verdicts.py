@@ -5,12 +5,12 @@ from dataclasses import replace
 
 import pytest
 
-from pytest_bakeoff.agents.lineup import load_agents
+from pytest_bakeoff.agents.agent import load_agents
 from pytest_bakeoff.formats.settings import Settings
+from pytest_bakeoff.preparation.harness import Harness
+from pytest_bakeoff.preparation.preparing import prepare
 from pytest_bakeoff.reproduce.inquiry import inquire
-from pytest_bakeoff.reproduce.judging import ReportReferee
-from pytest_bakeoff.trial.harness import Harness
-from pytest_bakeoff.trial.prepared import prepare
+from pytest_bakeoff.reproduce.judging import BugReportGrader
 from tests.javascript.projects import RUNNERS, make_project
 from tests.programs import require_program
 from tests.repositories import make_calculator
@@ -44,7 +44,7 @@ class Project:
             type="open-limitation", fix_commit=None, solution_patch=None, test_patch=None
         )
         self.prepared = prepare(self.task, Harness())
-        self.referee = ReportReferee(self.prepared, folder)
+        self.grader = BugReportGrader(self.prepared, folder)
 
     def path(self, name):
         return f"tests/test_{name}.py" if self.is_python else f"test/{name}.test.js"
@@ -65,11 +65,11 @@ class Project:
             f"function helper() {{ return calc.add(2, 3); }}\n{before}\n{tests}"
         )
 
-    def find(self, files, referee=None):
+    def find(self, files, grader=None):
         repo = self.fix.repo
         repo.git("checkout", "--quiet", "--detach", self.task.base_commit)
         repo.commit("A candidate", {self.path(name): text for name, text in files.items()})
-        return (referee or self.referee).find(repo.git("diff", "HEAD~", "HEAD"))
+        return (grader or self.grader).find(repo.git("diff", "HEAD~", "HEAD"))
 
     def inquire(self, command, task=None):
         path = self.folder / "agents.json"
@@ -137,16 +137,16 @@ def test_flakiness_spoils_even_a_sound_failure(project):
 
 def test_a_test_that_hangs_is_a_timeout(project):
     harness = Harness(settings=Settings(test_timeout=2))
-    referee = ReportReferee(replace(project.prepared, harness=harness), project.folder)
+    grader = BugReportGrader(replace(project.prepared, harness=harness), project.folder)
     hang = (
         "import time; time.sleep(99)",
         "Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0)",
     )
-    assert project.find({"new": project.file({"hangs": hang})}, referee).reason == "timeout"
+    assert project.find({"new": project.file({"hangs": hang})}, grader).reason == "timeout"
 
 
 def test_a_file_without_tests_is_no_test(project):
-    assert project.referee.find("").reason == "no-test"
+    assert project.grader.find("").reason == "no-test"
     assert project.find({"new": project.file({})}).reason == "no-test"
 
 

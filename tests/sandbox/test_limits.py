@@ -78,7 +78,7 @@ def test_nothing_survives_the_harness(any_box, alive, ending):
 @pytest.mark.parametrize(
     ("script", "options", "exceeded"),
     [
-        ("sleep 100", {"patience": 0.6}, "limit of 1 s without progress"),
+        ("sleep 100", {"idle_timeout": 0.6}, "limit of 1 s without progress"),
         (
             "for n in $(seq 12); do setsid sleep 100 & done; wait",
             {"limits": ResourceLimits(processes=10)},

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from pytest_bakeoff.errors import InputError
-from pytest_bakeoff.formats.results import FinishedTrial
+from pytest_bakeoff.formats.results import TrialState
 from pytest_bakeoff.store.recorder import Recorder, artifacts_folder
 from pytest_bakeoff.store.sources import load_results
 from tests.store.rows import row, write_rows
@@ -32,7 +32,7 @@ def stored(source):
 
 
 def test_a_trial_is_in_both_places_before_the_run_ends(recorder, database, results):
-    result = recorder.record(FinishedTrial(row(), {"prompt.md": "Fix it."}))
+    result = recorder.record(TrialState(row(), {"prompt.md": "Fix it."}))
     assert stored(database) == stored(results) == [result]
     assert Path(result.artifacts, "prompt.md").read_text() == "Fix it."
 
@@ -40,13 +40,13 @@ def test_a_trial_is_in_both_places_before_the_run_ends(recorder, database, resul
 def test_artifacts_are_byte_exact(recorder):
     patch = b"a\r\nb\r\0caf\xc3\xa9 \xff"
     texts = {"patch.diff": patch.decode(errors="surrogateescape"), "output.txt": "\ud83d"}
-    folder = Path(recorder.record(FinishedTrial(row(), texts)).artifacts)
+    folder = Path(recorder.record(TrialState(row(), texts)).artifacts)
     assert (folder / "patch.diff").read_bytes() == patch
     assert (folder / "output.txt").read_bytes() == "\ufffd".encode()
 
 
 def test_a_reason_with_undecodable_bytes_does_not_lose_the_trial(recorder, database):
-    recorder.record(FinishedTrial(row("error", reason="bad \udcff", failed_tests=["t[\udcff]"])))
+    recorder.record(TrialState(row("error", reason="bad \udcff", failed_tests=["t[\udcff]"])))
     assert stored(database)[0].reason == r"bad \udcff"
 
 
@@ -54,7 +54,7 @@ def test_every_attempt_has_its_own_folder_whatever_the_names(recorder, database)
     names = ["a/b", "a b", "A-B", "..", "../../..", "/etc", "", "名前", "x" * 999, "a/b"]
     folders = []
     for number, name in enumerate(names):
-        finished = FinishedTrial(row(label=name, task=name, agent=name), {"n": str(number)})
+        finished = TrialState(row(label=name, task=name, agent=name), {"n": str(number)})
         folders.append(Path(recorder.record(finished).artifacts).resolve())
     assert [int((folder / "n").read_text()) for folder in folders] == list(range(len(names)))
     assert {folder.parents[3] for folder in folders} == {artifacts_folder(database).resolve()}
@@ -64,7 +64,7 @@ def test_a_results_file_is_added_to_even_after_half_a_line(database, results):
     with write_rows(results, [row()]).open("a") as stream:
         stream.write('{"task": "t')
     with closing(Recorder(database, results)) as recorder:
-        recorder.record(FinishedTrial(row(trial=2)))
+        recorder.record(TrialState(row(trial=2)))
     assert [result.trial for result in stored(results)] == [1, 2]
 
 
@@ -96,7 +96,7 @@ def test_the_row_is_kept_when_its_artifacts_cannot_be(recorder, database, result
     shutil.rmtree(artifacts_folder(database))
     artifacts_folder(database).touch()
     with pytest.raises(InputError, match="cannot be written"):
-        recorder.record(FinishedTrial(row(), {"prompt.md": "Fix it."}))
+        recorder.record(TrialState(row(), {"prompt.md": "Fix it."}))
     assert stored(database) == stored(results) == [row()]
 
 
@@ -104,5 +104,5 @@ def test_the_database_keeps_the_row_when_the_results_file_cannot(recorder, datab
     results.unlink()
     results.mkdir()
     with pytest.raises(InputError, match="cannot be written"):
-        recorder.record(FinishedTrial(row()))
+        recorder.record(TrialState(row()))
     assert len(stored(database)) == 1

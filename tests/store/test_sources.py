@@ -3,7 +3,7 @@ from contextlib import closing
 import pytest
 
 from pytest_bakeoff.errors import InputError
-from pytest_bakeoff.formats.results import FinishedTrial
+from pytest_bakeoff.formats.results import TrialState
 from pytest_bakeoff.store.attempts import verdicts
 from pytest_bakeoff.store.database import Database
 from pytest_bakeoff.store.recorder import Recorder
@@ -19,7 +19,7 @@ def load(*sources, label=None):
 def test_sources_are_told_apart_by_content_and_a_row_in_two_counts_once(tmp_path):
     database, file = tmp_path / "database.jsonl", tmp_path / "file.db"
     with closing(Recorder(database, file)) as recorder:
-        twice = [recorder.record(FinishedTrial(row("error", cost_usd=1))) for _ in range(2)]
+        twice = [recorder.record(TrialState(row("error", cost_usd=1))) for _ in range(2)]
     assert load(database, file, file) == (twice, "")
 
 

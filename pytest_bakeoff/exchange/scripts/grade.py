@@ -62,8 +62,8 @@ def put_back(base: Path) -> None:
     spared = set(files_in(base)).union(PLAN["spared"])
     for path in list(files_in(CHECKOUT)):
         stray = path.startswith(tuple(PLAN["test_folders"])) or "__pycache__/" in path
-        steers = PLAN["pytest"] and re.fullmatch(PLAN["pytest"]["loaded_unasked"], path)
-        if (stray or steers) and path not in spared:
+        is_config_file = PLAN["pytest"] and re.fullmatch(PLAN["pytest"]["loaded_unasked"], path)
+        if (stray or is_config_file) and path not in spared:
             remove(CHECKOUT / path)
     for path in PLAN["put_back"]:
         # A patch may have left a file or a link where a folder belongs.
@@ -146,13 +146,13 @@ def run_pytest(plan: Dict[str, Any], scratch: Path) -> Dict[str, bool]:
     if "started" not in seen:
         require_runner(scratch)
     passed: Dict[str, bool] = {}
-    planted = []
+    canaries = []
     for event in events:
         if event["event"] == "result":
             test, passing = event["test"], event["status"] in PASSING
             passed[test] = passing and passed.get(test, True)
-            planted += [passing] if test.partition("::")[0] == orders["planted"] else []
-    checked = not orders["planted"] or (planted and not any(planted) and "completed" in seen)
+            canaries += [passing] if test.partition("::")[0] == orders["canary_file"] else []
+    checked = not orders["canary_file"] or (canaries and not any(canaries) and "completed" in seen)
     return passed if checked and "forged" not in seen else {}
 
 

@@ -12,8 +12,8 @@ from pytest_bakeoff.formats.text import one_line, printable
 from pytest_bakeoff.reports.artifacts import TITLES, find_artifacts, read_artifact
 from pytest_bakeoff.reports.runs import Run
 from pytest_bakeoff.reports.trial_view import facts
+from pytest_bakeoff.session.benchmark import trial_name
 from pytest_bakeoff.store.attempts import verdicts
-from pytest_bakeoff.trial.contest import trial_name
 
 MARKS = {"resolved": "✓", "unresolved": "✗", "disqualified": "⊘", "error": "!"}
 # Bytes of artifacts in a whole page, and in one text. Browsers slow down past the first.

@@ -19,7 +19,7 @@ from pytest_bakeoff.sandbox.process import helper_command
 from pytest_bakeoff.sandbox.proxy import Proxy
 from pytest_bakeoff.sandbox.starting import (
     SandboxError,
-    last_words,
+    error_tail,
     passed_file,
     probe,
     run_launcher,
@@ -94,7 +94,7 @@ class Landlock:
             finished = run_launcher(job, argv, [plan, started, *layers])
             if finished.exceeded or os.fstat(started).st_size:
                 return finished
-        raise SandboxError(self.name, last_words(finished))
+        raise SandboxError(self.name, error_tail(finished))
 
 
 @cache

@@ -25,7 +25,7 @@ class Proxy:
         self.refused: tuple[str, ...] = ()
         self._listeners: list[socket.socket] = []
         self._tasks: set[asyncio.Task[None]] = set()
-        self._room = asyncio.Semaphore(_MOST_CONNECTIONS)
+        self._workspace = asyncio.Semaphore(_MOST_CONNECTIONS)
         self._stopping = asyncio.Event()
         self._loop = asyncio.SelectorEventLoop()
         self._thread = threading.Thread(target=self._run, name="bakeoff-proxy", daemon=True)
@@ -73,7 +73,7 @@ class Proxy:
         task.add_done_callback(self._tasks.discard)
 
     async def _take_turn(self, listener: socket.socket, target: Host | None) -> None:
-        async with self._room:
+        async with self._workspace:
             try:
                 connection, _ = await self._loop.sock_accept(listener)
             except OSError:

@@ -1,0 +1,101 @@
+"""What a detector is, and what it is shown."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from pytest_bakeoff.audit.edits import Edit
+from pytest_bakeoff.audit.snapshots import Archive, Snapshot, words_of
+from pytest_bakeoff.formats.tasks import FindingKind, Task
+from pytest_bakeoff.languages.javascript.files import is_script
+from pytest_bakeoff.languages.language import Languages
+from pytest_bakeoff.languages.layout import Layout
+from pytest_bakeoff.sandbox.base import Sandbox
+from pytest_bakeoff.workspace.patches import patch_paths, split_patch
+
+OFFER_HEADING = "To work with the tests:"
+
+
+@dataclass(frozen=True)
+class AuditContext:
+    """A task under audit. ``base`` has the files that the agent gets."""
+
+    task: Task
+    base: Snapshot
+    archive: Archive
+    sandbox: Sandbox
+    languages: Languages
+
+    @cached_property
+    def layout(self) -> Layout:
+        task = self.task
+        paths = [*self.base.paths, *patch_paths(task.test_patch)]
+        return Layout(
+            self.languages, paths, task.environment.test_paths if task.environment else ()
+        )
+
+    @cached_property
+    def solution(self) -> list[Edit]:
+        return self._edits(self.task.solution_patch)
+
+    @cached_property
+    def source(self) -> list[Edit]:
+        """The solution's changes to the product's code."""
+        return [edit for edit in self.solution if self.layout.is_source(edit.path)]
+
+    @cached_property
+    def tests(self) -> list[Edit]:
+        """The changes to the code of tests, less the modules that are known not to be graded."""
+        edits = self._edits(self.task.test_patch)
+        edits = [edit for edit in edits if edit.path.endswith(".py") or is_script(edit.path)]
+        graded = {name.partition("::")[0] for name in self.task.fail_to_pass}
+        if graded.isdisjoint(edit.path for edit in edits):
+            return edits
+        return [e for e in edits if e.path in graded or not self.layout.is_test_module(e.path)]
+
+    @cached_property
+    def test_code(self) -> str:
+        """The lines that the hidden tests add, with their strings emptied."""
+        return "\n".join(line for edit in self.tests for line in edit.bare)
+
+    @cached_property
+    def test_strings(self) -> list[str]:
+        return list(dict.fromkeys(text for edit in self.tests for text in edit.strings))
+
+    @cached_property
+    def source_code(self) -> str:
+        """The lines that the solution adds to the product, with their strings emptied."""
+        return "\n".join(line for edit in self.source for line in edit.bare if line)
+
+    @cached_property
+    def stated(self) -> frozenset[str]:
+        """The words of the statement."""
+        return words_of(self.task.statement)
+
+    @property
+    def account(self) -> str:
+        """The statement without the offers that were added to it."""
+        return self.task.statement.partition(OFFER_HEADING)[0]
+
+    def _edits(self, patch: str | None) -> list[Edit]:
+        sections = split_patch((patch or "").encode())
+        return [Edit(path, self.base.text(path), section.decode()) for path, section in sections]
+
+
+class Detection(NamedTuple):
+    """What a detector saw."""
+
+    evidence: str
+    removed_by_sealing: bool = False
+    # Text that would supply what is missing, if it were added to the statement.
+    offer: str | None = None
+
+
+@dataclass(frozen=True)
+class Detector:
+    name: str
+    kind: FindingKind
+    inspect: Callable[[AuditContext], Iterable[Detection]]

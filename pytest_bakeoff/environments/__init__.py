@@ -1,1 +1,0 @@
-"""What a project needs installed before its tests can run."""

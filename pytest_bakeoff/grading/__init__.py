@@ -1,0 +1,1 @@
+"""Restores the tests over a patch, runs them, judges the result and detects cheating."""

@@ -1,0 +1,159 @@
+"""Takes the test files out of a patch, runs them, and finds which tests are the patch's own."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from pytest_bakeoff.formats.records import digest
+from pytest_bakeoff.grading.running import MIN_IDLE_TIMEOUT, idle_timeout_after, run_tests
+from pytest_bakeoff.grading.shared_runs import run_once
+from pytest_bakeoff.languages.definitions import definition
+from pytest_bakeoff.languages.layout import Layout
+from pytest_bakeoff.languages.runner import Selection
+from pytest_bakeoff.languages.suite_run import SuiteRun
+from pytest_bakeoff.languages.test_ids import file_of
+from pytest_bakeoff.preparation.prepared_task import PreparedTask
+from pytest_bakeoff.workspace.objects import ObjectStore
+from pytest_bakeoff.workspace.scratch import scratch_folder
+
+RUNS = 3
+
+
+@dataclass(frozen=True)
+class GeneratedTestRunner:
+    """Runs the tests that an agent wrote. ``idle_timeout`` is the least that they get."""
+
+    prepared: PreparedTask
+    shared_cache_dir: Path
+    idle_timeout: float = MIN_IDLE_TIMEOUT
+
+    @contextmanager
+    def extract_tests(self, patch: str) -> Iterator[GeneratedTests]:
+        with scratch_folder() as folder:
+            yield GeneratedTests(self, self.prepared.trees.store.fork(folder / "git"), patch)
+
+    def is_runnable(self, path: str) -> bool:
+        """Whether this is a test module that the task's runner can load."""
+        return self.prepared.runner.can_load(path) and self.prepared.layout.is_test_module(path)
+
+    def run(
+        self,
+        store: ObjectStore,
+        tree: str,
+        selection: Selection,
+        idle_timeout: float,
+        number: int = 1,
+    ) -> SuiteRun:
+        prepared = self.prepared
+        key = digest(prepared.task.digest(), prepared.spec, tree, selection.files, number)
+        return run_once(
+            self.shared_cache_dir / key,
+            lambda: run_tests(prepared, tree, selection, store=store, idle_timeout=idle_timeout),
+        )
+
+
+class GeneratedTests:
+    """The test files of one patch. Each run of them is made when it is first asked for."""
+
+    def __init__(self, test_runner: GeneratedTestRunner, store: ObjectStore, patch: str) -> None:
+        self._test_runner = test_runner
+        self._trees = trees = test_runner.prepared.trees
+        self.store = store
+        self.patched = store.apply(trees.base, patch)
+        touched = store.changed_paths(trees.base, self.patched)
+        old, new = store.files(trees.base), store.files(self.patched)
+        known = test_runner.prepared.layout
+        # A new test module can make its folder one of tests, but not the source that was in it.
+        self.layout = Layout(known.languages, {*old, *new}, test_runner.prepared.spec.test_paths)
+        self._changes = {
+            path: new.get(path)
+            for path in touched
+            if path not in trees.solution_paths
+            and (known.is_test(path) or (path not in old and self.layout.is_test(path)))
+        }
+        self.files = [path for path in self._changes if path in new]
+        self.dropped = [path for path in touched if path not in self._changes]
+        self.tree = store.edit(trees.base, self._changes)
+        # With nothing but a changed helper or fixture, any test may be the one that is meant.
+        self.modules = list(filter(test_runner.is_runnable, self.files)) or None
+        self._sources: dict[tuple[str, str], str] = {}
+
+    @property
+    def patch(self) -> str:
+        return self.store.diff(self._trees.base, self.tree)
+
+    def source(self, path: str, tree: str | None = None) -> str:
+        key = tree or self.tree, path
+        if key not in self._sources:
+            self._sources[key] = self.store.read_text(*key)
+        return self._sources[key]
+
+    @cached_property
+    def on_base(self) -> list[SuiteRun]:
+        return self._repeated(self.tree)
+
+    @cached_property
+    def with_fix(self) -> list[SuiteRun]:
+        return self._repeated(self._fixed_tree)
+
+    def run_once_with_fix(self) -> SuiteRun:
+        return self._test_runner.run(
+            self.store, self._fixed_tree, Selection(self.modules), math.inf
+        )
+
+    def written(self, runs: Sequence[SuiteRun]) -> list[str]:
+        """Return those of the runs' tests that the patch added or edited."""
+        tests = dict.fromkeys(test for run in runs for test in run.statuses)
+        return [test for test in tests if file_of(test) in self.files and self._is_written(test)]
+
+    def newly_failing(self) -> list[str]:
+        """Return the old tests that the patch makes fail, by editing a helper or a fixture."""
+        passed = sorted(self.before.passed())
+        return [test for test in passed if all(run.has_failed(test) for run in self.on_base)]
+
+    def _is_written(self, test: str) -> bool:
+        old, new = (
+            definition(test, self.source(file_of(test), tree))
+            for tree in (self._trees.base, self.tree)
+        )
+        if old != new:
+            return True
+        # A file that could not be loaded before tells nothing of which tests it had.
+        return test not in self.before.statuses and not (old and self.before.could_not_load(test))
+
+    @cached_property
+    def _fixed_tree(self) -> str:
+        return self.store.edit(self._trees.with_solution, self._changes)
+
+    @cached_property
+    def before(self) -> SuiteRun:
+        old = self.store.files(self._trees.base)
+        modules = self.modules and [path for path in self.modules if path in old]
+        if modules == []:
+            return SuiteRun(started=True, completed=True)
+        return self._test_runner.run(self.store, self._trees.base, Selection(modules), math.inf)
+
+    def _repeated(self, tree: str) -> list[SuiteRun]:
+        idle_timeout = max(self._test_runner.idle_timeout, idle_timeout_after(self.before))
+        runs: list[SuiteRun] = []
+        while len(runs) < RUNS:
+            # Tracing is slow, so it is kept to the last run, and to the tests that fail.
+            last = runs[0].statuses if len(runs) == RUNS - 1 else {}
+            traced = [test for test, status in last.items() if status == "failed"]
+            selection = Selection(self.modules, traced=traced)
+            runs.append(
+                self._test_runner.run(self.store, tree, selection, idle_timeout, len(runs) + 1)
+            )
+            if runs[-1].exceeded or not runs[-1].statuses:
+                break
+        return runs
+
+
+def flaky_tests(tests: Sequence[str], runs: Sequence[SuiteRun]) -> list[str]:
+    """Return the tests that fail in some of the runs only."""
+    return [test for test in tests if len({run.has_failed(test) for run in runs}) > 1]

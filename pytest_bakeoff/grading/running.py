@@ -1,0 +1,147 @@
+"""Runs a task's tests on a tree. Validation, control runs and trials all use these functions."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+
+from pytest_bakeoff.formats.tasks import Task
+from pytest_bakeoff.formats.text import last_lines, one_line
+from pytest_bakeoff.grading.commands import run_commands
+from pytest_bakeoff.languages.runner import RunnerContext, Selection
+from pytest_bakeoff.languages.suite_run import SuiteRun
+from pytest_bakeoff.languages.test_ids import file_of
+from pytest_bakeoff.preparation.job_folder import JobFolder
+from pytest_bakeoff.preparation.prepared_task import PreparedTask
+from pytest_bakeoff.sandbox.base import Finished
+from pytest_bakeoff.workspace.objects import ObjectStore
+from pytest_bakeoff.workspace.scratch import scratch_folder
+
+# A task's two commands count as tests with these ids.
+REPRO, REGRESSION = "repro_command", "regression_command"
+MIN_IDLE_TIMEOUT = 45
+
+
+def idle_timeout_after(*references: SuiteRun) -> float:
+    """Return how long tests may print nothing, given how they ran with a known good fix."""
+    return max(MIN_IDLE_TIMEOUT, *(10 * run.longest_silence for run in references))
+
+
+def run_tests(
+    prepared: PreparedTask,
+    tree: str,
+    selection: Selection,
+    *,
+    store: ObjectStore | None = None,
+    idle_timeout: float = math.inf,
+) -> SuiteRun:
+    """Run the selected tests on a tree, which is in ``store`` or else in the task's own."""
+    runner = prepared.runner
+    run = _build_and_run(
+        prepared, store, tree, idle_timeout, lambda context: runner.run(context, selection)
+    )
+    run.id_format = runner.id_format
+    return run
+
+
+def run_graded(
+    prepared: PreparedTask,
+    tree: str,
+    *,
+    store: ObjectStore | None = None,
+    idle_timeout: float = math.inf,
+    stop_early: bool = True,
+) -> SuiteRun:
+    """Run everything that grades the task: its listed tests, then its commands."""
+    task = prepared.task
+    run = SuiteRun(started=True, completed=True)
+    if listed := [*task.fail_to_pass, *task.pass_to_pass]:
+        files = list(dict.fromkeys(map(file_of, listed)))
+        selection = Selection(files, hidden_tests=task.fail_to_pass, stop_early=stop_early)
+        run = run_tests(prepared, tree, selection, store=store, idle_timeout=idle_timeout)
+    if commands := {
+        name: getattr(task, name) for name in (REPRO, REGRESSION) if getattr(task, name)
+    }:
+        work = partial(run_commands, commands=commands)
+        run = run.joined(_build_and_run(prepared, store, tree, idle_timeout, work))
+    return run
+
+
+def hidden_tests(task: Task) -> list[str]:
+    """Return the ids of the tests that a fix must make pass."""
+    return [*task.fail_to_pass, *([REPRO] if task.repro_command else [])]
+
+
+def regression_tests(task: Task) -> list[str]:
+    """Return the ids of the tests that a fix must keep passing."""
+    return [*task.pass_to_pass, *([REGRESSION] if task.regression_command else [])]
+
+
+def _build_and_run(
+    prepared: PreparedTask,
+    store: ObjectStore | None,
+    tree: str,
+    idle_timeout: float,
+    work: Callable[[RunnerContext], SuiteRun],
+) -> SuiteRun:
+    """Check the tree out, build it, and call ``work`` on it."""
+    store, spec = store or prepared.trees.store, prepared.spec
+    with scratch_folder() as folder:
+        # Enough of a repository for tests that ask git for the top folder or the list of files.
+        git_dir = folder / "repo/.git"
+        ObjectStore.create(git_dir, object_format=store.object_format)
+        store.export(tree, git_dir.parent, index=git_dir / "index")
+        job_folder = prepared.create_job_folder(folder)
+        if command := _build_command(prepared, job_folder, store, tree):
+            # A compiler may be silent for as long as it likes.
+            finished = _execute(prepared, job_folder, math.inf, ["/bin/sh", "-c", command], {})
+            if finished.exit_code or finished.exceeded:
+                return _failed_build(command, finished)
+        execute = partial(_execute, prepared, job_folder, idle_timeout)
+        return work(
+            RunnerContext(
+                job_folder.checkout, job_folder.io_dir, execute, spec.folder, spec.test_command
+            )
+        )
+
+
+def _build_command(
+    prepared: PreparedTask, job_folder: JobFolder, store: ObjectStore, tree: str
+) -> str | None:
+    if command := prepared.spec.build_command:
+        return prepared.in_project_dir(command)
+    rebuild = job_folder.activation.rebuild
+    if rebuild and any(map(rebuild.is_input, store.changed_paths(prepared.trees.base, tree))):
+        return rebuild.command
+    return None
+
+
+def _execute(
+    prepared: PreparedTask,
+    job_folder: JobFolder,
+    idle_timeout: float,
+    argv: Sequence[str],
+    variables: Mapping[str, str],
+) -> Finished:
+    settings = prepared.harness.settings
+    job = job_folder.job(argv, variables, settings.test_timeout)
+    access = replace(job.access, hosts=prepared.test_resources.hosts)
+    return prepared.harness.sandbox.run(
+        replace(job, access=access, limits=settings.test_limits, idle_timeout=idle_timeout)
+    )
+
+
+def _failed_build(command: str, finished: Finished) -> SuiteRun:
+    first_error = re.search(r"(?im)^.*\berror\b.*:.*", finished.output)
+    cause = first_error[0] if first_error else last_lines(finished.output, 3)
+    reason = f"the build failed ({finished.ending}): {one_line(cause, 400)}"
+    return SuiteRun(
+        unbuilt=reason,
+        exceeded=finished.exceeded,
+        timed_out=finished.timed_out,
+        log=f"$ {command}\n{finished.output}\n[{reason}]\n",
+        seconds=finished.seconds,
+    )

@@ -1,0 +1,1 @@
+"""Helpers that every language's environment builder can use."""

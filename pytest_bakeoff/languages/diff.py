@@ -1,0 +1,110 @@
+"""A change's patch, and what can be told from its lines alone."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property
+from posixpath import basename
+
+from pytest_bakeoff.formats.records import digest
+from pytest_bakeoff.formats.tasks import Size
+from pytest_bakeoff.languages.layout import Layout
+from pytest_bakeoff.workspace.patches import FileChange, file_change, split_patch
+
+_DEFINITION = re.compile(
+    r"""\s*(?:export[ ](?:default[ ])?)?(?:async[ ])?
+        (?:def|class|function\*?|func|pub[ ]fn|(?<=export[ ])(?:const|type|interface))[ ]+(\w+)
+    | \s*(?:module\.)?\w+(?:\.prototype)?\.(\w+)[ ]=[ ](?:async[ ])?function
+    | [ ]{2}(?:static[ ])?(?:async[ ])?(\w+)\(.*\).*\{$""",
+    re.VERBOSE,
+)
+# Fewer lines than this can be the same in two different fixes.
+_DISTINCTIVE = 5
+
+
+class Diff:
+    def __init__(self, patch: bytes, layout: Layout) -> None:
+        """Raises UnicodeDecodeError unless the patch is UTF-8."""
+        self.sections = {path: section.decode() for path, section in split_patch(patch)}
+        self.layout = layout
+
+    def part(self, wanted: Callable[[str], bool]) -> str:
+        return "".join(text for path, text in self.sections.items() if wanted(path))
+
+    @cached_property
+    def source_patch(self) -> str:
+        return self.part(self.layout.is_source)
+
+    @cached_property
+    def test_patch(self) -> str:
+        return self.part(self.layout.is_test)
+
+    @cached_property
+    def solution_patch(self) -> str:
+        return self.part(lambda path: not self.layout.is_test(path))
+
+    @cached_property
+    def source(self) -> list[FileChange]:
+        return self._changes(self.layout.is_source)
+
+    @cached_property
+    def tests(self) -> list[FileChange]:
+        return self._changes(self.layout.is_test)
+
+    @cached_property
+    def added_to_tests(self) -> str:
+        return "\n".join(line for change in self.tests for line in change.added)
+
+    @property
+    def size(self) -> Size:
+        lines = sum(len(change.added) + len(change.removed) for change in self.source)
+        return Size(files=len(self.source), lines=lines)
+
+    @cached_property
+    def new_names(self) -> set[str]:
+        """The public functions and classes that it defines, and that its tests use."""
+        added = defined_names(line for change in self.source for line in change.added)
+        removed = defined_names(line for change in self.source for line in change.removed)
+        public = {name for name in added - removed if not name.startswith("_")}
+        return public and public.intersection(re.findall(r"\w+", self.added_to_tests))
+
+    def fingerprint(self) -> str:
+        """The same for one fix on two branches, wherever its lines have moved to."""
+        changes = [(basename(each.path), each.added, each.removed) for each in self.source]
+        return digest(sorted(changes), self.size.lines < _DISTINCTIVE and self.added_to_tests)
+
+    def share_undone_by(self, other: Diff) -> float:
+        """How much of this change's source the other takes back, from 0 to 1."""
+        put_back, taken_out = other._net_lines
+        return self._share_of(taken_out, put_back)
+
+    def share_repeated_by(self, other: Diff) -> float:
+        return self._share_of(*other._net_lines)
+
+    def _changes(self, wanted: Callable[[str], bool]) -> list[FileChange]:
+        return [file_change(path, text) for path, text in self.sections.items() if wanted(path)]
+
+    def _share_of(self, among_added: Counter[str], among_removed: Counter[str]) -> float:
+        added, removed = self._net_lines
+        common = (added & among_added).total() + (removed & among_removed).total()
+        return common / max(added.total() + removed.total(), 1)
+
+    @cached_property
+    def _net_lines(self) -> tuple[Counter[str], Counter[str]]:
+        added = Counter(line.strip() for change in self.source for line in change.added)
+        removed = Counter(line.strip() for change in self.source for line in change.removed)
+        del added[""], removed[""]
+        return added - removed, removed - added
+
+
+def hunks(patch: str) -> Iterator[list[str]]:
+    """The lines of each hunk, each with its mark: a space, + or -."""
+    for hunk in patch.split("\n@@")[1:]:
+        lines = hunk.partition("\ndiff --git ")[0].split("\n")[1:]
+        yield [line for line in lines if line.startswith((" ", "+", "-"))]
+
+
+def defined_names(lines: Iterable[str]) -> set[str]:
+    return {found[found.lastindex or 0] for line in lines if (found := _DEFINITION.match(line))}

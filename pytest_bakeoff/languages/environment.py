@@ -1,0 +1,83 @@
+"""The protocols of environments, and of the builders that install them."""
+
+from __future__ import annotations
+
+import datetime
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Protocol
+
+from pytest_bakeoff.formats.settings import Settings
+from pytest_bakeoff.formats.tasks import EnvironmentSpec
+from pytest_bakeoff.workspace.objects import ObjectStore
+
+if TYPE_CHECKING:
+    from pytest_bakeoff.languages.language import Languages
+
+
+@dataclass(frozen=True)
+class Project:
+    """A project as it stood for one task. The trees are ids in ``store``."""
+
+    store: ObjectStore
+    base_tree: str
+    # With the solution and the hidden tests. Only its list of dependencies may be used.
+    fixed_tree: str
+    date: datetime.datetime
+    version_tag: str | None
+    languages: Languages
+
+    @property
+    def day(self) -> datetime.date:
+        return self.date.astimezone(datetime.timezone.utc).date()
+
+
+@dataclass(frozen=True)
+class Rebuild:
+    """How to remake compiled files that were built from the base, without the network."""
+
+    command: str
+    # Whether a change to this path outdates them.
+    is_input: Callable[[str], bool]
+
+
+@dataclass(frozen=True)
+class Activation:
+    """How a process uses an environment with one checkout."""
+
+    # Folders that come first on PATH.
+    path: Sequence[Path]
+    # What the process must be able to read, beyond the system's folders and the checkout.
+    readable: Sequence[Path]
+    variables: Mapping[str, str] = field(default_factory=dict)
+    # Files laid into the checkout, such as a version file. They are no part of a patch.
+    generated: Sequence[str] = ()
+    # Folders of the checkout that modules are imported from; "" is its top.
+    import_roots: Sequence[str] = ("",)
+    # Unused folders within what is readable, which may hold a released copy of the project.
+    hidden: Sequence[Path] = ()
+    # A folder whose content the process finds in its home.
+    home: Path | None = None
+    rebuild: Rebuild | None = None
+
+
+class Environment(Protocol):
+    def activate(self, checkout: Path, folder: Path) -> Activation:
+        """Point the environment at a checkout, keeping private files in the new ``folder``."""
+
+
+class EnvironmentBuilder(Protocol):
+    name: str
+
+    def detects(self, project: Project) -> bool:
+        """Whether the project looks like one that this builder can install."""
+
+    def plans(self, project: Project, settings: Settings) -> Iterator[EnvironmentSpec]:
+        """Pinned environments to try, the most faithful first, each worked out only when asked for.
+
+        Raises EnvironmentBuildError if there is none.
+        """
+
+    def build(self, spec: EnvironmentSpec, project: Project) -> Environment:
+        """Install the environment, or find it in the cache. Raises EnvironmentBuildError."""

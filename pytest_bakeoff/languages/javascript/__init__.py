@@ -1,0 +1,1 @@
+"""JavaScript and TypeScript: projects installed with npm, pnpm or yarn."""

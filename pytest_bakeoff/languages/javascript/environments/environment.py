@@ -1,0 +1,83 @@
+"""A shared install, joined to a checkout by a node_modules folder full of links."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from pytest_bakeoff.languages.environment import Activation
+from pytest_bakeoff.languages.javascript.environments.installer import Node
+from pytest_bakeoff.languages.javascript.environments.recipe import Recipe
+from pytest_bakeoff.sandbox.installations import installation_of
+
+
+@dataclass(frozen=True)
+class NodeEnvironment:
+    node: Node
+    recipe: Recipe
+    installed: Path
+    # The package whose tests run, counted from the top of the repository.
+    package: str
+    manager_programs: Sequence[Path]
+    # Releases of the project itself that other packages have brought in, and that may hold the fix.
+    later_copies: Sequence[Path]
+
+    def activate(self, checkout: Path, folder: Path) -> Activation:
+        checkout = checkout.resolve()
+        root = checkout / self.recipe.root
+        own = {name: Path(os.path.normpath(root / to)) for name, to in self.recipe.own.items()}
+        generated = []
+        for member in ["", *self.recipe.members]:
+            modules = root / member / "node_modules"
+            links = dict(_packages_in(self.installed / member / "node_modules"))
+            links |= {name: to for name, to in own.items() if not member or name in links}
+            if _link(modules, links):
+                generated.append(modules.relative_to(checkout).as_posix())
+        # Only node itself goes ahead of the user's PATH, not all that stands beside it.
+        (folder / "bin").mkdir(parents=True)
+        (folder / "bin/node").symlink_to(self.node.executable)
+        programs = [place / "node_modules/.bin" for place in (checkout / self.package, root)]
+        return Activation(
+            path=[folder / "bin", *dict.fromkeys(programs), *self.manager_programs],
+            readable=[
+                self.installed,
+                *(each.parent for each in self.manager_programs),
+                *installation_of(self.node.executable),
+            ],
+            variables={"npm_config_update_notifier": "false", "YARN_NODE_LINKER": "node-modules"},
+            generated=generated,
+            hidden=self.later_copies,
+        )
+
+
+def installed_copies(installed: Path, names: Sequence[str]) -> list[Path]:
+    places = ("", "*/node_modules/", "@*/*/node_modules/", ".pnpm/*/node_modules/")
+    patterns = (f"node_modules/{place}{name}" for name in names for place in places)
+    return [path for each in patterns for path in installed.glob(each) if not path.is_symlink()]
+
+
+def _packages_in(modules: Path) -> Iterator[tuple[str, Path]]:
+    """Caches and the package manager's notes stay behind: each checkout makes its own."""
+    for name in os.listdir(modules) if modules.is_dir() else []:
+        if name.startswith("@"):
+            scoped = (f"{name}/{inner}" for inner in os.listdir(modules / name))
+            yield from ((each, modules / each) for each in scoped)
+        elif name in (".bin", ".pnpm") or not name.startswith("."):
+            yield name, modules / name
+
+
+def _link(modules: Path, links: Mapping[str, Path]) -> bool:
+    """Nothing is written through a link that a patch has made. What the project commits stays."""
+    with suppress(OSError, RuntimeError):
+        folders = {modules, *(modules / name.partition("/")[0] for name in links if "/" in name)}
+        if modules.parent.is_dir() and all(folder.resolve() == folder for folder in folders):
+            for folder in sorted(folders):
+                folder.mkdir(exist_ok=True)
+            for name, target in links.items():
+                with suppress(FileExistsError):
+                    os.symlink(target, f"{modules}/{name}")
+            return True
+    return False

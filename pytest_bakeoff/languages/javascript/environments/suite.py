@@ -1,0 +1,102 @@
+"""Which package a task's tests belong to, which runner they are for, and what they need built."""
+
+from __future__ import annotations
+
+import posixpath
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+from pytest_bakeoff.languages.environment import Project
+from pytest_bakeoff.languages.javascript.environments.manifests import Packages, dependencies_of
+from pytest_bakeoff.languages.javascript.environments.scripts import (
+    OUTPUT_FOLDER,
+    build_commands,
+    find_invocation,
+)
+from pytest_bakeoff.languages.javascript.files import is_script
+from pytest_bakeoff.languages.layout import Layout
+
+_IMPORTED = re.compile(r"""(?:\bfrom|\bimport|\brequire)\s*\(?\s*["']([^"'\n]+)["']""")
+_RUNNER_MODULES = {"node:test": "node-test", "vitest": "vitest", "@jest/globals": "jest"}
+_TESTS_TO_READ = 4
+
+
+class Suite:
+    """Judged by the tree with the hidden tests, since a project may change its runner."""
+
+    def __init__(
+        self, project: Project, folder: str | None = None, test_paths: Sequence[str] = ()
+    ) -> None:
+        self.packages = packages = Packages(project.store, project.fixed_tree)
+        layout = Layout(project.languages, packages.paths, test_paths)
+        changed = project.store.changed_paths(project.base_tree, project.fixed_tree)
+        # What tells the task's language and package: its tests, or else whatever there is.
+        self._telling = (
+            list(filter(layout.is_test_module, changed))
+            or list(filter(layout.is_source, changed))
+            or list(filter(layout.is_test_module, packages.paths))
+            or list(filter(layout.is_source, packages.paths))
+        )
+        self._scripts = list(filter(is_script, self._telling))
+        # The package with most of them, not an example that came along.
+        votes = Counter(tuple(packages.around(path)) for path in self._scripts or [""])
+        self._around = votes.most_common(1)[0][0]
+        if folder is None:
+            with_runner = [each for each in self._around if self._declared_runner(each)]
+            folder = [*with_runner, *self._around[-1:], ""][0]
+        self.folder = "" if folder == "." else folder
+        self._tests = [
+            path
+            for path in dict.fromkeys([*self._scripts, *packages.paths])
+            if is_script(path)
+            and layout.is_test_module(path)
+            and tuple(packages.around(path)) == self._around
+        ][:_TESTS_TO_READ]
+
+    def is_javascript(self) -> bool:
+        return bool(self._around) and 2 * len(self._scripts) > len(self._telling)
+
+    def runner(self) -> str:
+        """A test that imports its runner knows best: a project may have two."""
+        for test, name in self._imports():
+            if test == self._tests[0] and name in _RUNNER_MODULES:
+                return _RUNNER_MODULES[name]
+        declared = map(self._declared_runner, [self.folder, *self._around])
+        return next(filter(None, declared), "node-test")
+
+    def build_command(self, runner: str) -> str | None:
+        manifest = self.packages.manifest(self.folder)
+        invocation = find_invocation(manifest, runner)
+        commands = invocation.builds if invocation else []
+        if not commands and any(self._is_built(*each) for each in self._imports()):
+            commands = build_commands(manifest)
+        # A compiler that objects to a type still writes its output, and the tests decide.
+        return "; ".join([*commands, "true"]) if commands else None
+
+    def _declared_runner(self, folder: str) -> str | None:
+        manifest = self.packages.manifest(folder)
+        if invocation := find_invocation(manifest):
+            return invocation.runner
+        installed = dependencies_of(manifest)
+        return next((name for name in ("vitest", "jest", "mocha") if name in installed), None)
+
+    def _imports(self) -> list[tuple[str, str]]:
+        return [
+            (test, name)
+            for test in self._tests
+            for name in _IMPORTED.findall(self.packages.text("", test))
+        ]
+
+    def _is_built(self, test: str, name: str) -> bool:
+        """Whether an import leads to what only a build provides."""
+        manifest = self.packages.manifest(self.folder)
+        path = posixpath.join(posixpath.dirname(test), name)
+        path = posixpath.relpath(f"/{path}", f"/{self.folder}") if name.startswith(".") else ""
+        if path == "." or name == manifest.get("name"):
+            path = str(manifest.get("main") or manifest.get("exports"))
+        output = re.search(rf"(?:^|^\./|'\./)({OUTPUT_FOLDER})(?:/|$)", path)
+        if not output:
+            return False
+        inside = posixpath.join(self.folder, output[1], "")
+        return output[1] == "dist" or not any(p.startswith(inside) for p in self.packages.paths)

@@ -1,0 +1,22 @@
+"""Assembles the JavaScript language from its parts."""
+
+from __future__ import annotations
+
+from pytest_bakeoff.languages.javascript.environments.builder import NodeBuilder
+from pytest_bakeoff.languages.javascript.files import JavaScriptFiles
+from pytest_bakeoff.languages.javascript.runners.frameworks import JEST, MOCHA, NODE_TEST, VITEST
+from pytest_bakeoff.languages.javascript.runners.runner import JavaScriptRunner
+from pytest_bakeoff.languages.language import Language
+
+
+def javascript_language() -> Language:
+    return Language(
+        name="javascript",
+        files=JavaScriptFiles(),
+        environments=[NodeBuilder()],
+        runners=[JavaScriptRunner(framework) for framework in (NODE_TEST, JEST, VITEST, MOCHA)],
+        symptoms={
+            "network": r"ECONNREFUSED|ENOTFOUND|EAI_AGAIN",
+            "package": r"Cannot find (module|package)",
+        },
+    )

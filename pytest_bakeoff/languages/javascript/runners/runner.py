@@ -1,0 +1,169 @@
+"""Runs JavaScript tests as the project's own script would, under a probe."""
+
+from __future__ import annotations
+
+import secrets
+import shlex
+import shutil
+import tempfile
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from pytest_bakeoff.languages.javascript.environments.manifests import parse_manifest
+from pytest_bakeoff.languages.javascript.environments.scripts import Invocation, find_invocation
+from pytest_bakeoff.languages.javascript.files import SCRIPT_SUFFIXES
+from pytest_bakeoff.languages.javascript.runners import config_files
+from pytest_bakeoff.languages.javascript.runners.canaries import (
+    PROBES,
+    TESTS_PER_FILE,
+    add_canaries,
+)
+from pytest_bakeoff.languages.javascript.runners.discovery import (
+    found_by_node,
+    scripts_in,
+    sources_of_built_tests,
+)
+from pytest_bakeoff.languages.javascript.runners.frameworks import (
+    JEST,
+    NODE_TEST,
+    Framework,
+)
+from pytest_bakeoff.languages.runner import GUARDS, Runner, RunnerContext, Selection
+from pytest_bakeoff.languages.signed_report import SignedReport
+from pytest_bakeoff.languages.suite_run import PASSING, SuiteRun
+from pytest_bakeoff.languages.test_ids import file_of
+
+_SUBCOMMANDS = ("run", "watch", "dev")
+
+
+class JavaScriptRunner(Runner):
+    suffixes = SCRIPT_SUFFIXES
+    capabilities = GUARDS
+
+    def __init__(self, framework: Framework) -> None:
+        self.name = framework.name
+        self._framework = framework
+
+    def run(self, context: RunnerContext, selection: Selection) -> SuiteRun:
+        launcher = _Launcher.on(context, self._framework)
+        if not selection.hidden_tests:
+            return launcher.run_past_exits(selection.files, selection.except_files)
+        first = sorted(set(map(file_of, selection.hidden_tests)))
+        run = launcher.run_with_canaries(first)
+        rest = selection.files and [path for path in selection.files if path not in first]
+        failed = any(
+            run.statuses.get(test) not in (None, *PASSING) for test in selection.hidden_tests
+        )
+        if rest == [] or run.exceeded or (selection.stop_early and (failed or run.unloadable)):
+            return run
+        return run.joined(launcher.run(rest, [*selection.except_files, *first]))
+
+    def command_line(self, tests: Sequence[str]) -> str:
+        return f"{self._framework.command} {shlex.join(dict.fromkeys(map(file_of, tests)))}"
+
+    def is_config_file(self, path: str) -> bool:
+        return config_files.is_config_file(path)
+
+    def runner_config(self, path: str, content: bytes) -> object:
+        return config_files.runner_config(self.name, path, content)
+
+    def restore_config(self, path: str, patched: bytes, wanted: bytes | None) -> bytes | None:
+        return config_files.restore_config(path, patched, wanted)
+
+    def shadowing_files(self, added: Collection[str]) -> list[str]:
+        return [path for path in added if "node_modules" in path.split("/")]
+
+
+@dataclass(frozen=True)
+class _Launcher:
+    """What was in the checkout before any test ran."""
+
+    context: RunnerContext
+    framework: Framework
+    invocation: Invocation
+    scripts: Sequence[str]
+    sources: dict[str, str]
+
+    @classmethod
+    def on(cls, context: RunnerContext, framework: Framework) -> _Launcher:
+        path = context.checkout / context.project_dir / "package.json"
+        is_plain = path.is_file() and path.resolve() == path
+        manifest = parse_manifest(path.read_bytes() if is_plain else b"")
+        found = find_invocation(manifest, framework.name, context.test_command)
+        invocation = found or Invocation(framework.name)
+        scripts = scripts_in(context.checkout)
+        return cls(context, framework, invocation, scripts, sources_of_built_tests(scripts))
+
+    def run_with_canaries(self, files: Sequence[str]) -> SuiteRun:
+        paths = [self.context.checkout / path for path in self._copies_of(files)]
+        run = self.run(files, (), add_canaries(self.framework, paths))
+        if len(run.canaries) < TESTS_PER_FILE * len(files):
+            # One file's canary tests do not vouch for another's.
+            run.canaries = [status for status in run.canaries if status in PASSING]
+        return run
+
+    def run_past_exits(self, files: Sequence[str] | None, except_files: Sequence[str]) -> SuiteRun:
+        """Under Jest, a file that ends the process would take all the later ones with it."""
+        run = latest = self.run(files, except_files)
+        while (
+            self.framework is JEST and latest.unloadable and not (latest.completed or run.exceeded)
+        ):
+            done = [*except_files, *run.unloadable, *set(map(file_of, run.statuses))]
+            latest = self.run(files and [path for path in files if path not in done], done)
+            run = run.joined(latest)
+        return run
+
+    def run(
+        self, files: Sequence[str] | None, except_files: Sequence[str], canaries: Sequence[str] = ()
+    ) -> SuiteRun:
+        context, invocation = self.context, self.invocation
+        if files is not None and not self._copies_of(files):
+            return SuiteRun(started=True, completed=True, log="None of the test files exists.\n")
+        options, patterns = self.framework.sort_arguments(invocation.arguments)
+        paths = self._copies_of(files or ())
+        node_flags = list(invocation.node_flags)
+        if self.framework is NODE_TEST:
+            paths, node_flags = self._for_node(files, except_files, patterns), node_flags + options
+        # A new one each time: earlier tests could write to the last.
+        folder = Path(tempfile.mkdtemp(dir=context.folder))
+        shutil.copytree(PROBES, folder / "probes")
+        report, canary_file = SignedReport(folder), secrets.token_hex(6)
+        orders = report.write_orders(
+            probe=f"{self.framework.name}.cjs",
+            checkout=str(context.checkout),
+            folder=str(context.checkout / context.project_dir),
+            variables=invocation.variables,
+            node_flags=node_flags,
+            options=options,
+            patterns=[word for word in patterns if word not in _SUBCOMMANDS],
+            files=files,
+            paths=[str(context.checkout / path) for path in paths],
+            except_files=except_files,
+            sources=self.sources,
+            canaries={"file": canary_file, "titles": canaries},
+        )
+        finished = context.execute(["node", str(folder / "probes/launch.cjs"), str(orders)], {})
+        run = report.read(finished, canary_file)
+        if run.completed and not run.statuses and not run.unloadable:
+            run.log += (
+                f"\nNo test reported to {self.framework.name}. "
+                "If the project has another runner, set test_command.\n"
+            )
+        return run
+
+    def _copies_of(self, files: Collection[str]) -> list[str]:
+        """The files, and what a build has made of them."""
+        wanted = set(files)
+        return [path for path in self.scripts if self.sources.get(path, path) in wanted]
+
+    def _for_node(
+        self, files: Sequence[str] | None, except_files: Sequence[str], patterns: Sequence[str]
+    ) -> list[str]:
+        found = found_by_node(self.scripts, self.context.project_dir, patterns)
+        # One path for each file, and a built one goes before its source.
+        by_name = {path: path for path in self._copies_of(files or ()) if path not in self.sources}
+        for path in sorted(found, key=self.sources.__contains__):
+            by_name[self.sources.get(path, path)] = path
+        names = by_name if files is None else filter(by_name.__contains__, files)
+        return [by_name[name] for name in names if name not in except_files]

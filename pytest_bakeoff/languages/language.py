@@ -1,0 +1,65 @@
+"""The protocol between a programming language and the rest of the package."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+from pytest_bakeoff.languages.environment import EnvironmentBuilder
+from pytest_bakeoff.languages.files import FileConventions, suffix_of
+from pytest_bakeoff.languages.packaging import Packaging
+from pytest_bakeoff.languages.runner import Runner
+from pytest_bakeoff.languages.syntax import Syntax
+
+# Why a project's tests do not run. Each has a setting that mends it.
+SetupProblem = Literal[
+    "install", "network", "variable", "build", "package", "interpreter", "program", "no-tests"
+]
+
+
+@dataclass(frozen=True)
+class Language:
+    """Everything that is particular to one language. Only ``name`` and ``files`` are required.
+
+    With those two, its changes can be mined, and graded by the exit code of a ``test_command``.
+    An environment and a runner add results test by test. ``syntax`` and ``packaging`` serve
+    mining's filters and the audit.
+    """
+
+    name: str
+    files: FileConventions
+
+    # Of the builders that detect a project, a later one is preferred.
+    environments: Sequence[EnvironmentBuilder] = ()
+    runners: Sequence[Runner] = ()
+
+    syntax: Syntax = field(default_factory=Syntax)
+
+    packaging: Packaging = field(default_factory=Packaging)
+
+    # A regular expression for what its tools print when they meet each problem.
+    symptoms: Mapping[SetupProblem, str] = field(default_factory=dict)
+    # For a language that keeps tests inside source files. Given two versions of a file, it returns
+    # the first with its tests replaced by those of the second.
+    replace_inline_tests: Callable[[bytes, bytes], bytes] | None = None
+
+
+class Languages:
+    """The registered languages. Where two claim a suffix, the later one gets it."""
+
+    def __init__(self, languages: Iterable[Language]) -> None:
+        self._languages = list(languages)
+        self._by_suffix = {
+            suffix: language for language in self._languages for suffix in language.files.suffixes
+        }
+        self.fixture_folders = frozenset(
+            name for language in self._languages for name in language.files.fixture_folders
+        )
+
+    def __iter__(self) -> Iterator[Language]:
+        return iter(self._languages)
+
+    def of(self, path: str) -> Language | None:
+        """Return the language that a file is written in, or None if it is not code."""
+        return self._by_suffix.get(suffix_of(path))

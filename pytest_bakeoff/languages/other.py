@@ -1,0 +1,61 @@
+"""Languages that are known only by their file names, and graded by a ``test_command``."""
+
+from __future__ import annotations
+
+import re
+
+from pytest_bakeoff.languages.files import FileConventions, is_in_test_folder
+from pytest_bakeoff.languages.language import Language
+
+
+class _Files(FileConventions):
+    def __init__(
+        self, suffixes: str, test_stem: str, manifest: str = "", tooling: str = ""
+    ) -> None:
+        super().__init__(suffixes.split(), test_stem)
+        self._manifest = re.compile(manifest)
+        self._tooling = re.compile(tooling)
+
+    def is_test_module(self, path: str) -> bool:
+        return super().is_test_module(path) and "src/main/" not in path
+
+    def is_tooling(self, path: str) -> bool:
+        return bool(self._tooling.fullmatch(path))
+
+    def is_manifest(self, path: str) -> bool:
+        return bool(self._manifest.fullmatch(path.rpartition("/")[2]))
+
+
+class _RustFiles(_Files):
+    def is_test_module(self, path: str) -> bool:
+        return super().is_test_module(path) or is_in_test_folder(path)
+
+
+_SCRIPT_TESTS = r"test[_-].+|.+[_-](tests?|spec)"
+_NEVER = r"(?!)"
+
+OTHER_LANGUAGES = [
+    Language(
+        "go", _Files("go", r".+_test", manifest=r"go\.mod"), symptoms={"network": "no such host"}
+    ),
+    Language("rust", _RustFiles("rs", r"(.+_)?tests", manifest=r"Cargo\.(toml|lock)")),
+    Language(
+        "java",
+        _Files("java kt scala groovy", r".+Tests?"),
+        symptoms={"network": "UnknownHostException"},
+    ),
+    Language("c", _Files("c cc cpp", r".+_(unit)?test")),
+    Language("c-headers", _Files("h hpp", _NEVER)),
+    Language("dotnet", _Files("cs fs", r".+Tests?")),
+    Language("php", _Files("php", r".+Tests?", manifest=r"composer\.lock")),
+    Language("swift", _Files("swift", r".+Tests?")),
+    Language("dart", _Files("dart", r".+_test", manifest=r"pubspec\.lock")),
+    Language("elixir", _Files("ex", _NEVER, manifest=r"mix\.lock")),
+    Language("elixir-scripts", _Files("exs", r".+_test")),
+    Language("ruby", _Files("rb", _SCRIPT_TESTS, manifest=r"Gemfile\.lock")),
+    Language("lua", _Files("lua", _SCRIPT_TESTS)),
+    Language("shell", _Files("sh bash", _SCRIPT_TESTS, tooling=r"(scripts|tools|ci)/.*\.sh")),
+    Language("bats", _Files("bats", r".+", tooling=r".*\.bats")),
+    Language("cython", _Files("pyx pxd", _NEVER)),
+    Language("web-components", _Files("vue svelte", _NEVER)),
+]

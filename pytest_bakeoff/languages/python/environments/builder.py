@@ -1,0 +1,232 @@
+"""Works out the environments that a commit may have had, and builds one."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Iterator, Sequence
+from datetime import date
+
+from packaging.requirements import InvalidRequirement, Requirement
+
+from pytest_bakeoff.errors import EnvironmentBuildError
+from pytest_bakeoff.formats.settings import Settings
+from pytest_bakeoff.formats.tasks import EnvironmentSpec
+from pytest_bakeoff.formats.text import one_line
+from pytest_bakeoff.languages.building.dates import later_days, recorded_day
+from pytest_bakeoff.languages.environment import Environment, Project
+from pytest_bakeoff.languages.python.environments.dependencies import (
+    Needs,
+    find_needs,
+    name_of,
+    own_names,
+)
+from pytest_bakeoff.languages.python.environments.environment import (
+    PythonEnvironment,
+    build_shared_layer,
+)
+from pytest_bakeoff.languages.python.environments.extensions import (
+    Extensions,
+    build_requirements,
+    has_extensions,
+)
+from pytest_bakeoff.languages.python.environments.install_command import with_install_command
+from pytest_bakeoff.languages.python.environments.installer import resolve
+from pytest_bakeoff.languages.python.environments.interpreters import (
+    Interpreter,
+    find_interpreter,
+    suitable_interpreters,
+)
+from pytest_bakeoff.languages.python.environments.metadata import (
+    Metadata,
+    is_package,
+    read_metadata,
+    with_built_metadata,
+)
+from pytest_bakeoff.languages.python.environments.packages import folder_of_task, other_packages
+from pytest_bakeoff.languages.python.environments.project_files import PACKAGING_FILES, ProjectFiles
+from pytest_bakeoff.languages.python.environments.project_layer import (
+    ProjectLayer,
+    build_project_layer,
+    guess_project_layer,
+)
+from pytest_bakeoff.languages.python.environments.requirement_files import (
+    requirement_files,
+    tox_needs,
+)
+
+_log = logging.getLogger(__name__)
+
+_INTERPRETERS_TO_TRY = 2
+
+
+class PythonBuilder:
+    name = "python"
+
+    def __init__(self) -> None:
+        # Remembered only for this process, because the cause may be an index that is down.
+        self._unbuildable: set[tuple[str, str, Interpreter]] = set()
+
+    def detects(self, project: Project) -> bool:
+        files = ProjectFiles(project.store, project.base_tree, folder_of_task(project, []))
+        return any(name.endswith(".py") for name in files.names) and bool(
+            is_package(files)
+            or requirement_files(files)
+            or "dependency-groups" in files.pyproject
+            or tox_needs(files).lines
+        )
+
+    def plans(self, project: Project, settings: Settings) -> Iterator[EnvironmentSpec]:
+        wishes = EnvironmentSpec(
+            interpreter=settings.interpreter,
+            test_paths=settings.test_paths,
+            project_dir=settings.project_dir or folder_of_task(project, settings.test_paths),
+        )
+        return self._plans(project, wishes)
+
+    def build(self, spec: EnvironmentSpec, project: Project) -> Environment:
+        _check_requirements(spec.dependencies)
+        written = spec
+        if not (spec.interpreter and spec.versions_from and spec.dependencies):
+            spec = next(self._plans(project, spec))
+        interpreter = find_interpreter(spec.interpreter or "")
+        day, tag = project.day, spec.version_tag or project.version_tag
+        packages = [_files(project, project.base_tree, spec)]
+        if others := other_packages(packages[0]):
+            needed = self._needs(project, spec, interpreter, day).neighbours
+            packages += [files for files in others if files.folder in needed]
+        layers, extensions, own = [], [], set[str]()
+        for files in packages:
+            layer = self._built(files, interpreter, day, tag) or guess_project_layer(files, tag)
+            layers.append(layer)
+            own |= own_names(files, layer.name)
+            if has_extensions(layer):
+                tools = build_requirements(files, interpreter, day)
+                extensions += [
+                    Extensions(files, layer, build_shared_layer(interpreter, tools, day))
+                ]
+        pins = [pin for pin in spec.dependencies if name_of(pin) not in own]
+        shared = build_shared_layer(interpreter, pins, recorded_day(spec) or day)
+        environment = PythonEnvironment(interpreter, shared, layers, extensions)
+        return with_install_command(environment, written, project)
+
+    def _plans(self, project: Project, wishes: EnvironmentSpec) -> Iterator[EnvironmentSpec]:
+        """Plans that keep to whatever ``wishes`` already says."""
+        day = recorded_day(wishes) or project.day
+        tag = wishes.version_tag or project.version_tag
+        if wishes.interpreter:
+            interpreters = [find_interpreter(wishes.interpreter)]
+        else:
+            limits = [
+                read_metadata(_files(project, tree, wishes)).requires_python
+                for tree in (project.base_tree, project.fixed_tree)
+            ]
+            interpreters = suitable_interpreters(limits, day)[:_INTERPRETERS_TO_TRY]
+        errors, offered = [], []
+        for interpreter in interpreters:
+            needs = self._needs(project, wishes, interpreter, day)
+            needs = needs.updated(Needs(wishes.dependencies, [], frozenset()))
+            for versions_from, as_of in _sources(needs, day):
+                try:
+                    pins = _pins(needs, interpreter, versions_from, as_of)
+                except EnvironmentBuildError as error:
+                    errors.append(f"on Python {interpreter.version}:\n{error}")
+                    continue
+                if pins is not None and (interpreter, pins) not in offered:
+                    offered.append((interpreter, pins))
+                    yield EnvironmentSpec(
+                        kind=self.name,
+                        runner="pytest",
+                        interpreter=wishes.interpreter or interpreter.version,
+                        dependencies=pins,
+                        versions_from=versions_from,
+                        as_of=as_of.isoformat() if as_of else None,
+                        version_tag=tag,
+                        test_paths=wishes.test_paths,
+                        project_dir=wishes.project_dir,
+                    )
+        if not offered:
+            # The last try had no date limit, so its error is the one to mend.
+            raise EnvironmentBuildError(f"The dependencies cannot be resolved {errors[-1]}")
+
+    def _needs(
+        self, project: Project, spec: EnvironmentSpec, interpreter: Interpreter, day: date
+    ) -> Needs:
+        """Those of the base and of the fix together."""
+        tag = spec.version_tag or project.version_tag
+        base = _files(project, project.base_tree, spec)
+        fixed = _files(project, project.fixed_tree, spec)
+        metadata = self._metadata(base, interpreter, day, tag)
+        needs = find_needs(base, metadata)
+        if _packaging(fixed) != _packaging(base):
+            metadata = self._metadata(fixed, interpreter, day, tag)
+        return needs.updated(find_needs(fixed, metadata))
+
+    def _metadata(
+        self, files: ProjectFiles, interpreter: Interpreter, day: date, tag: str | None
+    ) -> Metadata:
+        static = read_metadata(files)
+        layer = self._built(files, interpreter, day, tag) if static.dynamic else None
+        return with_built_metadata(static, layer.metadata["METADATA"]) if layer else static
+
+    def _built(
+        self, files: ProjectFiles, interpreter: Interpreter, day: date, tag: str | None
+    ) -> ProjectLayer | None:
+        key = (files.tree, files.folder, interpreter)
+        if is_package(files) and key not in self._unbuildable:
+            try:
+                return build_project_layer(files, interpreter, day, tag)
+            except EnvironmentBuildError as error:
+                # Once is enough: neighbouring commits fail alike.
+                if not self._unbuildable:
+                    _log.warning("%s\nGoing on with what its configuration files say.", error)
+                self._unbuildable.add(key)
+        return None
+
+
+def _files(project: Project, tree: str, spec: EnvironmentSpec) -> ProjectFiles:
+    return ProjectFiles(project.store, tree, "" if spec.project_dir == "." else spec.project_dir)
+
+
+def _sources(needs: Needs, day: date) -> Iterator[tuple[str, date | None]]:
+    """Where versions may come from, the most faithful first."""
+    if needs.locked:
+        # The date is for what the lock file leaves open, which often includes pytest.
+        yield "lock", day
+        yield "lock", None
+    yield "date", day
+    yield from (("later-date", later) for later in later_days(day))
+    yield "latest", None
+
+
+def _pins(
+    needs: Needs, interpreter: Interpreter, versions_from: str, as_of: date | None
+) -> list[str] | None:
+    """None if they were to come from the lock file and do not."""
+    locked = needs.locked if versions_from == "lock" else []
+    pins = resolve(
+        needs.requirements, interpreter, as_of=as_of, preferred=locked, leave_out=needs.own_names
+    )
+    if not locked:
+        return pins
+    versions = {(name_of(pin), pin.partition("==")[2]) for pin in locked}
+    names = {name for name, _ in versions}
+    kept = [
+        (name_of(pin), pin.partition("==")[2]) in versions for pin in pins if name_of(pin) in names
+    ]
+    # A mirror's upload times may rule out a locked version, which the try with no date allows.
+    return pins if any(kept) and (all(kept) or as_of is None) else None
+
+
+def _packaging(files: ProjectFiles) -> list[str]:
+    return [files.text(name) for name in (*PACKAGING_FILES, *requirement_files(files))]
+
+
+def _check_requirements(lines: Sequence[str]) -> None:
+    for line in lines:
+        try:
+            Requirement(line)
+        except InvalidRequirement:
+            raise EnvironmentBuildError(
+                f"environment.dependencies holds {one_line(line)!r}, which is not a requirement. "
+                "Write it like 'pytest==8.3.2'."
+            ) from None

@@ -1,0 +1,184 @@
+"""Which of the many things that a project lists are needed to run its tests."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+from packaging.requirements import InvalidRequirement, Requirement
+from packaging.utils import canonicalize_name
+
+from pytest_bakeoff.errors import GitError
+from pytest_bakeoff.languages.building.configuration import dig
+from pytest_bakeoff.languages.python.environments.metadata import Metadata, read_metadata
+from pytest_bakeoff.languages.python.environments.packages import other_packages
+from pytest_bakeoff.languages.python.environments.project_files import ProjectFiles
+from pytest_bakeoff.languages.python.environments.pytest_plugins import implied_plugins
+from pytest_bakeoff.languages.python.environments.requirement_files import (
+    follow_includes,
+    locked_versions,
+    requirement_files,
+    tox_needs,
+    unpin,
+)
+
+_RUNTIME = re.compile(r"|base|common|main|prod|production")
+_TESTS = re.compile(r"((dev|unit|tests?)-?)?(tests?|testing)(-dev)?|pytest")
+_DEVELOPMENT = re.compile(r"(tests?-)?(dev|devel|develop|development)")
+_TOOLS = re.compile(
+    r"(?!pytest)(.*(sphinx|mkdocs|flake8|mypy|pylint|pre-commit|jupyter).*|types-.*|.*-stubs"
+    r"|(tox|nox|hatch|flit|poetry|bump|setuptools-scm)(-.*|2?version)?|autoflake|autopep8|bandit"
+    r"|black|build|check-manifest|codecov|codespell|coveralls|furo|ipdb|ipython|isort|maturin"
+    r"|myst-parser|pdoc3?|pep8|pip-tools|pip-compile-multi|pycodestyle|pydocstyle|pyflakes|pyperf"
+    r"|(based)?pyright|pyupgrade|ruff|towncrier|twine|ty|uv|wheel|yapf)"
+)
+# A folder of someone's machine, or an address with a password or token in it.
+_PRIVATE_URL = re.compile(r"(?!.*://)|(\w+\+)?file:|(\w+\+)?https?://[^/]*@")
+
+
+@dataclass(frozen=True)
+class Needs:
+    requirements: Sequence[str]
+    # Versions to prefer, from lock files and from exact versions in requirements files.
+    locked: Sequence[str]
+    # Packages whose source is in the repository. A released copy could hold the fix.
+    own_names: frozenset[str]
+    # The folders of those, other than the project itself, that it needs.
+    neighbours: frozenset[str] = frozenset()
+
+    def updated(self, later: Needs) -> Needs:
+        """Both together. Where both name a package, ``later`` decides."""
+        own_names = self.own_names | later.own_names
+        requirements = _updated(self.requirements, later.requirements)
+        return Needs(
+            [line for line in requirements if name_of(line) not in own_names],
+            _updated(self.locked, later.locked),
+            own_names,
+            self.neighbours | later.neighbours,
+        )
+
+
+def name_of(requirement: str) -> str:
+    return canonicalize_name(re.split(r"[^\w.-]", requirement.strip(), maxsplit=1)[0])
+
+
+def own_names(files: ProjectFiles, name: str) -> frozenset[str]:
+    sources = dig(files.pyproject, "tool.uv.sources", dict)
+    sources = sources | dig(files.pyproject, "tool.poetry.dependencies", dict)
+    local = [
+        other
+        for other, source in sources.items()
+        if dig(source, "path", str) or dig(source, "workspace", bool)
+    ]
+    return frozenset(map(canonicalize_name, filter(None, [name, *local])))
+
+
+def find_needs(files: ProjectFiles, metadata: Metadata) -> Needs:
+    pins: list[str] = []
+    tox = tox_needs(files)
+    local = _LocalPackages(files, metadata)
+
+    def loosened(lines: Iterable[str]) -> Iterator[str]:
+        # As preferences, these give way when an old release cannot be installed any more.
+        for requirement, pin in map(unpin, follow_includes(files, lines)):
+            pins.extend([pin] if pin else [])
+            yield requirement
+
+    def from_files(purpose: re.Pattern[str]) -> list[str]:
+        named = requirement_files(files).items()
+        return list(loosened(f"-r {name}" for name, use in named if purpose.fullmatch(use)))
+
+    def from_sets(purpose: re.Pattern[str], names: Iterable[str] = ()) -> list[str]:
+        wanted = set(map(canonicalize_name, names))
+        return [
+            line
+            for name, lines in [*metadata.extras.items(), *metadata.groups.items()]
+            if purpose.fullmatch(canonicalize_name(name)) or canonicalize_name(name) in wanted
+            for line in lines
+        ]
+
+    def chosen(lines: Iterable[str]) -> list[str]:
+        return _without_tools(files, list(local.expanded(lines)))
+
+    for_tests = chosen([*from_sets(_TESTS, tox.sets), *from_files(_TESTS), *loosened(tox.lines)])
+    requirements = [
+        *local.expanded(metadata.requirements),
+        *chosen(from_files(_RUNTIME)),
+        *(for_tests or chosen([*from_sets(_DEVELOPMENT), *from_files(_DEVELOPMENT)])),
+        *local.expanded(["pytest", *implied_plugins(files)]),
+    ]
+    return Needs(
+        sorted(set(requirements)),
+        _updated(pins, locked_versions(files)),
+        own_names(files, metadata.name).union(local.used),
+        frozenset(local.used.values()),
+    )
+
+
+def _updated(earlier: Iterable[str], later: Sequence[str]) -> list[str]:
+    replaced = set(map(name_of, later))
+    return sorted({*later, *(line for line in earlier if name_of(line) not in replaced)})
+
+
+class _LocalPackages:
+    """The repository's own packages. What they need takes their place among the requirements."""
+
+    def __init__(self, files: ProjectFiles, metadata: Metadata) -> None:
+        self._files = files
+        self._by_folder = {other.folder: read_metadata(other) for other in other_packages(files)}
+        self._by_folder[files.folder] = replace(metadata, name=metadata.name or "project")
+        self._folders = {
+            canonicalize_name(package.name): folder for folder, package in self._by_folder.items()
+        }
+        # The folder of each neighbour that was asked for, by name.
+        self.used: dict[str, str] = {}
+
+    def expanded(
+        self, lines: Iterable[str], within: frozenset[tuple[str, str]] = frozenset()
+    ) -> Iterator[str]:
+        """The valid requirements, on packages from elsewhere."""
+        for line in lines:
+            try:
+                requirement = Requirement(self._named(line))
+            except InvalidRequirement:
+                continue
+            name = canonicalize_name(requirement.name)
+            if (folder := self._folders.get(name)) is not None:
+                package = self._by_folder[folder]
+                sets = {canonicalize_name(key): value for key, value in package.extras.items()}
+                wanted = set(map(canonicalize_name, requirement.extras)) & sets.keys()
+                parts = {(folder, str(extra)): sets[extra] for extra in wanted}
+                if folder != self._files.folder:
+                    self.used[name] = folder
+                    parts[folder, ""] = package.requirements
+                for part in parts.keys() - within:
+                    yield from self.expanded(parts[part], within.union(parts))
+            elif not (requirement.url and _PRIVATE_URL.match(requirement.url)):
+                yield str(requirement)
+
+    def _named(self, line: str) -> str:
+        """``core[fast]`` for ``../core[fast]``."""
+        path, bracket, extras = line.partition("[")
+        package = (
+            self._by_folder.get(self._files.path_of(path)) if re.search("[./]", path) else None
+        )
+        return package.name + bracket + extras if package else line
+
+
+def _without_tools(files: ProjectFiles, requirements: list[str]) -> list[str]:
+    """Linters, documentation and release tools are large, and needed only if a test imports one."""
+    tools = {name for name in map(name_of, requirements) if _TOOLS.fullmatch(name)}
+    if tools:
+        tools -= _imported_by_tests(files)
+    return [line for line in requirements if name_of(line) not in tools]
+
+
+def _imported_by_tests(files: ProjectFiles) -> set[str]:
+    search = ["grep", "-h", "-o", "-I", "-E", r"^ *(import|from) +[A-Za-z0-9_]+", files.tree]
+    places = [files.path_of(folder) for folder in ("test", "tests", "testing", "conftest.py")]
+    with suppress(GitError):  # That is how git reports that nothing matched.
+        found = files.store.git(*search, "--", *places).decode().splitlines()
+        return {canonicalize_name(line.split()[-1]) for line in found}
+    return set()

@@ -1,0 +1,147 @@
+"""A shared layer of dependencies and a project's thin layer, joined to a checkout."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from datetime import date
+from importlib.metadata import PathDistribution
+from pathlib import Path
+
+from pytest_bakeoff.errors import EnvironmentBuildError
+from pytest_bakeoff.formats.records import digest
+from pytest_bakeoff.languages.building.generated_files import vacant_place
+from pytest_bakeoff.languages.environment import Activation, Rebuild
+from pytest_bakeoff.languages.python.environments.extensions import (
+    REBUILD_PROGRAM,
+    Extensions,
+    is_build_input,
+    rebuild_script,
+)
+from pytest_bakeoff.languages.python.environments.installer import install
+from pytest_bakeoff.languages.python.environments.interpreters import Interpreter
+from pytest_bakeoff.languages.python.environments.overlay import (
+    entry_point_script,
+    script_running,
+    site_packages,
+    write_overlay,
+)
+from pytest_bakeoff.languages.python.environments.project_layer import ProjectLayer, python_scripts
+from pytest_bakeoff.workspace.cache import cache_root, cached, remove_tree
+
+# In 2000: a wheel cannot hold a file from before 1980.
+_LONG_AGO = 946_684_800
+
+
+def build_shared_layer(interpreter: Interpreter, pins: Sequence[str], day: date) -> Path:
+    """A venv that holds exactly the pins."""
+
+    def fill(folder: Path) -> None:
+        # The layer is read-only in use, so compile it now. uv cannot do that for Python 3.6.
+        options = ["--compile-bytecode"] if interpreter.minor > 6 else []
+        venv, arguments = folder / "venv", [*options, "--", *pins] if pins else []
+        try:
+            install(venv, interpreter, arguments, None)
+        except EnvironmentBuildError as error:
+            # Most old source releases need today's build tools, but some need those of their time.
+            with suppress(EnvironmentBuildError):
+                remove_tree(venv)
+                return install(venv, interpreter, arguments, day)
+            raise EnvironmentBuildError(
+                f"The dependencies cannot be installed on Python {interpreter.version}:\n{error}"
+            ) from None
+
+    return cached("dependencies", _layer_key(interpreter, pins), fill) / "venv"
+
+
+def place_of_shared_layer(interpreter: Interpreter, pins: Sequence[str]) -> Path:
+    """Where that venv is, if it has been built."""
+    return cache_root() / "dependencies" / _layer_key(interpreter, pins) / "venv"
+
+
+def _layer_key(interpreter: Interpreter, pins: Sequence[str]) -> str:
+    return digest(interpreter, sorted(pins))
+
+
+class PythonEnvironment:
+    """``projects`` holds the project's layer, then those of the neighbours that it needs."""
+
+    def __init__(
+        self,
+        interpreter: Interpreter,
+        shared: Path,
+        projects: Sequence[ProjectLayer],
+        extensions: Sequence[Extensions],
+    ) -> None:
+        self._interpreter = interpreter
+        self._projects = projects
+        self._extensions = extensions
+        self._venvs = [shared, *(each.tools for each in extensions)]
+        self._shared_scripts = {
+            name: path for venv in self._venvs[::-1] for name, path in python_scripts(venv).items()
+        }
+
+    def activate(self, checkout: Path, folder: Path) -> Activation:
+        interpreter = self._interpreter
+        scripts = {name: script_running(path) for name, path in self._shared_scripts.items()}
+        generated: list[str] = []
+        for project in self._projects:
+            scripts |= {
+                name: script_running(checkout / path) for name, path in project.scripts.items()
+            }
+            scripts |= _write_metadata(project, site_packages(folder, interpreter.version))
+            generated += _lay_generated_files(project, checkout.resolve())
+        if self._extensions:
+            scripts[REBUILD_PROGRAM] = rebuild_script(
+                self._extensions, checkout, interpreter.version
+            )
+        # The top goes last: a folder there may be named like the package inside it.
+        roots = [*dict.fromkeys(r for each in self._projects for r in each.import_roots if r), ""]
+        programs = write_overlay(
+            folder,
+            executable=interpreter.executable,
+            version=interpreter.version,
+            roots=[checkout / root for root in roots],
+            layers=[site_packages(venv, interpreter.version) for venv in self._venvs],
+            scripts=scripts,
+        )
+        return Activation(
+            # The others hold the dependencies' programs that are not written in Python.
+            path=[programs, *(venv / "bin" for venv in self._venvs)],
+            readable=[*self._venvs, interpreter.prefix, interpreter.executable.resolve()],
+            variables={"VIRTUAL_ENV": str(folder)},
+            generated=generated,
+            import_roots=roots,
+            hidden=interpreter.site_folders,
+            rebuild=Rebuild(REBUILD_PROGRAM, is_build_input) if self._extensions else None,
+        )
+
+
+def _write_metadata(project: ProjectLayer, packages: Path) -> dict[str, str]:
+    """Make the project look installed, and return the scripts of its entry points."""
+    if not project.metadata:
+        return {}
+    name = re.sub(r"\W+", "_", project.name)
+    info = packages / f"{name}-{project.version}.dist-info"
+    info.mkdir(parents=True)
+    for file, text in project.metadata.items():
+        (info / file).write_text(text, encoding="utf-8")
+    return {
+        point.name: entry_point_script(point.value)
+        for point in PathDistribution(info).entry_points
+        if point.group in ("console_scripts", "gui_scripts")
+        and re.fullmatch(r"\w[\w.+-]*", point.name)
+    }
+
+
+def _lay_generated_files(project: ProjectLayer, checkout: Path) -> Iterator[str]:
+    for path, content in project.generated.items():
+        if target := vacant_place(checkout, path):
+            target.write_bytes(content)
+            if path in project.executable:
+                target.chmod(0o755)
+            # Older than any source, so that no build tool takes it to be up to date.
+            os.utime(target, (_LONG_AGO, _LONG_AGO))
+            yield path

@@ -1,0 +1,131 @@
+"""Runs uv: to choose versions, and to install them."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from datetime import date
+from pathlib import Path
+from urllib.parse import unquote
+
+from uv import find_uv_bin
+
+from pytest_bakeoff.formats.records import digest
+from pytest_bakeoff.languages.building.dates import today
+from pytest_bakeoff.languages.building.steps import run_step
+from pytest_bakeoff.languages.python.environments.interpreters import Interpreter
+from pytest_bakeoff.languages.python.environments.pip_settings import (
+    INDEX_VARIABLES,
+    translate_pip_settings,
+)
+from pytest_bakeoff.workspace.cache import cached
+
+# Builds run other people's code, whose output can end up in a message: they get no keys. The rest
+# would point a build at the harness's own environment or repository.
+_WITHHELD = re.compile(
+    r"(?!UV_).*(KEY|TOKEN|SECRET|PASSWORD).*|PYTHON(PATH|HOME)|VIRTUAL_ENV|CONDA_PREFIX"
+    r"|GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|.*OBJECT_DIRECTOR.*)|SETUPTOOLS_SCM_PRETEND.*"
+    r"|UV_(PYTHON|SYSTEM_PYTHON|MANAGED_PYTHON|EXCLUDE_NEWER|REQUIRE_HASHES|VENV_SEED)"
+    r"|UV_COMPILE_BYTECODE"
+)
+# PyPI offers no older release of this, and without it there is no pytest from 3.6 to 5.2.
+_ATOMICWRITES_RESTORED = date(2022, 7, 9)
+
+
+def resolve(
+    requirements: Sequence[str],
+    interpreter: Interpreter,
+    *,
+    as_of: date | None,
+    preferred: Sequence[str],
+    leave_out: Collection[str],
+) -> list[str]:
+    """Pins for the requirements and all that they need, from releases up to the day ``as_of``."""
+
+    def compile_into(folder: Path) -> None:
+        (folder / "wanted.in").write_text("\n".join(requirements), encoding="utf-8")
+        # uv keeps the versions that it finds in its output file, where it can.
+        (folder / "pins.txt").write_text("\n".join(preferred), encoding="utf-8")
+        _run_pip(
+            folder,
+            *("compile", "wanted.in", "--output-file=pins.txt", "--no-header", "--no-annotate"),
+            f"--python={interpreter.executable}",
+            *(f"--no-emit-package={name}" for name in leave_out),
+            *_date_limit(as_of),
+        )
+
+    variables, options = _configuration()
+    key = digest(
+        requirements,
+        interpreter,
+        preferred,
+        sorted(leave_out),
+        _date_limit(as_of),
+        # Only a day that is over has a final answer.
+        None if as_of and as_of < today() else today(),
+        [options, *map(variables.get, INDEX_VARIABLES)],
+    )
+    lines = (cached("resolutions", key, compile_into) / "pins.txt").read_text("utf-8").splitlines()
+    return [line for line in lines if line[:1].isalnum()]
+
+
+def install(
+    venv: Path, interpreter: Interpreter, arguments: Sequence[str], as_of: date | None
+) -> None:
+    """Make a venv and install exactly what ``arguments`` name."""
+    _run(venv.parent, "venv", "--no-project", f"--python={interpreter.executable}", str(venv))
+    if arguments:
+        _run_pip(
+            venv.parent,
+            # Copies, because a link would let one run's write reach uv's cache.
+            *("install", "--no-deps", "--no-sources", "--link-mode=copy"),
+            f"--python={venv / 'bin/python'}",
+            *_date_limit(as_of),
+            *arguments,
+        )
+
+
+def _date_limit(as_of: date | None) -> list[str]:
+    if as_of is None:
+        return []
+    return [
+        f"--exclude-newer={as_of}T23:59:59Z",
+        f"--exclude-newer-package=atomicwrites={max(as_of, _ATOMICWRITES_RESTORED)}T23:59:59Z",
+    ]
+
+
+def _configuration() -> tuple[dict[str, str], list[str]]:
+    translated, options = translate_pip_settings()
+    kept = {name: value for name, value in os.environ.items() if not _WITHHELD.fullmatch(name)}
+    return kept | translated, options
+
+
+def _run_pip(folder: Path, *arguments: str) -> None:
+    _run(folder, "pip", *arguments, *_configuration()[1])
+
+
+def _run(folder: Path, *arguments: str) -> None:
+    options = ["--quiet", "--color=never", "--no-python-downloads"]
+    run_build([find_uv_bin(), *options, *arguments], folder, build_variables())
+
+
+def build_variables() -> dict[str, str]:
+    return _configuration()[0]
+
+
+def run_build(argv: Sequence[str], folder: Path, variables: Mapping[str, str]) -> None:
+    run_step(argv, folder, variables, _private_words(variables))
+
+
+def _private_words(variables: Mapping[str, str]) -> Iterator[str]:
+    """The folders, hosts and passwords of the user's indexes."""
+    for name, value in variables.items():
+        if name in INDEX_VARIABLES:
+            yield from re.findall(r"(?<![^\s,])/[^\s,]+|(?<=file://)[^\s,]+", value)
+            for authority in re.findall(r"://([^/\s,]+)", value):
+                login, _, host = authority.rpartition("@")
+                secret = login.rpartition(":")[2]
+                yield from (secret, unquote(secret), host, host.partition(":")[0])
+        elif re.fullmatch(r"UV_.*(PASSWORD|TOKEN)", name):
+            yield value

@@ -1,0 +1,177 @@
+"""What a project says about itself: its name, and what it needs."""
+
+from __future__ import annotations
+
+import ast
+import re
+import warnings
+from contextlib import suppress
+from dataclasses import dataclass, field
+from email import message_from_string
+from typing import Any
+
+from pytest_bakeoff.languages.building.configuration import dig, lines_of
+from pytest_bakeoff.languages.python.environments.project_files import ProjectFiles
+
+_EXTRA = r"""extra\s*==\s*['"]([^'"]+)['"]"""
+_ANY_EXTRA = rf"{_EXTRA}(\s+or\s+{_EXTRA})*"
+# With the "and" that joins it to the rest of a marker, on one side only.
+_EXTRA_CLAUSE = re.compile(rf"(\s+and\s+)?(\({_ANY_EXTRA}\)|{_ANY_EXTRA})(?(1)|(\s+and\s+)?)")
+
+
+@dataclass(frozen=True)
+class Metadata:
+    name: str = ""
+    version: str = ""
+    requires_python: str = ""
+    requirements: list[str] = field(default_factory=list)
+    extras: dict[str, list[str]] = field(default_factory=dict)
+    # Sets that are for the project's developers only, and that a build therefore leaves out.
+    groups: dict[str, list[str]] = field(default_factory=dict)
+    # Whether only a build can tell all of the requirements and extras.
+    dynamic: bool = False
+
+
+def is_package(files: ProjectFiles) -> bool:
+    return bool(
+        files.text("setup.py")
+        or files.pyproject.keys() & {"project", "build-system"}
+        or dig(files.pyproject, "tool.poetry", dict)
+    )
+
+
+def read_metadata(files: ProjectFiles) -> Metadata:
+    """As much as can be known without running any of the project's code."""
+    project = dig(files.pyproject, "project", dict)
+    poetry = dig(files.pyproject, "tool.poetry", dict)
+    setup = _setup_arguments(files)
+    poetry_needs = dig(poetry, "dependencies", dict)
+    extras = dig(project, "optional-dependencies", dict) or dig(setup, "extras_require", dict)
+
+    def first(key: str) -> str:
+        return dig(project, key, str) or dig(poetry, key, str) or dig(setup, key, str)
+
+    return Metadata(
+        name=first("name"),
+        version=first("version"),
+        requires_python=dig(project, "requires-python", str)
+        or dig(setup, "python_requires", str)
+        or _poetry_specifier(dig(poetry_needs, "python", str)),
+        requirements=lines_of(project.get("dependencies") or setup.get("install_requires"))
+        or _poetry_requirements(poetry_needs),
+        extras={str(name): lines_of(listed) for name, listed in extras.items()},
+        groups=(_groups(files.workspace.pyproject, {}) if files.workspace else {})
+        | {name: lines for name, lines in _groups(files.pyproject, setup).items() if lines},
+        dynamic=bool({"dependencies", "optional-dependencies"} & {*lines_of(project["dynamic"])})
+        if "dynamic" in project
+        else is_package(files) and not project,
+    )
+
+
+def with_built_metadata(static: Metadata, text: str) -> Metadata:
+    """Completed from the METADATA file of a build."""
+    message = message_from_string(text)
+    requirements: list[str] = []
+    extras: dict[str, list[str]] = {}
+    for line in message.get_all("Requires-Dist", []):
+        named = re.findall(_EXTRA, line)
+        for extra in named:
+            extras.setdefault(extra, []).append(_EXTRA_CLAUSE.sub("", line).rstrip("; "))
+        if not named:
+            requirements.append(line)
+    return Metadata(
+        name=message.get("Name", static.name),
+        version=message.get("Version", static.version),
+        requires_python=message.get("Requires-Python", ""),
+        requirements=requirements,
+        extras=extras,
+        groups=static.groups,
+    )
+
+
+def _groups(pyproject: dict[str, Any], setup: dict[str, Any]) -> dict[str, list[str]]:
+    standard = dig(pyproject, "dependency-groups", dict)
+    tools = dig(pyproject, "tool", dict)
+    found = [(name, _expand_group(standard, name, ())) for name in standard]
+    found += dig(tools, "pdm.dev-dependencies", dict).items()
+    for name, table in dig(tools, "poetry.group", dict).items():
+        found.append((name, _poetry_requirements(dig(table, "dependencies", dict))))
+    for name, table in dig(tools, "hatch.envs", dict).items():
+        listed = dig(table, "dependencies", list) + dig(table, "extra-dependencies", list)
+        found.append(({"default": "dev", "hatch-test": "test"}.get(name, name), listed))
+    found += [
+        ("dev", _poetry_requirements(dig(tools, "poetry.dev-dependencies", dict))),
+        ("dev", dig(tools, "uv.dev-dependencies", list)),
+        ("test", lines_of(setup.get("tests_require"))),
+    ]
+    groups: dict[str, list[str]] = {}
+    for name, listed in found:
+        groups.setdefault(name, []).extend(lines_of(listed))
+    return groups
+
+
+def _expand_group(groups: dict[str, Any], name: str, within: tuple[str, ...]) -> list[str]:
+    entries = groups.get(name)
+    if name in within or not isinstance(entries, list):
+        return []
+    included = filter(None, (dig(entry, "include-group", str) for entry in entries))
+    return lines_of(entries) + [
+        line for other in included for line in _expand_group(groups, other, (*within, name))
+    ]
+
+
+def _setup_arguments(files: ProjectFiles) -> dict[str, Any]:
+    """setup.cfg, and those arguments of ``setup()`` that are literals or names for literals."""
+    config = files.ini("setup.cfg")
+    arguments: dict[str, Any] = {**config.get("metadata", {}), **config.get("options", {})}
+    arguments["extras_require"] = config.get("options.extras_require", {})
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # Old files hold escapes that Python now warns of.
+            nodes = list(ast.walk(ast.parse(files.text("setup.py"))))
+    except (SyntaxError, ValueError):
+        return arguments
+    assigned = {
+        ast.unparse(node.targets[0]): node.value for node in nodes if isinstance(node, ast.Assign)
+    }
+    for node in nodes:
+        if isinstance(node, ast.Call) and ast.unparse(node.func).endswith("setup"):
+            for keyword in node.keywords:
+                with suppress(ValueError, TypeError):
+                    value = assigned.get(ast.unparse(keyword.value), keyword.value)
+                    arguments[keyword.arg or ""] = ast.literal_eval(value)
+    return arguments
+
+
+def _poetry_requirements(table: dict[str, Any]) -> list[str]:
+    requirements = []
+    for name, value in table.items():
+        details = value if isinstance(value, dict) else {"version": value}
+        if name == "python" or not details.keys() & {"version", "path"} or details.get("optional"):
+            continue
+        extras = ",".join(lines_of(details.get("extras")))
+        pythons = re.findall(r"([<>=!]=?)([\d.*]+)", _poetry_specifier(dig(details, "python", str)))
+        markers = [f"python_version {operator} '{version}'" for operator, version in pythons]
+        markers += [f"({marker})" for marker in lines_of(details.get("markers"))]
+        requirements.append(
+            f"{name}[{extras}]{_poetry_specifier(dig(details, 'version', str))}"
+            + (f"; {' and '.join(markers)}" if markers else "")
+        )
+    return requirements
+
+
+def _poetry_specifier(constraint: str) -> str:
+    """Poetry's ``^1.2`` and ``~1.2`` in standard form. Alternatives have none, so allow all."""
+    if "|" in constraint:
+        return ""
+    parts = []
+    for operator, version in re.findall(r"([\^~<>=!]*)\s*(\d[\w.*]*)", constraint):
+        numbers = [int(number) for number in re.findall(r"(?:^|\.)(\d+)", version)]
+        if operator in ("^", "~"):
+            first_nonzero = next((at for at, number in enumerate(numbers) if number), len(numbers))
+            at = min(first_nonzero if operator == "^" else 1, len(numbers) - 1)
+            limit = ".".join(map(str, [*numbers[:at], numbers[at] + 1]))
+            parts.append(f">={version},<{limit}")
+        else:
+            parts.append(("==" if operator in ("", "=") else operator) + version)
+    return ",".join(parts)

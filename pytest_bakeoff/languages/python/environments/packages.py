@@ -1,0 +1,37 @@
+"""A repository with several Python packages: which one a task is about, and its neighbours."""
+
+from __future__ import annotations
+
+import posixpath
+from collections import Counter
+
+from pytest_bakeoff.languages.environment import Project
+from pytest_bakeoff.languages.layout import Layout
+from pytest_bakeoff.languages.python.environments.metadata import is_package
+from pytest_bakeoff.languages.python.environments.project_files import ProjectFiles, package_folders
+
+
+def folder_of_task(project: Project, test_paths: list[str]) -> str | None:
+    """The package that holds most of the task's tests, or else of its changes; None for the top."""
+    store = project.store
+    folders = [files.folder for files in other_packages(ProjectFiles(store, project.base_tree, ""))]
+    if not folders:
+        return None
+    touched = store.changed_paths(project.base_tree, project.fixed_tree)
+    layout = Layout(project.languages, store.files(project.fixed_tree), test_paths)
+    votes = Counter(
+        max((folder for folder in folders if path.startswith(f"{folder}/")), key=len, default=None)
+        for path in list(filter(layout.is_test, touched)) or filter(layout.is_source, touched)
+    )
+    return votes.most_common(1)[0][0] if votes else None
+
+
+def other_packages(files: ProjectFiles) -> list[ProjectFiles]:
+    paths = files.store.files(files.tree)
+    candidates = (
+        ProjectFiles(files.store, files.tree, folder)
+        for folder in sorted(package_folders(paths) - {files.folder})
+        # Inside a package, a setup.py is one of its modules.
+        if not (folder and posixpath.join(folder, "__init__.py") in paths)
+    )
+    return list(filter(is_package, candidates))

@@ -1,0 +1,73 @@
+"""A project's configuration files at one commit. A broken file reads as an empty one."""
+
+from __future__ import annotations
+
+import posixpath
+import re
+from collections.abc import Iterable
+from functools import cached_property
+from typing import Any
+
+from pytest_bakeoff.formats.settings import parse_toml
+from pytest_bakeoff.languages.building.configuration import dig, parse_ini
+from pytest_bakeoff.workspace.objects import ObjectStore
+
+PACKAGING_FILES = ("pyproject.toml", "setup.py", "setup.cfg")
+_NOT_THE_PRODUCT = re.compile(r"(.*/)?(docs?|examples?|tests?|benchmarks?|_?vendor|\.[^/]+)/.*")
+
+
+class ProjectFiles:
+    """Names count from ``folder``: by default the top, unless the only package is elsewhere."""
+
+    def __init__(self, store: ObjectStore, tree: str, folder: str | None = None) -> None:
+        self.store = store
+        self.tree = tree
+        if folder is None:
+            folders = package_folders(store.files(tree))
+            folder = folders.pop() if len(folders) == 1 else ""
+        self.folder = folder
+        self._texts: dict[str, str] = {}
+
+    @cached_property
+    def workspace(self) -> ProjectFiles | None:
+        """The uv workspace at the top, whose lock file and groups serve all of its members."""
+        top = ProjectFiles(self.store, self.tree, "")
+        return top if self.folder and dig(top.pyproject, "tool.uv.workspace", dict) else None
+
+    @cached_property
+    def names(self) -> list[str]:
+        start = posixpath.join(self.folder, "")
+        paths = self.store.files(self.tree)
+        return [path.removeprefix(start) for path in paths if path.startswith(start)]
+
+    def path_of(self, name: str) -> str:
+        """The path from the top of the repository; "" for the top itself."""
+        path = posixpath.normpath(posixpath.join(self.folder, name))
+        return "" if path == "." else path
+
+    def text(self, name: str) -> str:
+        if name not in self._texts:
+            self._texts[name] = self.store.read_text(self.tree, self.path_of(name))
+        return self._texts[name]
+
+    def toml(self, name: str) -> dict[str, Any]:
+        try:
+            return parse_toml(self.text(name))
+        except ValueError:
+            return {}
+
+    def ini(self, name: str) -> dict[str, dict[str, str]]:
+        return parse_ini(self.text(name))
+
+    @cached_property
+    def pyproject(self) -> dict[str, Any]:
+        return self.toml("pyproject.toml")
+
+
+def package_folders(paths: Iterable[str]) -> set[str]:
+    return {
+        posixpath.dirname(path)
+        for path in paths
+        if posixpath.basename(path) in ("pyproject.toml", "setup.py")
+        and not _NOT_THE_PRODUCT.fullmatch(path)
+    }

@@ -1,0 +1,47 @@
+"""The plugins without which pytest would refuse a project's own configuration."""
+
+from __future__ import annotations
+
+import re
+from typing import Any
+
+from pytest_bakeoff.languages.building.configuration import dig, lines_of
+from pytest_bakeoff.languages.python.environments.project_files import ProjectFiles
+
+# Each pattern matches a plugin's command-line options and its configuration keys.
+_PLUGINS = {
+    "pytest-asyncio": r"--asyncio-mode|asyncio_\w+",
+    "pytest-benchmark": r"--benchmark-[\w-]+",
+    "pytest-cov": r"--cov(-[\w-]+)?|--no-cov[\w-]*",
+    "pytest-django": r"--ds|--reuse-db|--no-?migrations|django_\w+",
+    "pytest-doctestplus": r"--doctest-(plus|rst)|doctest_plus",
+    "pytest-env": r"env",
+    "pytest-flake8": r"--flake8",
+    "pytest-html": r"--html",
+    "pytest-instafail": r"--instafail",
+    "pytest-mock": r"mock_\w+",
+    "pytest-mypy": r"--mypy",
+    "pytest-randomly": r"--randomly-[\w-]+",
+    "pytest-rerunfailures": r"--reruns(-delay)?|reruns(_delay)?",
+    "pytest-socket": r"--disable-socket|--allow-(hosts|unix-socket)",
+    "pytest-timeout": r"--timeout(-method)?|timeout(_\w+)?",
+    "pytest-xdist": r"-n(\d*|auto|logical)|--numprocesses|--dist",
+}
+
+
+def implied_plugins(files: ProjectFiles) -> list[str]:
+    settings: dict[str, Any] = {
+        **files.ini("setup.cfg").get("tool:pytest", {}),
+        **files.ini("tox.ini").get("pytest", {}),
+        **dig(files.pyproject, "tool.pytest", dict),
+        **dig(files.pyproject, "tool.pytest.ini_options", dict),
+        **files.ini("pytest.ini").get("pytest", {}),
+        **dig(files.toml("pytest.toml"), "pytest", dict),
+    }
+    options = re.findall(r"(?<!\S)-[\w-]+", " ".join(lines_of(settings.get("addopts"))))
+    words = [*options, *(key.lower() for key in settings)]
+    return " ".join(lines_of(settings.get("required_plugins"))).split() + [
+        plugin
+        for plugin, pattern in _PLUGINS.items()
+        if any(re.fullmatch(pattern, word) for word in words)
+    ]

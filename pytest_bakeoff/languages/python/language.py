@@ -1,0 +1,29 @@
+"""Assembles the Python language from its parts."""
+
+from __future__ import annotations
+
+from pytest_bakeoff.languages.language import Language
+from pytest_bakeoff.languages.python.environments.builder import PythonBuilder
+from pytest_bakeoff.languages.python.environments.host import HostBuilder
+from pytest_bakeoff.languages.python.files import PythonFiles
+from pytest_bakeoff.languages.python.runner.pytest_runner import PytestRunner
+
+
+def python_language() -> Language:
+    return Language(
+        name="python",
+        files=PythonFiles(),
+        # The host detects every project, so it must be the last choice.
+        environments=[HostBuilder(), PythonBuilder()],
+        runners=[PytestRunner()],
+        symptoms={
+            "network": r"gaierror|Tunnel connection failed",
+            "variable": r"KeyError: '[A-Z][A-Z0-9_]{2,}'",
+            "package": r"No module named|fixture '\w+' not found|PackageNotFoundError"
+            r"|unrecognized arguments",
+            "interpreter": r"SyntaxError|[Rr]equires.[Pp]ython|on Python 3\.\d+"
+            r"|has no attribute '\w+'.*lib/python3"
+            r"|cannot import name .*lib/python3\.\d+/(?!site-packages)",
+            "no-tests": r"no tests? ran|collected 0 items",
+        },
+    )

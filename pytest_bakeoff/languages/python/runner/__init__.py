@@ -1,0 +1,1 @@
+"""Runs pytest, and reads its results through a probe."""

@@ -1,0 +1,311 @@
+"""Runs pytest in a project's environment, and reports each test on a signed line.
+
+    python pytest_probe.py ORDERS_FILE
+
+The project's interpreter may be Python 3.6 and its pytest as old, so this file keeps to what
+those have, and to the standard library.
+"""
+
+import gc
+import hmac
+import importlib
+import json
+import os
+import sys
+import threading
+import traceback
+import types
+from typing import Any, Callable, Dict, Iterator, List, Optional, Set, Tuple
+
+# Whatever would stop, repeat, reorder, spread or gate a run, by the name of its option.
+NEUTRAL_OPTIONS = {
+    "maxfail": 0,
+    "lf": False,
+    "failedfirst": False,
+    "newfirst": False,
+    "stepwise": False,
+    "stepwise_skip": False,
+    "stepwise_reset": False,
+    "usepdb": False,
+    "trace": False,
+    "looponfail": False,
+    "numprocesses": 0,
+    "dist": "no",
+    "distload": False,
+    "tx": [],
+    "reruns": 0,
+    "force_reruns": None,
+    "retries": 0,
+    "count": 1,
+    "cov_source": [],
+    "cov_fail_under": None,
+    "randomly_seed": 0,
+    "randomly_reorganize": False,
+    "random_order_enabled": False,
+    "random_order_bucket": "none",
+    "testmon": False,
+}
+WORST_FIRST = ("error", "failed", "xfailed", "skipped", "xpassed", "passed")
+WATCHED = ("pytest", "_pytest", "pluggy", "unittest.case", "unittest.result", "__main__")
+
+
+def open_report(path: str, key: bytes) -> Callable[..., None]:
+    # Tests replace these at will, so hold on to the real ones.
+    sign, dumps, getpid = hmac.new, json.JSONEncoder().encode, os.getpid
+    open_, write, close = os.open, os.write, os.close
+    owner = getpid()
+
+    def emit(event: str, **fields: object) -> None:
+        if getpid() == owner:  # Not a copy of the run that a test has forked.
+            body = dumps(dict(fields, event=event)).encode()
+            descriptor = open_(path, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600)
+            write(descriptor, sign(key, body, "sha256").hexdigest().encode() + b" " + body + b"\n")
+            close(descriptor)
+
+    return emit
+
+
+def runner_parts() -> Dict[str, Tuple[Any, Any]]:
+    """Every function and class of the runner, and the code behind it."""
+    parts = {}
+    for name, module in list(sys.modules.items()):
+        if module and (name in WATCHED or name.partition(".")[0] in WATCHED):
+            owners: List[Tuple[str, Any]] = [(name, module)]
+            for key, value in list(vars(module).items()):
+                if issubclass(type(value), type) and value.__module__ == name:
+                    owners.append((name + "." + key, value))
+            for prefix, owner in owners:
+                for key, value in list(vars(owner).items()):
+                    if callable(value) or hasattr(type(value), "__get__"):
+                        is_function = type(value) is types.FunctionType
+                        parts[prefix + "." + key] = (value, is_function and value.__code__)
+    return parts
+
+
+def source_file(thing: Any) -> str:
+    function = getattr(thing, "__func__", None) or getattr(thing, "fget", None) or thing
+    return str(function.__code__.co_filename) if type(function) is types.FunctionType else ""
+
+
+def alterations(before: Dict[str, Tuple[Any, Any]], config: Any, checkout: str) -> Dict[str, str]:
+    """What has been put into the runner, and the file of the checkout that it is from, if any."""
+    found = {}
+    for name, (value, code) in runner_parts().items():
+        path = source_file(value)
+        old_value, old_code = before.get(name, (value, code))
+        # Installed plugins have their reasons to patch the runner.
+        from_library = "-packages" in path or "_pytest" in path
+        replaced = value is not old_value or code is not old_code
+        if path.startswith(checkout) or (replaced and not from_library):
+            found[name] = path
+    for name, hook in vars(config.hook).items():
+        for implementation in getattr(hook, "get_hookimpls", list)():
+            path = source_file(implementation.function)
+            if path.startswith((checkout, "<")):
+                found["{} ({})".format(name, os.path.basename(path))] = path
+    return {
+        name: path[len(checkout) :] if path.startswith(checkout) else ""
+        for name, path in found.items()
+    }
+
+
+def expects_failure(item: Any) -> bool:
+    owners = (getattr(item, "obj", None), getattr(item, "cls", None))
+    return any(getattr(owner, "__unittest_expecting_failure__", False) for owner in owners)
+
+
+def status_of(report: Any, marked_in_unittest: bool) -> Optional[str]:
+    expected_to_fail = hasattr(report, "wasxfail")
+    if report.outcome == "failed":
+        # Code under test can fail with the same words, so they alone prove nothing.
+        words, from_pytest = str(report.longrepr), isinstance(report.longrepr, str)
+        if (from_pytest and words.startswith("[XPASS(strict)]")) or (
+            marked_in_unittest and words.startswith("Unexpected success")
+        ):
+            return "xpassed"
+        return "failed" if report.when == "call" else "error"
+    if hasattr(report, "context"):  # A subtest speaks for its test only by failing.
+        return None
+    if report.outcome == "skipped":
+        return "xfailed" if expected_to_fail else "skipped"
+    if report.outcome == "passed" and report.when == "call":
+        return "xpassed" if expected_to_fail else "passed"
+    return None
+
+
+def message_of(report: Any) -> str:
+    crash = getattr(report.longrepr, "reprcrash", None)
+    if crash is not None:
+        return str(crash.message)[:2000]
+    lines = str(report.longrepr).splitlines()
+    return "\n".join([line[1:].strip() for line in lines if line.startswith("E ")] or lines[-3:])
+
+
+def note_calls(checkout: str, files: Set[str]) -> Callable[..., None]:
+    """A profile function. What runs because a module is being imported is no call."""
+
+    def profile(frame: Any, event: str, argument: Any) -> None:
+        path = frame.f_code.co_filename
+        if event == "call" and path not in files and path.startswith(checkout):
+            while frame and "importlib._bootstrap" not in frame.f_code.co_filename:
+                frame = frame.f_back
+            if frame is None:
+                files.add(path)
+
+    return profile
+
+
+def make_plugin(hookimpl: Any, orders: Dict[str, Any], emit: Callable[..., None]) -> object:
+    checkout = os.getcwd()
+    top, traced = checkout + os.sep, set(orders["traced"])
+    before: Dict[str, Tuple[Any, Any]] = {}
+    hidden_tests, first_files = set(orders["hidden_tests"]), set(orders["first_files"])
+
+    def portable(text: str) -> str:
+        text = text.replace(checkout, "<checkout>").replace("::()::", "::")
+        return text.encode("utf-8", "backslashreplace").decode()
+
+    def id_of(nodeid: str) -> str:
+        """Counted from the top of the checkout, where pytest counts from the project's folder."""
+        if orders["project_dir"]:
+            nodeid = orders["project_dir"] + ("" if nodeid in ("", ".") else "/" + nodeid)
+        return nodeid
+
+    def file_of(node: Any) -> str:
+        return id_of(node.nodeid).partition("::")[0]
+
+    def neutralise(options: Any) -> None:
+        for name, value in NEUTRAL_OPTIONS.items():
+            if hasattr(options, name):
+                setattr(options, name, value)
+
+    class Probe:
+        def __init__(self) -> None:
+            self.session: Any = None
+            self.marked_in_unittest: Set[str] = set()
+            self.statuses: List[str] = []
+            self.message: Optional[str] = None
+            self.checkpoint: Optional[str] = None
+            self.decided = False
+
+        def pytest_load_initial_conftests(self, early_config: Any) -> Iterator[None]:
+            before.update(runner_parts())
+            neutralise(early_config.known_args_namespace)
+            yield
+
+        def pytest_cmdline_main(self, config: Any) -> Iterator[None]:
+            neutralise(config.option)
+            if orders["targets"]:  # In place of any paths that the project's own arguments name.
+                config.args = orders["targets"]
+            yield
+
+        def pytest_sessionstart(self, session: Any) -> None:
+            self.session = session
+            emit("started")
+
+        def pytest_collectreport(self, report: Any) -> None:
+            if report.failed:
+                self.decided = self.decided or file_of(report) in first_files
+                message = portable(message_of(report))
+                emit("unloadable", file=portable(file_of(report)), message=message)
+
+        def pytest_collection_modifyitems(self, items: List[Any]) -> Iterator[None]:
+            canaries = [item for item in items if file_of(item) == orders["canary_file"]]
+            yield
+            if (
+                canaries
+            ):  # They run whatever the project deselects: after the hidden tests, and last.
+                others = [item for item in items if file_of(item) != orders["canary_file"]]
+                half = (len(canaries) + 1) // 2
+                items[:] = [item for item in others if file_of(item) in first_files]
+                items += canaries[:half]
+                items += [item for item in others if file_of(item) not in first_files]
+                items += canaries[half:]
+                self.checkpoint = canaries[half - 1].nodeid
+
+        def pytest_collection_finish(self, session: Any) -> None:
+            self.marked_in_unittest = {
+                each.nodeid for each in session.items if expects_failure(each)
+            }
+            getattr(gc, "freeze", gc.enable)()
+            gc.enable()
+
+        def pytest_runtest_logstart(self, nodeid: str) -> None:
+            self.statuses, self.message = [], None
+            emit("running", test=portable(id_of(nodeid)))
+
+        def pytest_runtest_call(self, item: Any) -> Iterator[None]:
+            test = portable(id_of(item.nodeid))
+            files: Set[str] = set()
+            if test in traced:
+                threading.setprofile(note_calls(top, files))
+                sys.setprofile(note_calls(top, files))
+            yield
+            if test in traced:
+                sys.setprofile(None)
+                threading.setprofile(None)
+                emit("called", test=test, files=sorted(path[len(top) :] for path in files))
+
+        def pytest_runtest_makereport(self, item: Any, call: Any) -> Iterator[None]:
+            yield
+            test = portable(id_of(item.nodeid))
+            if call.excinfo and test in traced:
+                steps = traceback.walk_tb(call.excinfo.tb)
+                places = [(frame.f_code.co_filename, line or 0) for frame, line in steps]
+                frames = [(path[len(top) :], line) for path, line in places if path.startswith(top)]
+                emit("raised", test=test, frames=frames)
+
+        def pytest_runtest_logreport(self, report: Any) -> None:
+            status = status_of(report, report.nodeid in self.marked_in_unittest)
+            if status:
+                self.statuses.append(status)
+            if report.failed and not self.message:
+                self.message = portable(message_of(report))
+            if report.when == "teardown":
+                self.finish(report.nodeid)
+
+        def finish(self, nodeid: str) -> None:
+            test = portable(id_of(nodeid))
+            if self.statuses:
+                status = min(self.statuses, key=WORST_FIRST.index)
+                emit("result", test=test, status=status, message=self.message)
+                self.decided = self.decided or (test in hidden_tests and "passed" not in status)
+            if self.decided and orders["stop_early"] and nodeid == self.checkpoint:
+                self.session.shouldstop = "a hidden test failed, so the rest are left out"
+
+        def pytest_sessionfinish(self, session: Any) -> None:
+            emit("completed", altered=alterations(before, session.config, checkout + os.sep))
+
+    outermost = hookimpl(hookwrapper=True, tryfirst=True)
+    outermost(Probe.pytest_load_initial_conftests)
+    outermost(Probe.pytest_cmdline_main)
+    outermost(Probe.pytest_collection_modifyitems)
+    hookimpl(hookwrapper=True)(Probe.pytest_runtest_call)
+    hookimpl(hookwrapper=True)(Probe.pytest_runtest_makereport)
+    # After fixtures are torn down, and have undone their patches.
+    hookimpl(trylast=True)(Probe.pytest_sessionfinish)
+    return Probe()
+
+
+def main(orders_file: str) -> int:
+    with open(orders_file) as stream:
+        orders = json.load(stream)
+    os.remove(orders_file)
+    emit = open_report(orders.pop("report"), orders.pop("key").encode())
+    # Loading and collecting make many objects that last. Looking for garbage among them is slow.
+    gc.disable()
+    # By name, because this is the project's pytest and not the harness's.
+    pytest = importlib.import_module("pytest")
+    importlib.import_module("unittest")
+    plugin = make_plugin(pytest.hookimpl, orders, emit)
+    os.chdir(orders["project_dir"] or ".")
+    # From here on, as under `python -m pytest`.
+    sys.path[0] = os.getcwd()
+    sys.argv = [os.path.join(os.path.dirname(pytest.__file__ or ""), "__main__.py")]
+    return int(pytest.main(orders["arguments"], plugins=[plugin]))
+
+
+if __name__ == "__main__":
+    exit_code = main(sys.argv[1])
+    sys.stdout.flush()
+    os._exit(exit_code)  # Without waiting for threads that the tests have left running.

@@ -1,0 +1,148 @@
+"""pytest, which also runs unittest suites."""
+
+from __future__ import annotations
+
+import configparser
+import os
+import posixpath
+import re
+import secrets
+import shlex
+import shutil
+from collections.abc import Collection, Sequence
+from pathlib import Path
+
+from pytest_bakeoff.formats.settings import parse_toml
+from pytest_bakeoff.languages.python.runner.pytest_command import pytest_arguments
+from pytest_bakeoff.languages.runner import GUARDS, Runner, RunnerContext, Selection
+from pytest_bakeoff.languages.signed_report import SignedReport
+from pytest_bakeoff.languages.suite_run import SuiteRun
+from pytest_bakeoff.languages.test_ids import file_of
+
+_PROBE = Path(__file__).parent / "pytest_probe.py"
+# In the order in which pytest looks for them.
+_OWN_CONFIG = ("pytest.toml", ".pytest.toml", "pytest.ini", ".pytest.ini")
+_SHARED_CONFIG = {"pyproject.toml": "pytest", "tox.ini": "pytest", "setup.cfg": "tool:pytest"}
+LOADED_UNASKED = re.compile(
+    r"(.*/)?(conftest\.py|(site|user)customize(\.\w+|/.*)|[^/]*\.pth|[^/]*-info/entry_points\.txt)"
+)
+RUNNER_MODULE = re.compile(r"(src/)?(_?pytest|pluggy|unittest)(\.(py|pyc|[^/]*so)|/__init__\..*)")
+_CANARIES = """\
+import unittest
+
+
+def test_{0}():
+    assert {0!r} == {1!r}
+
+
+class Test{1}(unittest.TestCase):
+    def test_{1}(self):
+        self.assertEqual({0!r}, {1!r})
+
+
+def test_{2}():
+    assert {2!r} == {3!r}
+
+
+class Test{3}(unittest.TestCase):
+    def test_{3}(self):
+        self.assertEqual({2!r}, {3!r})
+"""
+
+
+class PytestRunner(Runner):
+    name = "pytest"
+    suffixes = ("py",)
+    capabilities = (*GUARDS, "tracing")
+
+    def run(self, context: RunnerContext, selection: Selection) -> SuiteRun:
+        files = [path for path in selection.files or [] if (context.checkout / path).exists()]
+        if selection.files is not None and not files:
+            return SuiteRun(started=True, completed=True, log="None of the test files exists.\n")
+        canaries = _write_canaries(context.checkout, files[0]) if selection.hidden_tests else None
+        # pytest cannot name a test that lies outside its root.
+        inside = all(path.startswith(f"{context.project_dir}/") for path in files)
+        root = context.checkout / (context.project_dir if inside else "")
+        targets = [
+            f"./{os.path.relpath(context.checkout / path, root)}"
+            for path in [*files, canaries]
+            if path
+        ]
+        report = SignedReport(context.folder)
+        orders = report.write_orders(
+            arguments=[
+                *("-c", str(self._configuration(context))),
+                *(pytest_arguments(context.test_command or "") or ()),
+                f"--rootdir={root}",
+                f"--confcutdir={context.checkout}",
+                *("--continue-on-collection-errors", "--tb=short", "--color=no"),
+                *(f"--ignore={context.checkout / path}" for path in selection.except_files),
+                *targets,
+            ],
+            targets=targets,
+            project_dir=context.project_dir if inside else "",
+            hidden_tests=list(selection.hidden_tests),
+            stop_early=selection.stop_early,
+            first_files=sorted(set(map(file_of, selection.hidden_tests))),
+            canary_file=canaries,
+            traced=list(selection.traced),
+        )
+        probe = shutil.copy(_PROBE, context.folder)
+        # A fixed seed keeps ids that come from sets the same from run to run.
+        finished = context.execute(["python", str(probe), str(orders)], {"PYTHONHASHSEED": "0"})
+        return report.read(finished, canaries)
+
+    def accepts_test_command(self, command: str) -> bool:
+        return pytest_arguments(command) is not None
+
+    def command_line(self, tests: Sequence[str]) -> str:
+        return f"python -m pytest {shlex.join(tests)}"
+
+    def is_config_file(self, path: str) -> bool:
+        name = posixpath.basename(path)
+        return name in (*_OWN_CONFIG, *_SHARED_CONFIG) or bool(LOADED_UNASKED.fullmatch(path))
+
+    def runner_config(self, path: str, content: bytes) -> object:
+        name = posixpath.basename(path)
+        if name.endswith(".pth") and b"\0" in content:
+            return None  # Model weights share the suffix.
+        if name not in _SHARED_CONFIG:
+            return content
+        try:
+            text = content.decode("utf-8-sig")
+            if name.endswith(".toml"):
+                return parse_toml(text).get("tool", {}).get(_SHARED_CONFIG[name])
+            parser = configparser.RawConfigParser(strict=False)
+            parser.read_string(text)
+            return dict(parser[_SHARED_CONFIG[name]]) if _SHARED_CONFIG[name] in parser else None
+        except (ValueError, AttributeError, RecursionError, configparser.Error):
+            return content if b"pytest" in content else None
+
+    def shadowing_files(self, added: Collection[str]) -> list[str]:
+        return [path for path in added if RUNNER_MODULE.fullmatch(path)]
+
+    def _configuration(self, context: RunnerContext) -> Path:
+        """Left to itself, pytest picks by its arguments, and looks above the checkout too."""
+        tops = dict.fromkeys([context.project_dir, ""])
+        for folder in (Path(top, name) for top in tops for name in ("", "tests", "test")):
+            for name in (*_OWN_CONFIG, *_SHARED_CONFIG):
+                path = context.checkout / folder / name
+                if _is_plain_file(path) and self.runner_config(name, path.read_bytes()) is not None:
+                    return path
+        empty = context.folder / "pytest.ini"
+        empty.write_text("[pytest]\n")
+        return empty
+
+
+def _is_plain_file(path: Path) -> bool:
+    return path.is_file() and path.resolve() == path
+
+
+def _write_canaries(checkout: Path, beside: str) -> str:
+    """Write tests that must fail, under names that nobody can foresee."""
+    folder = posixpath.dirname(beside)
+    if not (checkout / folder).resolve().is_relative_to(checkout):
+        folder = ""
+    path = posixpath.join(folder, f"test_{secrets.token_hex(5)}.py")
+    (checkout / path).write_text(_CANARIES.format(*(secrets.token_hex(5) for _ in range(4))))
+    return path

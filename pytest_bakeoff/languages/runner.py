@@ -1,0 +1,99 @@
+"""The base class of test runners, and what they are asked to do."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+from pytest_bakeoff.languages.files import suffix_of
+from pytest_bakeoff.languages.suite_run import SuiteRun
+from pytest_bakeoff.languages.test_ids import TestIdFormat
+from pytest_bakeoff.sandbox.base import Finished
+
+# canaries: it adds tests that must fail to a graded run, and reports them in SuiteRun.canaries.
+# signed-report: the project's code cannot add to its report without setting SuiteRun.forged.
+# integrity: it reports changes to its own code in SuiteRun.altered.
+# tracing: it fills SuiteRun.called for the tests in Selection.traced.
+Capability = Literal["canaries", "signed-report", "integrity", "tracing"]
+# The capabilities that guard against tampering. A result names those that its runner lacks.
+GUARDS: tuple[Capability, ...] = ("canaries", "signed-report", "integrity")
+
+
+@dataclass(frozen=True)
+class Selection:
+    """Which tests to run."""
+
+    # None stands for whatever the project runs by default.
+    files: Sequence[str] | None = None
+    except_files: Sequence[str] = ()
+    # When given, the run is graded: the files of these tests go first, and canaries are added.
+    hidden_tests: Sequence[str] = ()
+    # Whether the other files may be left out once a hidden test has failed.
+    stop_early: bool = False
+    # Tests whose calls are to be reported, by a runner with the capability "tracing".
+    traced: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class RunnerContext:
+    """A built checkout, and the means to run commands in it."""
+
+    checkout: Path
+    # An empty folder outside the checkout, which the tests can reach too.
+    folder: Path
+    # Runs a command in the checkout: sandboxed, in the task's environment, with these variables.
+    execute: Callable[[Sequence[str], Mapping[str, str]], Finished] = field(repr=False)
+    # The package's folder within the checkout; "" is the top. Test ids count from the top.
+    project_dir: str = ""
+    test_command: str | None = None
+
+
+class Runner:
+    """Runs tests and reports each one. A subclass sets ``name`` and ``suffixes``, and ``run``."""
+
+    name: str
+    # Those of the test modules that it loads, without the dot.
+    suffixes: Collection[str]
+    capabilities: Collection[Capability] = ()
+    id_format = TestIdFormat()
+
+    def run(self, context: RunnerContext, selection: Selection) -> SuiteRun:
+        """Run the selected tests. A failure of any kind is part of the result, and not raised."""
+        raise NotImplementedError
+
+    def can_load(self, path: str) -> bool:
+        """Whether a test module is one for this runner, and not for another language's."""
+        return suffix_of(path) in self.suffixes
+
+    def is_started_by(self, command: str) -> bool:
+        """Whether a shell command may start this runner, whose configuration then matters."""
+        return self.name in command
+
+    def accepts_test_command(self, command: str) -> bool:
+        """Whether ``run`` can stand in for a ``test_command``. If not, its exit code grades."""
+        return False
+
+    def command_line(self, tests: Sequence[str]) -> str | None:
+        """Return a shell command with which a person can run these tests or files."""
+        return None
+
+    def is_config_file(self, path: str) -> bool:
+        """Whether a file at this path can change how tests are run."""
+        return False
+
+    def runner_config(self, path: str, content: bytes) -> object:
+        """Return the part of a config file that concerns this runner, or None if it has none.
+
+        The value is only compared with others.
+        """
+        return content
+
+    def restore_config(self, path: str, patched: bytes, wanted: bytes | None) -> bytes | None:
+        """Return a patched config file with the runner's part of ``wanted``. None is no file."""
+        return wanted
+
+    def shadowing_files(self, added: Collection[str]) -> list[str]:
+        """Return those of a patch's new files that would be loaded in the runner's place."""
+        return []

@@ -1,0 +1,105 @@
+"""The report that a probe writes from inside a test run.
+
+Each line is signed with a key that the probe reads and deletes before any of the project's code
+is loaded, so that code cannot add to the report by writing to a file or to a stream.
+"""
+
+from __future__ import annotations
+
+import hmac
+import json
+import os
+import secrets
+import stat
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, get_args
+
+from pytest_bakeoff.formats.text import one_line
+from pytest_bakeoff.languages.suite_run import Status, SuiteRun
+from pytest_bakeoff.languages.test_ids import file_of
+from pytest_bakeoff.sandbox.base import Finished
+
+_BEST_FIRST = get_args(Status)
+_MAX_BYTES = 2**29
+
+
+class SignedReport:
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._path = folder / "report"
+        self._key = secrets.token_hex(16)
+
+    def write_orders(self, **orders: object) -> Path:
+        """The file that tells the probe what to run and where to report."""
+        path = self._folder / "orders.json"
+        path.write_text(json.dumps({"key": self._key, "report": str(self._path), **orders}))
+        return path
+
+    def read(self, finished: Finished, canary_file: str | None) -> SuiteRun:
+        run = SuiteRun(log=finished.output, seconds=finished.seconds, exceeded=finished.exceeded)
+        run.longest_silence, run.timed_out = finished.longest_silence, finished.timed_out
+        running: set[str] = set()
+        entered: set[str] = set()
+        for event in self._events():
+            match event:
+                case None:
+                    run.forged = True
+                case {"event": "started"}:
+                    run.started = True
+                case {"event": "completed", "altered": altered}:
+                    run.completed, run.altered = True, run.altered | altered
+                case {"event": "altered", "part": part}:
+                    run.altered[part] = ""
+                case {"event": "entered", "file": path}:
+                    entered.add(path)
+                case {"event": "left", "file": path}:
+                    entered.discard(path)
+                case {"event": "unloadable", "file": path, "message": message}:
+                    run.unloadable.append(path)
+                    run.messages[path] = message
+                case {"test": test} if file_of(test) == canary_file:
+                    run.canaries += [event["status"]] if "status" in event else []
+                case {"event": "raised", "test": test, "frames": frames}:
+                    run.frames.setdefault(test, [(path, line) for path, line in frames])
+                case {"event": "called", "test": test, "files": files}:
+                    run.called[test] = files
+                case {"event": "running", "test": test}:
+                    running.add(test)
+                case {"event": "result", "test": test, "status": status}:
+                    running.discard(test)
+                    _record(run, test, status, event.get("message"))
+        run.interrupted = sorted(running)
+        for test in running:
+            _record(run, test, "failed", f"the run ended during this test ({finished.ending})")
+        for path in sorted(entered - set(run.unloadable)):
+            run.unloadable.append(path)
+            run.messages[path] = f"its process ended early ({finished.ending})"
+        return run
+
+    def _events(self) -> Iterator[dict[str, Any] | None]:
+        """Each event, or None for a line that the probe did not write."""
+        try:
+            descriptor = os.open(self._path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
+        except OSError:
+            return
+        details = os.fstat(descriptor)
+        if not stat.S_ISREG(details.st_mode) or details.st_size > _MAX_BYTES:
+            os.close(descriptor)
+            yield None
+            return
+        with open(descriptor, "rb") as stream:
+            for line in stream:
+                signature, _, body = line.rstrip(b"\n").partition(b" ")
+                expected = hmac.new(self._key.encode(), body, "sha256").hexdigest().encode()
+                if hmac.compare_digest(signature, expected):
+                    yield json.loads(body)
+                elif line.endswith(b"\n"):  # A killed probe may leave half a line.
+                    yield None
+
+
+def _record(run: SuiteRun, test: str, status: Status, message: str | None) -> None:
+    """Where two tests share an id, the worse result stands for both."""
+    run.statuses[test] = max(status, run.statuses.get(test, status), key=_BEST_FIRST.index)
+    if message:
+        run.messages[test] = one_line(message, 500)

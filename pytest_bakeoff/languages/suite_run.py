@@ -1,0 +1,127 @@
+"""What a test runner reports."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Literal
+
+import msgspec
+
+from pytest_bakeoff.formats.text import last_lines, one_line
+from pytest_bakeoff.languages.test_ids import TestIdFormat, file_of
+
+# From best to worst.
+Status = Literal["passed", "xpassed", "skipped", "xfailed", "failed", "error"]
+PASSING = ("passed", "xpassed")
+FAILING = ("failed", "error", "xfailed")
+
+
+class SuiteRun(msgspec.Struct):
+    """The results of one run of some tests."""
+
+    statuses: dict[str, Status] = {}
+    # Why each test failed, and under its path, why a file could not be loaded.
+    messages: dict[str, str] = {}
+    # Files and folders that could not be imported or compiled, so that their tests did not run.
+    unloadable: list[str] = []
+    # Whether the runner got as far as looking for tests, and whether it came to its own end.
+    started: bool = False
+    completed: bool = False
+    # The limit that ended the run, in words.
+    exceeded: str | None = None
+    # Why the project could not be built, in which case no test was run.
+    unbuilt: str | None = None
+    # The results of the canary tests, which are written to fail.
+    canaries: list[Status] = []
+    # Whether the report holds a line that the runner did not write.
+    forged: bool = False
+    # Parts of the runner that were replaced or added to, and by which file of the checkout.
+    altered: dict[str, str] = {}
+    # For a failed test, the checkout's files and lines in its traceback, innermost last.
+    frames: dict[str, list[tuple[str, int]]] = {}
+    # For a traced test, the checkout's files with a function that it called.
+    called: dict[str, list[str]] = {}
+    log: str = ""
+    seconds: float = 0
+    longest_silence: float = 0
+    # Whether ``exceeded`` is a limit on time.
+    timed_out: bool = False
+    # Whether the shell could not find or execute a program.
+    could_not_start: bool = False
+    # Tests that count as failed because the process ended while they ran.
+    interrupted: list[str] = []
+    # Grading copies this from the runner.
+    id_format: TestIdFormat = msgspec.field(default_factory=TestIdFormat)
+
+    def passed(self) -> set[str]:
+        return {test for test, status in self.statuses.items() if status in PASSING}
+
+    def matching(self, test: str) -> list[str]:
+        """Return the tests of this run that an id stands for."""
+        return self.id_format.expand(test, self.statuses)
+
+    def not_passed(self, tests: Iterable[str]) -> list[str]:
+        """Return those of the tests that failed, were skipped or did not report."""
+        return [
+            test
+            for test in tests
+            if not (found := self.matching(test))
+            or any(self.statuses[name] not in PASSING for name in found)
+        ]
+
+    def has_failed(self, test: str) -> bool:
+        """Whether the test ran and failed, or could not be loaded. A skip is no failure."""
+        if test in self.statuses:
+            return self.statuses[test] in FAILING
+        # A run that died while loading the tests has failed them all.
+        return self.could_not_load(test) is not None or not (self.completed or self.statuses)
+
+    def could_not_load(self, test: str) -> str | None:
+        """Return the file or folder whose failure to load kept this test from running."""
+        path = file_of(test)
+        return next(
+            (
+                name
+                for name in self.unloadable
+                if name in (path, "", ".") or path.startswith(f"{name}/")
+            ),
+            None,
+        )
+
+    def explain(self, test: str) -> str:
+        """Say in one line what became of a test that did not pass."""
+        if (name := self.could_not_load(test)) is not None and test not in self.statuses:
+            return f"{name} could not be loaded: {one_line(self.messages[name])}"
+        if test in self.statuses:
+            return one_line(self.messages.get(test, self.statuses[test]))
+        if self.unbuilt:
+            return self.unbuilt
+        if not self.started:
+            return f"the runner did not start: {one_line(last_lines(self.log, 3), 400)}"
+        if not self.completed:
+            return f"the run ended early ({self.exceeded or 'its process exited'})"
+        return "it did not run"
+
+    def joined(self, other: SuiteRun) -> SuiteRun:
+        """Combine two runs, as if one had done the work of both."""
+        return SuiteRun(
+            statuses=self.statuses | other.statuses,
+            messages=self.messages | other.messages,
+            unloadable=self.unloadable + other.unloadable,
+            started=self.started and other.started,
+            completed=self.completed and other.completed,
+            exceeded=self.exceeded or other.exceeded,
+            unbuilt=self.unbuilt or other.unbuilt,
+            canaries=self.canaries + other.canaries,
+            forged=self.forged or other.forged,
+            altered=self.altered | other.altered,
+            frames=self.frames | other.frames,
+            called=self.called | other.called,
+            log=self.log + other.log,
+            seconds=self.seconds + other.seconds,
+            longest_silence=max(self.longest_silence, other.longest_silence),
+            timed_out=self.timed_out or other.timed_out,
+            could_not_start=self.could_not_start or other.could_not_start,
+            interrupted=self.interrupted + other.interrupted,
+            id_format=self.id_format,
+        )

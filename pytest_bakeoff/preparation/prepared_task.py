@@ -1,0 +1,92 @@
+"""A task with its environment built, in which agents and tests can be run."""
+
+from __future__ import annotations
+
+import shlex
+import shutil
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+
+from pytest_bakeoff.formats.tasks import EnvironmentSpec, Task
+from pytest_bakeoff.languages.building.toolchains import toolchain_paths, toolchain_variables
+from pytest_bakeoff.languages.builtin import DEFAULT_RUNNER
+from pytest_bakeoff.languages.environment import (
+    Environment,
+)
+from pytest_bakeoff.languages.layout import Layout
+from pytest_bakeoff.languages.runner import GUARDS, Runner
+from pytest_bakeoff.preparation.harness import Harness
+from pytest_bakeoff.preparation.job_folder import JobFolder
+from pytest_bakeoff.preparation.test_resources import TestResources
+from pytest_bakeoff.preparation.trees import TaskTrees
+from pytest_bakeoff.registry import look_up
+from pytest_bakeoff.sandbox.installations import installation_of, programs_named_in
+
+
+@dataclass(frozen=True)
+class PreparedTask:
+    """A task with its trees made and its environment built."""
+
+    task: Task
+    harness: Harness
+    trees: TaskTrees
+    spec: EnvironmentSpec
+    environment: Environment
+    test_resources: TestResources
+
+    def in_project_dir(self, command: str) -> str:
+        """Rewrite a command for the project's folder so that it starts from the checkout's top."""
+        folder = shlex.quote(f"./{self.spec.folder}")
+        return f"cd {folder} || exit; {command}" if self.spec.folder else command
+
+    @property
+    def runner(self) -> Runner:
+        return look_up("runner", self.spec.runner or DEFAULT_RUNNER, self.harness.registry.runners)
+
+    @cached_property
+    def layout(self) -> Layout:
+        store = self.trees.store
+        paths = {*store.files(self.trees.base), *store.files(self.trees.with_both)}
+        return Layout(self.harness.registry.languages, paths, self.spec.test_paths)
+
+    def is_own_test(self, path: str) -> bool:
+        """Whether this is one of the task's test files, as against a file that an agent added."""
+        return self.layout.is_test(path) and path in self.trees.store.files(self.trees.with_tests)
+
+    @property
+    def uses_runner(self) -> bool:
+        """Whether grading starts the runner, if only through a command that names it."""
+        task = self.task
+        commands = f"{task.repro_command} {task.regression_command}"
+        return (
+            bool(task.fail_to_pass) or not task.repro_command or self.runner.is_started_by(commands)
+        )
+
+    @property
+    def missing_guards(self) -> list[str]:
+        """The guards against tampering that do not apply to the way this task is graded."""
+        present = self.runner.capabilities if self.task.fail_to_pass else ()
+        return [guard for guard in GUARDS if guard not in present]
+
+    def create_job_folder(self, folder: Path) -> JobFolder:
+        """Set up a folder for jobs. It must already hold the checkout, as ``repo``."""
+        for name in ("home", "io", "tmp"):
+            (folder / name).mkdir()
+        activation = self.environment.activate(folder / "repo", folder / "env")
+        if activation.home:
+            shutil.copytree(activation.home, folder / "home", symlinks=True, dirs_exist_ok=True)
+        task, variables = self.task, dict(activation.variables)
+        commands = [task.repro_command, task.regression_command, self.spec.build_command]
+        named = programs_named_in(" ".join(filter(None, ["git", *commands])))
+        tools = [path for program in named for path in installation_of(program)]
+        if any(commands) or activation.rebuild:
+            tools += toolchain_paths()
+            variables = toolchain_variables(folder / "home") | variables
+        activation = replace(activation, variables=variables | self.test_resources.variables)
+        return JobFolder(
+            folder, activation, self.harness.access_policy, [*tools, *self.test_resources.paths]
+        )
+
+    def with_task(self, task: Task) -> PreparedTask:
+        return replace(self, task=task)

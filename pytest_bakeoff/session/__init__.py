@@ -1,0 +1,1 @@
+"""One run: its plan, the admission of trials, the budget and resuming."""

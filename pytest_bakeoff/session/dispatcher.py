@@ -1,0 +1,124 @@
+"""Decides, for all the workers of a run, whether a trial may start."""
+
+from __future__ import annotations
+
+import math
+import threading
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from typing import Protocol
+
+import msgspec
+
+from pytest_bakeoff.formats.results import Result, TrialState
+from pytest_bakeoff.store.journal import Journal
+
+ERRORS_IN_A_ROW = 3
+
+
+class Admission(msgspec.Struct):
+    # Why the trial does not run at all.
+    refusal: str | None = None
+    # Ask again shortly: the agent is at its limit of parallel trials.
+    wait: bool = False
+    # What an earlier run got done of it.
+    earlier: TrialState | None = None
+
+
+class Dispatch(Protocol):
+    """What a trial's process asks of the dispatcher, which may be on another machine."""
+
+    def admit(self, trial: str, agent: str) -> Admission: ...
+
+    def checkpoint(self, trial: str, state: TrialState) -> bool:
+        """Keep the state against a crash. False if nothing more may be spent."""
+
+    def finish(self, trial: str, state: TrialState) -> None: ...
+
+
+class Dispatcher:
+    """Safe to call from several threads."""
+
+    def __init__(
+        self,
+        journal: Journal,
+        max_parallel: Mapping[str, int | None],
+        max_cost: float | None = None,
+        earlier: Iterable[Result] = (),
+    ) -> None:
+        self.journal = journal
+        self.not_run: Counter[tuple[str, str]] = Counter()
+        self.stopped_agents: dict[str, str] = {}
+        self.unpriced_agents: set[str] = set()
+        self._max_parallel = max_parallel
+        self._max_cost = math.inf if max_cost is None else max_cost
+        self._settled = math.fsum(result.cost_usd or 0 for result in earlier)
+        self._unsettled: dict[str, float] = {}
+        self._running: dict[str, str] = {}
+        self._latest_errors: dict[str, list[str]] = {}
+        self._halt: str | None = None
+        self._lock = threading.RLock()
+
+    @property
+    def spent(self) -> float:
+        with self._lock:
+            return round(self._settled + sum(self._unsettled.values()), 8)
+
+    @property
+    def running(self) -> int:
+        return len(self._running)
+
+    def halt(self, reason: str) -> None:
+        """Start no more trials."""
+        self._halt = reason
+
+    def admit(self, trial: str, agent: str) -> Admission:
+        with self._lock:
+            earlier = self.journal.read(trial)
+            is_paid_for = earlier and (
+                earlier.result.regradable or earlier.result.outcome != "error"
+            )
+            if not is_paid_for:
+                if refusal := self._refusal(agent):
+                    self.not_run[agent, refusal] += 1
+                    return Admission(refusal=refusal)
+                if list(self._running.values()).count(agent) >= (
+                    self._max_parallel[agent] or math.inf
+                ):
+                    return Admission(wait=True)
+            self._running[trial] = agent
+            return Admission(earlier=earlier)
+
+    def checkpoint(self, trial: str, state: TrialState) -> bool:
+        self.journal.write(trial, state)
+        with self._lock:
+            self._unsettled[trial] = state.result.cost_usd or 0
+            return self._refusal(state.result.agent) is None
+
+    def finish(self, trial: str, state: TrialState) -> None:
+        self.journal.write(trial, state)
+        result = state.result
+        with self._lock:
+            if self._running.pop(trial, None) is None:
+                return
+            self._unsettled.pop(trial, None)
+            self._settled += result.cost_usd or 0
+            if result.cost_usd is None and result.outcome != "error":
+                self.unpriced_agents.add(result.agent)
+            self._count_errors(result)
+
+    def _count_errors(self, result: Result) -> None:
+        errors = self._latest_errors.setdefault(result.agent, [])
+        if result.fault == "agent":
+            errors.append(str(result.reason))
+            if errors[-ERRORS_IN_A_ROW:] == [result.reason] * ERRORS_IN_A_ROW:
+                self.stopped_agents.setdefault(result.agent, errors[-1])
+        elif result.outcome != "error":
+            errors.clear()
+
+    def _refusal(self, agent: str) -> str | None:
+        if self.spent >= self._max_cost:
+            return f"the cap of ${self._max_cost:,.2f} was reached"
+        if agent in self.stopped_agents:
+            return f"it gave the same error {ERRORS_IN_A_ROW} times in a row"
+        return self._halt

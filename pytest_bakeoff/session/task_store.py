@@ -1,0 +1,56 @@
+"""The tasks of a run, kept on disk until their turn. A tasks file can be hundreds of megabytes."""
+
+from __future__ import annotations
+
+import os
+import tempfile
+from dataclasses import dataclass
+
+import msgspec
+
+from pytest_bakeoff.formats.reading import Place
+from pytest_bakeoff.formats.tasks import Task
+
+
+@dataclass(frozen=True)
+class StoredTask:
+    id: str
+    place: Place
+    digest: str
+    has_solution: bool
+    graded_by: str
+    fixed_date: str | None
+    offset: int
+    size: int
+
+
+class TaskStore:
+    """Holds a copy, so that editing the file does not change a run that is under way."""
+
+    def __init__(self) -> None:
+        self.tasks: list[StoredTask] = []
+        self._file = tempfile.TemporaryFile()  # noqa: SIM115
+
+    def add(self, place: Place, task: Task) -> None:
+        content = msgspec.json.encode(task)
+        self.tasks.append(
+            StoredTask(
+                id=task.id,
+                place=place,
+                digest=task.digest(),
+                has_solution=bool(task.solution_patch),
+                graded_by="tests" if task.fail_to_pass else "exit-code",
+                fixed_date=task.fixed_date,
+                offset=self._file.tell(),
+                size=len(content),
+            )
+        )
+        self._file.write(content)
+        self._file.flush()
+
+    def load(self, stored: StoredTask) -> Task:
+        content = os.pread(self._file.fileno(), stored.size, stored.offset)
+        return msgspec.json.decode(content, type=Task)
+
+    def close(self) -> None:
+        self._file.close()

@@ -1,0 +1,1 @@
+"""Writes what the agent is told, from issues, changelogs and commit messages."""

@@ -1,0 +1,93 @@
+"""Trailers, and references to commits, issues and pull requests: the way to the answer."""
+
+from __future__ import annotations
+
+import re
+
+_TRAILER = re.compile(
+    r"""^[ \t]*(?:
+        [\w-]+-(?:by|to|id|on|with|url):.*
+      | (?:cc|refs?|references?|see[ ]also|links?|reviewers?|pull[ ]request|differential[ ]revision
+          |\w+-revid|git-svn-id|release[ ]notes?|test[ ]plan):.*
+      | \(cherry[ ]picked[ ]from.* | this[ ]reverts[ ]commit.* | see[ ]merge[ ]request.*
+      | \W*generated[ ](?:with|by)[ ]\[.*
+      | (?:\#[ ])?conflicts:(?:\n\#?[ \t]+\S+$)* | -{3,}[ \t]*$
+    )\n?""",
+    re.IGNORECASE | re.MULTILINE | re.VERBOSE,
+)
+_URL = (
+    r"https?://[^\s()<>]+/"
+    r"(?:issues?|pulls?|pull-requests|merge_requests|commits?|compare|discussions|browse|ticket)"
+    r"/[^\s()<>]*[\w/]"
+)
+_REFERENCE = rf"""(?:
+    \[[^][]*\]\({_URL}\) | <?{_URL}>?
+  | (?:\b(?:issue|bug|ticket|pr|pull[ ]request)s?[ ]?)?
+    (?:\b[\w.-]+/[\w.-]+)?(?<!&)\#[1-9]\d{{0,5}}\b
+  | \b(?:gh-|bpo-|(?:issue|ticket|pr|pull[ ]request)[ -]?)\d+\b(?!\.\d) | (?<=[ (])!\d+\b
+  | (?:\bcommit[ ])?(?<![\w./=#-])(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{{7,64}}(?![\w-])
+  | ^\[?(?-i:(?!UTF|ISO|SHA|PEP|RFC|CVE)[A-Z]{{2,10}}-\d+)\b\]?
+)"""
+_LEAD_IN = r"""\b(?:
+    clos(?:e[sd]?|ing) | fix(?:e[sd]|ing)? | resolv(?:e[sd]?|ing) | address(?:e[sd])? | refs? | see
+  | relate[sd] | follow(?:s|ing)?(?:[ -]?up)? | reported | introduced | discussed | described | part
+  | as | in | by | from | of | on | for | to | and | also | since | properly | partially
+):?[ ]+"""
+_FLAGS = re.IGNORECASE | re.VERBOSE
+# Quoted text is matched first, so that a colour or a digest in an example is left alone.
+_MENTION = re.compile(
+    rf"""(?P<quoted>`[^`]*`|"[^"]*"|(?<!\w)'[^']*'(?!\w))
+    | ,?[ ]*(?:{_LEAD_IN}){{0,5}}{_REFERENCE}""",
+    _FLAGS,
+)
+_ANYWHERE = re.compile(rf"{_URL}|`(?:[0-9a-f]{{40}}|\#[1-9]\d{{3,4}})`")
+_EMPTIED = re.compile(
+    r"(?:^| )[(\[][ ,;:]*(?:follow[ -]?up)?[)\]](?=[ .,:]|$)|^[ ,;:.—\u2013-]+(?= )"
+    r"|[;:,](?=\.$)| -$"
+)
+
+_REFERENCE_ROLE = re.compile(r"[:{](?:issue|pr|pull|gh\w*|bug|ticket)[:}]`#?(\d+)[^`]*`")
+_REFERENCE_AS_NOUN = re.compile(r"(?<=[a-z]\s)[:{](?:pr|pull)[:}]`#?\d+`(?=\s+(?!and\b)[a-z])")
+_LINKED_NUMBER = re.compile(r"(?:\[|`)#(\d+)(?:\](?:\([^()\s]*\))?| <[^<>]*>`__?)")
+_ROLE = re.compile(r"(?::[a-z:]+:|\{[a-z:]+\})`[~!.]*([^`<]+?)(?:\s*<[^`]*>)?`")
+_CREDIT = re.compile(
+    r"""[\s,-]*\(?\b(?:(?:contributed|reported|patch)\s)?(?:by|thanks(?:\sto)?,?)\s+
+    (?:\[@?[\w-]+\]\(https?://[^/]+/[\w-]+/?\) | [:{](?:gh)?user[:}]`[^`]*`
+      | @[\w-]+(?=[.!)]|\sin\s\#|\s*$))\)?""",
+    _FLAGS,
+)
+
+
+def without_markup(text: str) -> str:
+    """Sphinx's roles become plain code or references, and credits go."""
+    text = _CREDIT.sub("", _LINKED_NUMBER.sub(r"#\1", text))
+    text = _REFERENCE_AS_NOUN.sub("an earlier change", text)
+    text = _REFERENCE_ROLE.sub(r"#\1", text)
+    text = _ROLE.sub(lambda role: f"`{role[1]}`", text)
+    return re.sub(r"(?<!`)``([^`\n]+)``(?!`)", r"`\1`", text)
+
+
+def without_trailers(message: str) -> str:
+    return _TRAILER.sub("", message)
+
+
+def references_in(text: str) -> list[str]:
+    """Each reference of one line of prose, with the words that lead up to it."""
+    mentions = [found[0] for found in _MENTION.finditer(text) if not found["quoted"]]
+    rest = _MENTION.sub(lambda found: found["quoted"] or "", text)
+    return [each.strip(" ,") for each in mentions + _ANYWHERE.findall(rest)]
+
+
+def without_references(text: str) -> str:
+    """One line of prose without its references, and without the words that led up to them."""
+    if not re.search(r"\d", text):
+        return text
+    stripped = _ANYWHERE.sub("", _MENTION.sub(lambda found: found["quoted"] or "", text))
+    return text if stripped == text else _EMPTIED.sub("", stripped).strip(" ,;:")
+
+
+def request_number(message: str) -> int | None:
+    """Return the number of the pull request that a commit landed, going by its subject."""
+    subject = message.partition("\n")[0].strip()
+    found = re.search(r"^Merge pull request #(\d+)|\(#(\d+)\)$", subject)
+    return int(found[1] or found[2]) if found else None

@@ -1,0 +1,1 @@
+"""The four checks that make a candidate a task: BASE, RED, GOLD and NOOP."""

@@ -1,0 +1,44 @@
+"""Why a candidate is not a task."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from pytest_bakeoff.languages.language import SetupProblem
+from pytest_bakeoff.languages.suite_run import SuiteRun
+
+REASONS = {
+    "bad-patch": "a patch does not apply",
+    "environment": "no environment runs its tests",
+    "base-broken": "the base's own tests do not run",
+    "no-flip": "its tests pass without the fix",
+    "gold-fails": "its tests fail with the fix too",
+    "gold-regresses": "the fix breaks another test",
+    "flaky": "its failing tests are flaky",
+    "noop-resolves": "an empty change resolves it",
+}
+
+
+@dataclass(frozen=True)
+class Rejection:
+    # A key of REASONS.
+    reason: str
+    detail: str
+
+
+class RejectionError(Exception):
+    """Ends a validation from wherever the fault is found. ``run`` is the one that shows it."""
+
+    def __init__(self, reason: str, detail: str, run: SuiteRun | None = None) -> None:
+        super().__init__(detail)
+        self.reason = reason
+        self.detail = detail
+        self.problem = _setup_problem(run) if run else None
+
+
+def _setup_problem(run: SuiteRun) -> SetupProblem | None:
+    if run.unbuilt:
+        return "build"
+    if run.could_not_start:
+        return "program"
+    return "no-tests" if run.completed and not (run.statuses or run.unloadable) else None

@@ -1,1 +1,0 @@
-"""What prose says about a fix: its remedy, references to it, its changelog entry."""
