@@ -13,6 +13,7 @@ from pytest_bakeoff.errors import GitError
 from pytest_bakeoff.formats.limits import LARGEST_PATCH_MB
 from pytest_bakeoff.formats.tasks import Task, is_url
 from pytest_bakeoff.languages.diff import Diff
+from pytest_bakeoff.mining.diffs import split_inline_tests
 from pytest_bakeoff.mining.history import INCOMPLETE_CLONE, Change
 from pytest_bakeoff.mining.kinds import kind_of
 from pytest_bakeoff.mining.licenses import identify_license, is_license_file
@@ -60,6 +61,7 @@ class Drafter:
 
     def _draft(self, change: Change) -> Task | Rejection:
         diff = Diff(self._objects.patch(change.parents[0], change.commit), change.layout)
+        diff = split_inline_tests(self._store, change.parents[0], change.commit, diff)
         if rejection := self._screen.objection(change, diff):
             return rejection
         entries = added_entries(diff.sections, self._objects.content)

@@ -12,7 +12,9 @@ from pytest_bakeoff.errors import GitError, InputError
 from pytest_bakeoff.formats.text import without_credentials
 from pytest_bakeoff.languages.language import Languages
 from pytest_bakeoff.languages.layout import Layout
+from pytest_bakeoff.mining.diffs import inline_test_changes
 from pytest_bakeoff.mining.licenses import is_license_file
+from pytest_bakeoff.workspace.objects import ObjectStore
 from pytest_bakeoff.workspace.pipes import Commit, stream_fields
 from pytest_bakeoff.workspace.source import SourceRepository
 
@@ -38,12 +40,20 @@ class Change(NamedTuple):
     def messages(self) -> list[str]:
         return [self.message, *(commit.message for commit in self.branch)]
 
-    def why_not_candidate(self) -> str | None:
+    def why_not_candidate(self, store: ObjectStore) -> str | None:
+        """Return the reason to skip the change, or None if it edits both source and tests."""
         if not self.parents:
             return "no-parent"
-        if not any(map(self.layout.is_source, self.paths)):
+        source = set(filter(self.layout.is_source, self.paths))
+        try:
+            inline = list(
+                inline_test_changes(store, self.parents[0], self.commit, source, self.layout)
+            )
+        except GitError:  # Building its task reports what is missing.
+            return None
+        if not source - {each.path for each in inline if each.with_solution is None}:
             return "no-source"
-        return None if any(map(self.layout.is_test, self.paths)) else "no-tests"
+        return None if inline or any(map(self.layout.is_test, self.paths)) else "no-tests"
 
 
 class Range(NamedTuple):

@@ -44,7 +44,7 @@ class Merges:
                 yield change
 
     def _open(self, change: Change, within: Mapping[str, Commit] | None) -> list[Change]:
-        if len(change.parents) < 2 or change.why_not_candidate():
+        if len(change.parents) < 2 or change.why_not_candidate(self._objects.store):
             return [change]
         commits = _merged_commits(change.parents, (), self._objects.commit)
         branch = {each.id: each for each in commits if within is None or each.id in within}
@@ -54,7 +54,7 @@ class Merges:
         if not (long_lived or any(len(s.parents) > 1 or request_number(s.message) for s in steps)):
             return [change]
         parts = [part for step in steps for part in self._open(self._part(step, change), branch)]
-        candidates = [part for part in parts if not part.why_not_candidate()]
+        candidates = [part for part in parts if not part.why_not_candidate(self._objects.store)]
         requests = {request_number(part.message) for part in candidates} - {None}
         if not (candidates and (long_lived or len(requests) > 1)):
             return [change]

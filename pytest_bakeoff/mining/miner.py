@@ -26,6 +26,7 @@ from pytest_bakeoff.registry import Registry
 from pytest_bakeoff.session.task_filter import TaskCriteria
 from pytest_bakeoff.statements.issue_links import Tracker
 from pytest_bakeoff.validation.rejection import Rejection
+from pytest_bakeoff.workspace.objects import ObjectStore
 from pytest_bakeoff.workspace.pipes import ObjectReader
 from pytest_bakeoff.workspace.source import SourceRepository
 
@@ -80,7 +81,16 @@ def mine(
         )
         pool = stack.enter_context(validating(options.jobs or usable_cores()))
         run = _Run(
-            drafter, screen, options.wanted, harness, memory, pool, tasks, rejected, on_event
+            source.store,
+            drafter,
+            screen,
+            options.wanted,
+            harness,
+            memory,
+            pool,
+            tasks,
+            rejected,
+            on_event,
         )
         merges = Merges(objects, span.excluded, options.since)
         for position, change in enumerate(merges.opened(changes)):
@@ -94,6 +104,7 @@ def mine(
 
 @dataclass
 class _Run:
+    store: ObjectStore
     drafter: Drafter
     screen: Screen
     wanted: TaskCriteria
@@ -115,7 +126,7 @@ class _Run:
             else:
                 self.found += 1
                 self.on_event(Event("known", commit, validated=known.valid))
-        elif reason := change.why_not_candidate():
+        elif reason := change.why_not_candidate(self.store):
             self.on_event(Event("passed-over", commit, rejection=Rejection(reason, "")))
         elif isinstance(draft := self._draft(change), Task) and self.harness:
             self._validate(commit, position, draft, self.harness)

@@ -16,9 +16,9 @@ from pytest_bakeoff.formats.rewriting import is_unended, named_lines, rewrite
 from pytest_bakeoff.formats.tasks import Size, Task, TaskKind, TaskType, read_tasks, task_line
 from pytest_bakeoff.formats.text import without_credentials
 from pytest_bakeoff.formats.writing import append_line
-from pytest_bakeoff.languages.diff import Diff
 from pytest_bakeoff.languages.language import Languages
 from pytest_bakeoff.languages.layout import Layout
+from pytest_bakeoff.mining.diffs import join_patches
 from pytest_bakeoff.validation.rejection import Rejection
 from pytest_bakeoff.workspace.patches import patch_paths
 
@@ -80,8 +80,9 @@ class TasksFile(_OrderedFile):
             if task.type == task_type and task.fix_commit:
                 valid = task.validation is not None and task.validation.valid
                 self._by_commit[task.fix_commit] = KnownTask(task.id, valid, task.kind, task.size)
-                patch = f"{task.solution_patch or ''}{task.test_patch or ''}"
-                diff = Diff(patch.encode(), Layout(languages, patch_paths(patch), test_paths))
+                solution, tests = task.solution_patch or "", task.test_patch or ""
+                layout = Layout(languages, patch_paths(solution + tests), test_paths)
+                diff = join_patches(solution, tests, layout)
                 self.fingerprints[diff.fingerprint()] = task.fix_commit
 
     @property

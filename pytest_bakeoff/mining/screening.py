@@ -15,6 +15,7 @@ from typing import NamedTuple
 from pytest_bakeoff.errors import GitError
 from pytest_bakeoff.languages.diff import Diff
 from pytest_bakeoff.languages.layout import Layout
+from pytest_bakeoff.mining.diffs import split_inline_tests
 from pytest_bakeoff.mining.history import Change
 from pytest_bakeoff.mining.sweeps import asks_nothing_new, only_reformats
 from pytest_bakeoff.statements.extraction import title_of
@@ -137,7 +138,10 @@ class Screen:
 
     def _read_diff(self, commit: str, layout: Layout) -> Diff:
         parents = self._objects.commit(commit).parents
-        return Diff(self._objects.patch(parents[0], commit) if parents else b"", layout)
+        if not parents:
+            return Diff(b"", layout)
+        diff = Diff(self._objects.patch(parents[0], commit), layout)
+        return split_inline_tests(self._objects.store, parents[0], commit, diff)
 
 
 def _is_port(change: Change) -> bool:

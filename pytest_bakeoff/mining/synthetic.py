@@ -14,6 +14,7 @@ from pytest_bakeoff.formats.text import one_line
 from pytest_bakeoff.languages.diff import Diff, hunks
 from pytest_bakeoff.languages.language import Languages
 from pytest_bakeoff.languages.layout import Layout
+from pytest_bakeoff.mining.diffs import split_inline_tests
 from pytest_bakeoff.mining.history import Change
 from pytest_bakeoff.statements import changelogs
 from pytest_bakeoff.statements.references import request_number
@@ -45,7 +46,7 @@ class Reverter:
     def revert(
         self, change: Change, diff: Diff, entries: Sequence[changelogs.Entry]
     ) -> Reverted | Rejection:
-        tree, conflicts = self._reverse(change, diff)
+        tree, conflicts = self._reverse(change)
         edits: dict[str, Entry | None] = {}
         for path in conflicts:
             is_test = self._layout.is_test(path) or change.layout.is_test(path)
@@ -57,16 +58,17 @@ class Reverter:
             edits[path] = self._files.get(path) if text is None else self._written(path, text)
         tree = self._store.edit(tree, edits | dict(self._changelogs_without(change, entries)))
         again = Diff(self._store.diff(tree, self.tip).encode(), self._layout)
+        again = split_inline_tests(self._store, tree, self.tip, again)
         if not (again.source and again.test_patch):
             part = "tests" if again.source else "source"
             return Rejection("superseded", f"Nothing is left in the {part} to take out.")
         return Reverted(self._store.diff(self.tip, tree), again)
 
-    def _reverse(self, change: Change, diff: Diff) -> tuple[str, list[str]]:
+    def _reverse(self, change: Change) -> tuple[str, list[str]]:
         """The tree with the change reversed, except in changelogs; and the paths that conflict."""
         store = self._store
         before = store.files(change.parents[0])
-        paths = [path for path in diff.sections if not changelogs.is_changelog(path)]
+        paths = [path for path in change.paths if not changelogs.is_changelog(path)]
         unfixed = store.edit(change.commit, {path: before.get(path) for path in paths})
         try:
             return store.apply(self.tip, store.diff(change.commit, unfixed)), []

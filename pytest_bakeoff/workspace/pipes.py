@@ -30,13 +30,13 @@ class _Process:
     """Starts when it is first used, and again after it has failed."""
 
     def __init__(self, store: ObjectStore, *args: str) -> None:
-        self._store = store
+        self.store = store
         self._args = args
         self._running: subprocess.Popen[bytes] | None = None
 
     @property
     def _process(self) -> subprocess.Popen[bytes]:
-        self._running = self._running or self._store.start(*self._args)
+        self._running = self._running or self.store.start(*self._args)
         return self._running
 
     @property
@@ -80,7 +80,7 @@ class ObjectReader:
 
     def __init__(self, store: ObjectStore) -> None:
         compare = ("diff-tree", "--stdin", "--no-commit-id", "--ignore-submodules")
-        self._store = store
+        self.store = store
         self._contents = _Process(store, "cat-file", "--batch")
         self._diffs = _Process(store, *compare, "-p", "--binary")
         self._names = _Process(store, *compare, "-r", "-z", "--name-only")
@@ -119,7 +119,7 @@ class ObjectReader:
         try:
             patch.decode()
         except UnicodeDecodeError:
-            return self._store.diff(old, new).encode()
+            return self.store.diff(old, new).encode()
         return patch
 
     def changed_paths(self, old: str, new: str) -> list[str]:
@@ -129,7 +129,7 @@ class ObjectReader:
     def latest_with(self, words: str, tip: str) -> list[str]:
         """The last two commits with these words in their message: a merge may repeat a subject."""
         search = ("rev-list", "-2", "--fixed-strings", f"--grep={words}", tip)
-        return self._store.git(*search).decode().split()
+        return self.store.git(*search).decode().split()
 
     def close(self) -> None:
         for process in (self._contents, self._diffs, self._names):

@@ -1,0 +1,80 @@
+"""Builds a change's diff, with the tests inside its source files separated from the solution."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+from pytest_bakeoff.languages.diff import Diff
+from pytest_bakeoff.languages.layout import Layout
+from pytest_bakeoff.workspace.objects import Entry, ObjectStore
+from pytest_bakeoff.workspace.patches import FileChange, file_changes, patch_paths, split_patch
+
+
+class InlineTestChange(NamedTuple):
+    """A source file whose tests changed, and its content with each half of the change."""
+
+    path: str
+    # None if only the tests changed.
+    with_solution: bytes | None
+    with_tests: bytes
+
+
+class _DiffWithInlineTests(Diff):
+    """A diff in which a file may be in both the solution patch and the test patch."""
+
+    def __init__(self, patch: bytes, inline_test_patch: str, layout: Layout) -> None:
+        super().__init__(patch, layout)
+        self._inline_test_patch = inline_test_patch
+
+    @cached_property
+    def test_patch(self) -> str:
+        return super().test_patch + self._inline_test_patch
+
+    @cached_property
+    def tests(self) -> list[FileChange]:
+        return file_changes(self.test_patch)
+
+
+def inline_test_changes(
+    store: ObjectStore, old: str, new: str, paths: Iterable[str], layout: Layout
+) -> Iterator[InlineTestChange]:
+    """Yield those of the changed files whose inline tests differ. A deleted file is left out."""
+    for path in filter(layout.has_inline_tests, paths):
+        language = layout.languages.of(path)
+        replace_tests = language.replace_inline_tests if language else None
+        if replace_tests is None or (after := store.read(new, path)) is None:
+            continue
+        before = store.read(old, path) or b""
+        if replace_tests(b"", before) != replace_tests(b"", after):
+            same_code = before and replace_tests(before, b"") == replace_tests(after, b"")
+            with_solution = None if same_code else replace_tests(after, before)
+            yield InlineTestChange(path, with_solution, replace_tests(before, after))
+
+
+def split_inline_tests(store: ObjectStore, old: str, new: str, diff: Diff) -> Diff:
+    """Return the diff of two trees with inline tests moved to the test patch."""
+    changes = list(inline_test_changes(store, old, new, diff.sections, diff.layout))
+    if not changes:
+        return diff
+    before, after = store.files(old), store.files(new)
+    solution: dict[str, Entry] = {}
+    tests: dict[str, Entry] = {}
+    for path, with_solution, with_tests in changes:
+        original = before.get(path, after[path])
+        blob = original.object_id if with_solution is None else store.write_blob(with_solution)
+        solution[path] = Entry(after[path].mode, blob)
+        tests[path] = Entry(original.mode, store.write_blob(with_tests))
+    patch = store.diff(old, store.edit(new, solution)).encode()
+    return _DiffWithInlineTests(patch, store.diff(old, store.edit(old, tests)), diff.layout)
+
+
+def join_patches(solution_patch: str, test_patch: str, layout: Layout) -> Diff:
+    """Return the diff that a task's two patches were taken from."""
+    if not any(map(layout.has_inline_tests, patch_paths(test_patch))):
+        return Diff((solution_patch + test_patch).encode(), layout)
+    sections = split_patch(test_patch.encode())
+    inline = b"".join(text for path, text in sections if layout.has_inline_tests(path))
+    others = b"".join(text for path, text in sections if not layout.has_inline_tests(path))
+    return _DiffWithInlineTests(solution_patch.encode() + others, inline.decode(), layout)
