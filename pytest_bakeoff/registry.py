@@ -11,6 +11,7 @@ import pluggy
 
 from pytest_bakeoff import hookspecs
 from pytest_bakeoff.agents.base import Preset
+from pytest_bakeoff.compat.runners import adapt_runner
 from pytest_bakeoff.errors import InputError, suggest
 from pytest_bakeoff.languages.environment import EnvironmentBuilder
 from pytest_bakeoff.languages.language import Languages
@@ -62,7 +63,8 @@ class Registry:
     @cached_property
     def runners(self) -> dict[str, Runner]:
         of_languages = [each for language in self.languages for each in language.runners]
-        return _by_name([*self._manager.hook.bakeoff_runners(), of_languages])
+        runners = _by_name([*self._manager.hook.bakeoff_runners(), of_languages])
+        return {name: adapt_runner(runner) for name, runner in runners.items()}
 
     @cached_property
     def sandboxes(self) -> dict[str, Sandbox]:

@@ -1,6 +1,7 @@
 """Files that a release wrote must open, whole, in every later version."""
 
 import json
+import shutil
 from pathlib import Path
 
 import pytest
@@ -45,3 +46,32 @@ def test_results_open_whole_and_give_the_same_report(stored, name, tmp_path, cap
     assert main(["report", str(copy), "--format=json"]) == 0
     report = json.loads((stored / "report.json").read_text("utf-8"))
     assert holds(json.loads(capsys.readouterr().out), report)
+
+
+@pytest.fixture
+def run_on(stored, pytester):
+    """Runs pytest with the stored tasks, agents and database."""
+    shutil.copytree(stored, pytester.path, dirs_exist_ok=True)
+
+    def run(*arguments):
+        files = ["--bakeoff=tasks.jsonl", "--agents=agents.json", "--bakeoff-db=bakeoff.db"]
+        return pytester.runpytest_subprocess(*files, *arguments)
+
+    return run
+
+
+def test_a_run_resumes_without_repeating_a_trial(run_on, pytester):
+    more = ["--bakeoff-trials=2", "-k", "scripted"]
+    assert run_on("--bakeoff-resume", "--bakeoff-label=v1", *more).ret == 0
+    results = load_results([pytester.path / "bakeoff.db"], "v1", pytest.fail)
+    assert [(each.agent, each.trial) for each in results[6:]] == [("scripted", 2)] * 2
+
+
+@pytest.mark.parametrize("baseline", ["v1", "results.jsonl"])
+def test_a_run_serves_as_a_baseline(run_on, pytester, baseline):
+    gate = [f"--bakeoff-baseline={baseline}", "--bakeoff-fail-on-regression"]
+    assert run_on("--bakeoff-label=v2", *gate, "--json-report").ret == 0
+    drift = json.loads((pytester.path / ".report.json").read_text())["bakeoff"]["drift"]
+    assert {each["name"]: (each["tasks"], each["flipped"]) for each in drift["agents"]} == {
+        name: (2, []) for name in ("gold", "noop", "scripted")
+    }
