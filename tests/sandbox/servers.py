@@ -40,6 +40,9 @@ class _Handler(BaseHTTPRequestHandler):
             self.wfile.write(b"first\n")
             self.server.may_go_on.wait()
             self.wfile.write(b"later\n")
+        elif self.path == "/chunked":
+            self.wfile.write(b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n")
+            self.wfile.write(b"2\r\nhe\r\n3\r\nllo\r\n0\r\n\r\n")
         else:
             self._begin(200, 5)
             self.wfile.write(b"hello")

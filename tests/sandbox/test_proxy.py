@@ -61,6 +61,11 @@ def test_large_bodies_pass_unchanged(client, server, tunnel, chunked):
     assert client.request(server.host, body=sent, tunnel=tunnel, headers=expecting).read() == body
 
 
+def test_an_http_1_0_client_gets_a_chunked_response_unchunked(client, server):
+    assert client.send(f"GET {server.url}chunked HTTP/1.0\r\n\r\n").endswith("\r\n\r\nhello")
+    assert client.request(server.host, "/chunked").read() == b"hello"
+
+
 def test_the_host_header_cannot_name_another_site(client, server):
     response = client.request(server.host, "/a?b", headers={"Host": "other.invalid"})
     assert response.headers["Connection"] == "close"

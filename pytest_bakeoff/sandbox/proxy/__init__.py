@@ -1,4 +1,4 @@
-"""A job's only way out: an HTTP proxy that runs in the harness for as long as the job does."""
+"""The HTTP proxy that gives a job its only network access. It runs in the harness."""
 
 from __future__ import annotations
 
@@ -8,15 +8,20 @@ import threading
 from collections.abc import Sequence
 from contextlib import suppress
 
+import h11
+
 from pytest_bakeoff.sandbox.hosts import LOOPBACK_NAMES, Host, parse_host
 from pytest_bakeoff.sandbox.proxy import relay
+from pytest_bakeoff.sandbox.proxy.peer import PEER_ERRORS, connect
 
 # A job must not use up the harness's files or memory. Further connections wait their turn.
-_MOST_CONNECTIONS = 256
-_MOST_REFUSALS = 100
+_MAX_CONNECTIONS = 256
+_MAX_REFUSALS = 100
 
 
 class Proxy:
+    """Relays requests to the allowed hosts, and records the other hosts in ``refused``."""
+
     def __init__(self, hosts: Sequence[str]) -> None:
         self._allowed = [parse_host(entry) for entry in hosts]
         self._loopback = [host for host in self._allowed if host.is_loopback]
@@ -25,7 +30,7 @@ class Proxy:
         self.refused: tuple[str, ...] = ()
         self._listeners: list[socket.socket] = []
         self._tasks: set[asyncio.Task[None]] = set()
-        self._workspace = asyncio.Semaphore(_MOST_CONNECTIONS)
+        self._connection_slots = asyncio.Semaphore(_MAX_CONNECTIONS)
         self._stopping = asyncio.Event()
         self._loop = asyncio.SelectorEventLoop()
         self._thread = threading.Thread(target=self._run, name="bakeoff-proxy", daemon=True)
@@ -41,7 +46,7 @@ class Proxy:
             listener.close()
 
     def variables(self, port: int) -> dict[str, str]:
-        """What sends a job's clients to the proxy, except for the job's own loopback servers."""
+        """Return the variables that send a job's traffic, other than loopback, to the proxy."""
         only_by_proxy = {host.name for host in self._loopback if host.port is None}
         settings = dict.fromkeys(
             ("http_proxy", "https_proxy", "all_proxy"), f"http://127.0.0.1:{port}"
@@ -51,7 +56,7 @@ class Proxy:
         return {**settings, **capitals, "NODE_USE_ENV_PROXY": "1"}
 
     def serve(self, listener: socket.socket, target: Host | None = None) -> None:
-        """Take over a listening socket: as the proxy, or as a plain way through to ``target``."""
+        """Serve a listening socket as the proxy, or forward its connections to ``target``."""
         listener.setblocking(False)
         self._listeners.append(listener)
         self._loop.call_soon_threadsafe(self._accept_soon, listener, target)
@@ -68,29 +73,29 @@ class Proxy:
             await asyncio.wait(others)
 
     def _accept_soon(self, listener: socket.socket, target: Host | None) -> None:
-        task = self._loop.create_task(self._take_turn(listener, target))
+        task = self._loop.create_task(self._serve_connection(listener, target))
         self._tasks.add(task)
         task.add_done_callback(self._tasks.discard)
 
-    async def _take_turn(self, listener: socket.socket, target: Host | None) -> None:
-        async with self._workspace:
+    async def _serve_connection(self, listener: socket.socket, target: Host | None) -> None:
+        async with self._connection_slots:
             try:
                 connection, _ = await self._loop.sock_accept(listener)
             except OSError:
-                # Out of files, most likely, which passes.
+                # Probably out of file descriptors, so try again shortly.
                 self._loop.call_later(0.1, self._accept_soon, listener, target)
                 return
             self._accept_soon(listener, target)
-            with suppress(*relay.PEER_ERRORS):
-                async with relay.connected(sock=connection) as client:
+            with suppress(*PEER_ERRORS):
+                async with connect(h11.SERVER, sock=connection) as client:
                     if target:
                         await relay.forward(client, target)
                     else:
-                        await relay.answer(client, self._admits)
+                        await relay.handle_request(client, self._is_allowed)
 
-    def _admits(self, wanted: Host) -> bool:
+    def _is_allowed(self, wanted: Host) -> bool:
         if any(host.covers(wanted) for host in self._allowed):
             return True
-        if str(wanted) not in self.refused and len(self.refused) < _MOST_REFUSALS:
+        if str(wanted) not in self.refused and len(self.refused) < _MAX_REFUSALS:
             self.refused += (str(wanted),)
         return False

@@ -1,124 +1,122 @@
-"""What the proxy does with one connection."""
+"""Relaying one connection: as a tunnel, as one plain HTTP request, or straight to a port."""
 
 from __future__ import annotations
 
 import asyncio
 import re
-from asyncio import StreamReader, StreamWriter
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
 from http import HTTPStatus
-from typing import Any, NamedTuple
+
+import h11
 
 from pytest_bakeoff.sandbox.hosts import Host, parse_host
-from pytest_bakeoff.sandbox.proxy import messages
-from pytest_bakeoff.sandbox.proxy.messages import Head
+from pytest_bakeoff.sandbox.proxy.peer import PEER_ERRORS, Peer, connect
 from pytest_bakeoff.sandbox.proxy.upstream import upstream_for
 
-# All that a peer can cause, by hanging up or by talking nonsense.
-PEER_ERRORS = (OSError, EOFError, ValueError, asyncio.LimitOverrunError)
-
-_TUNNEL = re.compile(r"(?P<method>CONNECT) (?P<host>\S+) (?P<version>HTTP/1\.[01])")
-_PLAIN = re.compile(
-    r"(?P<method>[A-Z-]+) http://(?P<host>[^\s/?]+)(?P<path>[/?][!-~\x80-\xff]*)?"
-    r" (?P<version>HTTP/1\.[01])"
-)
-
-
-class Peer(NamedTuple):
-    reader: StreamReader
-    writer: StreamWriter
-
-
-@asynccontextmanager
-async def connected(**where: Any) -> AsyncIterator[Peer]:
-    reader, writer = await asyncio.open_connection(limit=messages.LONGEST_HEAD, **where)
-    # Then nothing that was drained is lost when the connection is dropped.
-    writer.transport.set_write_buffer_limits(0)
-    try:
-        yield Peer(reader, writer)
-    finally:
-        writer.transport.abort()
+_URL = re.compile(r"http://(?P<authority>[^/?]+)/?(?P<path>.*)")
+_HOP_BY_HOP = {
+    b"connection",
+    b"keep-alive",
+    b"proxy-authorization",
+    b"proxy-connection",
+    b"upgrade",
+}
 
 
 async def forward(client: Peer, target: Host) -> None:
-    async with connected(host=target.name, port=target.port) as server:
+    """Connect the client to ``target`` without reading what they send."""
+    async with connect(h11.CLIENT, host=target.name, port=target.port) as server:
         await _splice(client, server)
 
 
-async def answer(client: Peer, admits: Callable[[Host], bool]) -> None:
+async def handle_request(client: Peer, is_allowed: Callable[[Host], bool]) -> None:
     """Serve one request: a tunnel, or plain HTTP."""
     try:
-        head = await messages.read_head(client.reader)
-        request = _TUNNEL.fullmatch(head.first_line) or _PLAIN.fullmatch(head.first_line)
-        if not request:
+        request = await client.receive_request()
+        target = request.target.decode()
+        tunnel = request.method == b"CONNECT"
+        url = None if tunnel else _URL.fullmatch(target)
+        if not (tunnel or url) or request.http_version not in (b"1.0", b"1.1"):
             raise ValueError("Send CONNECT host:port, or a request for a whole http:// URL.")
-        tunnel = request.re is _TUNNEL
-        name, port = parse_host(request["host"])
+        name, port = parse_host(url["authority"] if url else target)
         wanted = Host(name, port or (443 if tunnel else 80))
-        length = messages.body_length(head)
     except asyncio.LimitOverrunError:
         return await _reject(client, HTTPStatus.REQUEST_HEADER_FIELDS_TOO_LARGE, "Send less.")
-    except ValueError as error:
+    except (ValueError, h11.RemoteProtocolError) as error:
         return await _reject(client, HTTPStatus.BAD_REQUEST, str(error))
-    if not admits(wanted):
+    if not is_allowed(wanted):
         reason = f'{wanted} is not listed under "network" for this agent.'
         return await _reject(client, HTTPStatus.FORBIDDEN, reason)
-    if tunnel:
-        return await _tunnel(client, wanted)
-    return await _fetch(client, wanted, head, request, length)
+    if url:
+        return await _relay_request(client, wanted, request, url)
+    return await _tunnel(client, wanted)
 
 
 async def _tunnel(client: Peer, wanted: Host) -> None:
-    async with _route(client, "https", wanted) as (server, upstream_headers):
-        if upstream_headers is None:
-            client.writer.write(b"HTTP/1.1 200 Connection established\r\n\r\n")
-        else:
+    async with _next_hop(client, "https", wanted) as (server, upstream_headers):
+        if upstream_headers is not None:
             headers = [("Host", str(wanted)), *upstream_headers.items()]
-            server.writer.write(bytes(Head(f"CONNECT {wanted} HTTP/1.1", headers)))
-            response = await messages.read_head(server.reader)
+            request = h11.Request(method="CONNECT", target=str(wanted), headers=headers)
+            await server.send(request, h11.EndOfMessage())
+            response = await server.receive_tunnel_response()
             # After a refusal, further bytes would be requests to the user's proxy itself.
-            if not re.match(r"\S+ 2", response.first_line):
-                raise ConnectionError(f"your own proxy answered {response.first_line}")
-            client.writer.write(bytes(response))
+            if response.status_code >= HTTPStatus.MULTIPLE_CHOICES:
+                status = f"{response.status_code} {response.reason.decode('latin-1')}"
+                raise ConnectionError(f"your own proxy answered {status}")
+        client.writer.write(b"HTTP/1.1 200 Connection established\r\n\r\n")
         await _splice(client, server)
 
 
-async def _fetch(
-    client: Peer, wanted: Host, head: Head, request: re.Match[str], length: int | None
+async def _relay_request(
+    client: Peer, wanted: Host, request: h11.Request, url: re.Match[str]
 ) -> None:
     async def send_body() -> None:
-        await messages.copy_body(client.reader, server.writer, length)
-        await messages.discard_to_end(client.reader)
+        async for event in client.receive_message():
+            await server.send(event if isinstance(event, h11.Data) else h11.EndOfMessage())
+        await client.discard_input()
 
     async def send_response() -> None:
-        response = await messages.read_head(server.reader)
-        while re.match(r"\S+ 1", response.first_line):
-            client.writer.write(bytes(response))
-            await client.writer.drain()
-            response = await messages.read_head(server.reader)
-        client.writer.write(bytes(response.for_next_hop(response.first_line, {})))
-        await messages.copy_to_end(server.reader, client.writer)
+        async for event in server.receive_message():
+            if isinstance(event, h11.InformationalResponse | h11.Response):
+                is_final = isinstance(event, h11.Response)
+                headers = _headers_to_send(event, {}) if is_final else event.headers
+                # Built again because h11 only sends HTTP/1.1, and the server may speak 1.0.
+                event = type(event)(
+                    status_code=event.status_code, reason=event.reason, headers=headers
+                )
+            await client.send(event)
 
-    async with _route(client, "http", wanted) as (server, upstream_headers):
-        origin = "" if upstream_headers is None else f"http://{request['host']}"
-        path = (request["path"] or "").removeprefix("/")
-        first_line = f"{request['method']} {origin}/{path} {request['version']}"
-        headers = {"Host": request["host"], **(upstream_headers or {})}
-        server.writer.write(bytes(head.for_next_hop(first_line, headers)))
-        await asyncio.gather(_one_way(send_body(), server), _one_way(send_response(), client))
+    async with _next_hop(client, "http", wanted) as (server, upstream_headers):
+        origin = "" if upstream_headers is None else f"http://{url['authority']}"
+        headers = _headers_to_send(request, {"Host": url["authority"], **(upstream_headers or {})})
+        target = f"{origin}/{url['path']}"
+        await server.send(h11.Request(method=request.method, target=target, headers=headers))
+        await asyncio.gather(
+            _send_then_eof(send_body(), server), _send_then_eof(send_response(), client)
+        )
+
+
+def _headers_to_send(
+    message: h11.Request | h11.Response | h11.InformationalResponse, overrides: dict[str, str]
+) -> list[tuple[bytes, bytes]]:
+    """Return the headers for the next hop. It must close, so that every request is checked."""
+    added = [(name.encode(), value.encode()) for name, value in overrides.items()]
+    dropped = _HOP_BY_HOP | {name.lower() for name, _ in added}
+    kept = [header for header in message.headers.raw_items() if header[0].lower() not in dropped]
+    return [*added, *kept, (b"Connection", b"close")]
 
 
 @asynccontextmanager
-async def _route(
+async def _next_hop(
     client: Peer, scheme: str, wanted: Host
 ) -> AsyncIterator[tuple[Peer, dict[str, str] | None]]:
-    """The next hop, and if that is the user's own proxy, the headers that it wants."""
+    """Connect to the host, or to the user's own proxy and also yield the headers that it needs."""
     try:
         upstream = upstream_for(scheme, wanted)
         name, port = upstream.host if upstream else wanted
         secure = upstream.secure if upstream else False
-        async with connected(host=name, port=port, ssl=secure or None) as server:
+        async with connect(h11.CLIENT, host=name, port=port, ssl=secure or None) as server:
             yield server, upstream.headers if upstream else None
     except PEER_ERRORS as error:
         await _reject(client, HTTPStatus.BAD_GATEWAY, f"Cannot reach {wanted}: {error}")
@@ -127,13 +125,13 @@ async def _route(
 
 async def _splice(client: Peer, server: Peer) -> None:
     await asyncio.gather(
-        _one_way(messages.copy_to_end(client.reader, server.writer), server),
-        _one_way(messages.copy_to_end(server.reader, client.writer), client),
+        _send_then_eof(client.copy_to(server), server),
+        _send_then_eof(server.copy_to(client), client),
     )
 
 
-async def _one_way(sending: Awaitable[object], receiver: Peer) -> None:
-    """Pass on the end of the stream too, and leave the other direction open."""
+async def _send_then_eof(sending: Awaitable[object], receiver: Peer) -> None:
+    """Wait for ``sending``, then close that direction and leave the other one open."""
     with suppress(*PEER_ERRORS):
         await sending
         await receiver.writer.drain()
@@ -147,7 +145,8 @@ async def _one_way(sending: Awaitable[object], receiver: Peer) -> None:
 async def _reject(client: Peer, status: HTTPStatus, reason: str) -> None:
     body = f"bakeoff proxy: {reason}\n".encode()
     headers = [("Content-Length", str(len(body))), ("Connection", "close")]
-    client.writer.write(bytes(Head(f"HTTP/1.1 {status.value} {status.phrase}", headers)) + body)
+    await client.send(h11.Response(status_code=status, reason=status.phrase, headers=headers))
+    client.writer.write(body)
     client.writer.write_eof()
-    # Closing with input unread would reset the connection, and lose the answer.
-    await messages.discard_to_end(client.reader)
+    # Closing with input unread would reset the connection, and lose the response.
+    await client.discard_input()
