@@ -6,12 +6,13 @@ from collections.abc import Sequence
 
 from rich.cells import cell_len
 from rich.console import Console
+from rich.table import Column, Table
 from rich.text import Text
 
 from pytest_bakeoff.formats.text import printable
 
 WIDTH = 80
-_GAP = "  "
+_GAP = 2
 
 
 def paragraph(text: str, indent: str = "") -> list[str]:
@@ -21,18 +22,22 @@ def paragraph(text: str, indent: str = "") -> list[str]:
 
 
 def table(rows: Sequence[Sequence[str]], indent: str = "") -> list[str]:
-    """Names on the left, figures on the right. A name that is too long gets its own line."""
+    """Return a table with names on the left and right-aligned figures."""
     names = [indent + _flat(row[0]) for row in rows]
-    widths = [max(map(len, column)) for column in zip(*(row[1:] for row in rows), strict=True)]
-    workspace = WIDTH - sum(width + len(_GAP) for width in widths)
-    name_width = max((size for size in map(cell_len, names) if size <= workspace), default=0)
+    _, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
+    # Rich would break or cut a long name. On a line of its own it can still be copied.
+    figures_width = sum(width + _GAP for width in widths)
+    fits = [cell_len(name) + figures_width <= WIDTH for name in names]
+    columns = (Column(justify="right", width=width + _GAP) for width in widths)
+    grid = Table.grid(Column(no_wrap=True), *columns)
+    for name, fit, (_, *figures) in zip(names, fits, rows, strict=True):
+        grid.add_row(Text(name if fit else ""), *map(Text, figures))
+    # Wide enough that Rich shrinks no column, so each row is one line.
+    rendered = Console(width=WIDTH + figures_width, height=1).render_lines(grid, pad=False)
     lines = []
-    for name, (_, *figures) in zip(names, rows, strict=True):
-        if cell_len(name) > name_width:
-            lines += paragraph(name, indent)
-            name = ""
-        cells = [figure.rjust(width) for figure, width in zip(figures, widths, strict=True)]
-        lines.append(_GAP.join([name + " " * (name_width - cell_len(name)), *cells]).rstrip())
+    for name, fit, segments in zip(names, fits, rendered, strict=True):
+        lines += [] if fit else paragraph(name, indent)
+        lines.append("".join(segment.text for segment in segments).rstrip())
     return lines
 
 
