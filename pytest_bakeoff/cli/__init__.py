@@ -41,7 +41,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     if sys.platform == "win32":
         print(f"bakeoff: {WINDOWS_REFUSAL}", file=sys.stderr)
         return BAD_INPUT
-    _let_any_text_print()
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     arguments = _parser(argv[0] if argv else None).parse_args(argv)
     try:
         return _run(arguments)
@@ -54,13 +55,6 @@ def main(argv: Sequence[str] | None = None) -> int:
     except BrokenPipeError:  # As in `bakeoff report | head`.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 128 + signal.SIGPIPE
-
-
-def _let_any_text_print() -> None:
-    """An ASCII locale is one that nobody has set, so it gets UTF-8. Others get escapes."""
-    if isinstance(sys.stdout, io.TextIOWrapper) and sys.stdout.encoding.lower() != "utf-8":
-        encoding = "utf-8" if sys.stdout.encoding == "ascii" else None
-        sys.stdout.reconfigure(encoding=encoding, errors="backslashreplace")
 
 
 def _run(arguments: argparse.Namespace) -> int:

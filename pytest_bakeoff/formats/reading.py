@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import codecs
 import io
 import json
 import os
@@ -42,14 +41,8 @@ def resolve_path(text: str, folder: Path) -> Path:
 
 
 def encoding_of(start: bytes) -> str:
-    """The encoding of a text file, from its first four bytes."""
-    if start.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
-        return "utf-32"
-    if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return "utf-16"
-    if start[1:2] == b"\0":
-        return "utf-16-le"
-    return "utf-16-be" if start[:1] == b"\0" else "utf-8-sig"
+    """Return the encoding of a text file, given its first four bytes: UTF-8, UTF-16 or UTF-32."""
+    return json.detect_encoding(start)
 
 
 @contextmanager

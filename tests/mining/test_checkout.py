@@ -66,7 +66,8 @@ def test_a_repository_at_another_path_is_found_by_its_commit(calculator, tmp_pat
 @pytest.mark.parametrize(
     ("locale", "printed"),
     [
-        ({"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}, "é 和".encode()),
+        ({"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}, b"\\xe9 \\u548c"),
+        ({"LC_ALL": "C"}, "é 和".encode()),
         ({"PYTHONIOENCODING": "latin-1"}, b"\xe9 \\u548c"),
     ],
 )
