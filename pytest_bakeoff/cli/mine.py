@@ -27,7 +27,7 @@ from pytest_bakeoff.cli.progress import note, status_line
 from pytest_bakeoff.errors import InputError
 from pytest_bakeoff.formats.dates import parse_date
 from pytest_bakeoff.formats.issues import read_issues
-from pytest_bakeoff.formats.text import counted, duration, printable, without_credentials
+from pytest_bakeoff.formats.text import counted, duration, pluralize, printable, without_credentials
 from pytest_bakeoff.mining.funnel import Event, MiningFunnel, describe_reason
 from pytest_bakeoff.mining.miner import MiningOptions, mine
 from pytest_bakeoff.preparation.harness import Harness
@@ -143,7 +143,7 @@ def _print_funnel(funnel: MiningFunnel, output: Path, seconds: float) -> None:
         print(f"{number:>8,}  {label}")
 
     def stage(noun: str, number: int, rest: str) -> None:
-        row(counted(number, noun).partition(" ")[2] + rest, number)
+        row(pluralize(noun, number) + rest, number)
 
     def losses(reasons: Counter[str]) -> None:
         for reason, number in sorted(reasons.items(), key=lambda item: (-item[1], item[0])):

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from pytest_bakeoff.errors import suggest
+from pytest_bakeoff.errors import InputError, suggest
 from pytest_bakeoff.formats.reading import Place, require_known_format
 
 UNKNOWN_KEY = "$unknown"
@@ -24,6 +24,15 @@ class Record(msgspec.Struct, kw_only=True):
     unknown: dict[str, Any] = msgspec.field(default_factory=dict, name=UNKNOWN_KEY)
 
 
+class FieldError(InputError):
+    """A field of a record is unknown, missing or invalid. ``key`` is its innermost name."""
+
+    def __init__(self, place: Place, key: str | None, problem: str) -> None:
+        super().__init__(f"{place}: {problem}")
+        self.key = key
+        self.problem = problem
+
+
 def convert(value: Any, kind: type[Struct], place: Place) -> Struct:
     """Check a parsed value against its type; the error names the place and the field."""
     if not isinstance(value, dict):
@@ -32,7 +41,7 @@ def convert(value: Any, kind: type[Struct], place: Place) -> Struct:
     try:
         record = msgspec.convert(value, kind, strict=False)
     except msgspec.ValidationError as error:
-        raise place.error(_explain(str(error), value, kind)) from None
+        raise _field_error(str(error), value, kind, place) from None
     if isinstance(record, Record):
         _keep_unknown(record, value)
     return record
@@ -84,7 +93,10 @@ def _merge_unknown(fields: dict[str, Any]) -> dict[str, Any]:
     return fields | unknown
 
 
-def _explain(message: str, value: dict[str, Any], kind: type[msgspec.Struct]) -> str:
+def _field_error(
+    message: str, value: dict[str, Any], kind: type[msgspec.Struct], place: Place
+) -> FieldError:
+    """Turn a message from msgspec into an error that names the field and a remedy."""
     problem, _, path = message.partition(" - at `$")
     path = path.removesuffix("`")
     keys = re.findall(r"\.(\w+)", path)
@@ -96,17 +108,25 @@ def _explain(message: str, value: dict[str, Any], kind: type[msgspec.Struct]) ->
     inside = f" in {'.'.join(keys)!r}" if keys else ""
     if name := re.match(r"Object contains unknown field `(.*)`", problem, re.DOTALL):
         known = [field.encode_name for field in _fields(expected)]
-        return f"unknown key {name[1]!r}{inside}. {suggest(name[1], known)}"
+        return FieldError(
+            place, name[1], f"unknown key {name[1]!r}{inside}. {suggest(name[1], known)}"
+        )
     if name := re.match(r"Object missing required field `(.*)`", problem):
         others = found.keys() - {field.encode_name for field in _fields(expected)}
         misspelt = get_close_matches(name[1], others, n=1, cutoff=0.75)
         remedy = f"Is {misspelt[0]!r} a misspelling of it?" if misspelt else "Add it."
-        return f"the field {name[1]!r} is missing{inside}. {remedy}"
+        return FieldError(place, name[1], f"the field {name[1]!r} is missing{inside}. {remedy}")
+    if not keys:
+        return FieldError(place, None, problem)
+    return FieldError(
+        place, keys[-1], _describe_bad_value(problem, path, keys[-1], found, expected)
+    )
+
+
+def _describe_bad_value(problem: str, path: str, key: str, found: Any, expected: Any) -> str:
     if isinstance(expected, msgspec.inspect.LiteralType):
         choices = map(str, expected.values)
-        return f"{keys[-1]!r} cannot be {_shorten(found)}. {suggest(str(found), choices)}"
-    if not path:
-        return problem
+        return f"{key!r} cannot be {_shorten(found)}. {suggest(str(found), choices)}"
     if isinstance(expected, msgspec.inspect.StrType):
         if isinstance(found, str) and not found.strip():
             return f"{path[1:]!r} is empty. Fill it in."

@@ -9,10 +9,9 @@ from typing import Annotated, Any
 
 import msgspec
 
-from pytest_bakeoff.errors import InputError
 from pytest_bakeoff.formats.limits import ResourceLimits
 from pytest_bakeoff.formats.reading import Place, read_text
-from pytest_bakeoff.formats.records import convert
+from pytest_bakeoff.formats.records import FieldError, convert
 
 if sys.version_info >= (3, 11):
     import tomllib
@@ -68,16 +67,13 @@ def _read_file(path: Path) -> Settings | None:
         return None
     try:
         return convert(document if table is None else table, Settings, Place(path))
-    except InputError as error:
-        message = str(error).removeprefix(f"{path}: ")
-        raise Place(path, _line_of_key(message, text)).error(message) from None
+    except FieldError as error:
+        line = _line_of_key(error.key, text) if error.key else 0
+        raise Place(path, line).error(error.problem) from None
 
 
-def _line_of_key(message: str, text: str) -> int:
-    """TOML parsers keep no positions, so look for the key that the message names first."""
-    key = re.search(r"'(?:\w+\.)*([\w-]+)", message)
-    pattern = (
-        re.compile(rf"^[^#\n]*?(?<![\w-]){key[1]}[\"']?\s*[=\]]", re.MULTILINE) if key else None
-    )
-    found = pattern and pattern.search(text, max(text.find("[tool.bakeoff"), 0))
+def _line_of_key(key: str, text: str) -> int:
+    """Return the line that sets ``key``, or 0. TOML parsers keep no positions."""
+    pattern = re.compile(rf"^[^#\n]*?(?<![\w-]){re.escape(key)}[\"']?\s*[=\]]", re.MULTILINE)
+    found = pattern.search(text, max(text.find("[tool.bakeoff"), 0))
     return text.count("\n", 0, found.start()) + 1 if found else 0

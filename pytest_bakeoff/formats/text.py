@@ -44,8 +44,13 @@ def last_lines(text: str, count: int = 15) -> str:
     return printable("\n".join(lines[-count:]))
 
 
+def pluralize(noun: str, number: int) -> str:
+    return noun if number == 1 else f"{noun}s"
+
+
 def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+    """Return a number with its noun, such as "1 task" or "1,200 tasks"."""
+    return f"{number:,} {pluralize(noun, number)}"
 
 
 def duration(seconds: float) -> str:
