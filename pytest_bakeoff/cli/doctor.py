@@ -23,7 +23,6 @@ from pytest_bakeoff.agents.command import ShellCommand, program_of
 from pytest_bakeoff.agents.versions import ask, version_in
 from pytest_bakeoff.cli.arguments import file_path
 from pytest_bakeoff.formats.text import last_lines, one_line, printable
-from pytest_bakeoff.languages.python.environments.interpreters import installed_interpreters
 from pytest_bakeoff.preparation.access_policy import AccessPolicy
 from pytest_bakeoff.registry import Registry, look_up
 from pytest_bakeoff.sandbox.base import Access, Finished, Sandbox
@@ -34,7 +33,7 @@ _DEFAULT_AGENTS = Path("agents.json")
 class Check(NamedTuple):
     state: Literal["ok", "note", "FAIL"]
     subject: str
-    words: str
+    message: str
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -52,7 +51,7 @@ def run(arguments: argparse.Namespace) -> int:
     agents = load_agents(path, registry.presets) if path else []
     failed = False
     for check in _checks(registry, arguments.sandbox, agents):
-        print(printable(f"{check.state:<4}  {check.subject:<14}  {check.words}"), flush=True)
+        print(printable(f"{check.state:<4}  {check.subject:<14}  {check.message}"), flush=True)
         failed = failed or check.state == "FAIL"
     return int(failed)
 
@@ -63,19 +62,21 @@ def _checks(registry: Registry, wanted: str, agents: list[Agent]) -> Iterator[Ch
         if wanted == "auto"
         else look_up("sandbox", wanted, registry.sandboxes)
     )
-    yield _git()
+    yield _check_git()
     for each in registry.sandboxes.values():
         if each is sandbox or each.confines:
-            yield _sandbox(each, chosen=each is sandbox)
-    yield _interpreters()
+            yield _check_sandbox(each, chosen=each is sandbox)
+    for language in registry.languages:
+        if toolchain := language.packaging.check_toolchain():
+            yield Check("ok" if toolchain.usable else "FAIL", language.name, toolchain.message)
     if not agents:
         yield Check("note", "agents", "there is no agents.json here. Run `bakeoff init`.")
     elif sandbox.problem() is None:
         for agent in agents:
-            yield from _agent(agent, sandbox)
+            yield from _check_agent(agent, sandbox)
 
 
-def _git() -> Check:
+def _check_git() -> Check:
     if shutil.which("git"):
         answer = subprocess.run(["git", "--version"], capture_output=True, text=True)
         if answer.returncode == 0:
@@ -83,28 +84,21 @@ def _git() -> Check:
     return Check("FAIL", "git", "it is not on PATH, or does not start. Install it.")
 
 
-def _sandbox(sandbox: Sandbox, *, chosen: bool) -> Check:
+def _check_sandbox(sandbox: Sandbox, *, chosen: bool) -> Check:
     if problem := sandbox.problem():
         return Check("FAIL" if chosen else "note", sandbox.name, problem)
-    words = "the sandbox in use" if chosen else "also works"
+    message = "the sandbox in use" if chosen else "also works"
     gaps = f" ({sandbox.gaps})" if sandbox.gaps else ""
-    return Check("ok" if sandbox.confines else "note", sandbox.name, words + gaps)
+    return Check("ok" if sandbox.confines else "note", sandbox.name, message + gaps)
 
 
-def _interpreters() -> Check:
-    minors = sorted({interpreter.minor for interpreter in installed_interpreters()})
-    if not minors:
-        return Check("FAIL", "python", "no CPython was found. Run `uv python install`.")
-    return Check("ok", "python", ", ".join(f"3.{minor}" for minor in minors))
-
-
-def _agent(agent: Agent, sandbox: Sandbox) -> Iterator[Check]:
+def _check_agent(agent: Agent, sandbox: Sandbox) -> Iterator[Check]:
     if problem := agent.problem():
         yield Check("FAIL", agent.name, problem)
     elif query := agent.preset.version_query(agent.config, agent.folder):
-        yield _start(agent, _inside(sandbox, agent, query))
+        yield _check_start(agent, _run_in_sandbox(sandbox, agent, query))
     elif isinstance(agent.preset, ShellCommand):
-        yield _command(agent, sandbox)
+        yield _check_command(agent, sandbox)
     else:
         yield Check("ok", agent.name, f"the {agent.preset.name} preset")
     if isinstance(agent.config.env, list):
@@ -115,11 +109,11 @@ def _agent(agent: Agent, sandbox: Sandbox) -> Iterator[Check]:
                 yield Check("FAIL", agent.name, f"'env' names {shown}, which is not set. Set it.")
 
 
-def _start(agent: Agent, answer: Finished) -> Check:
+def _check_start(agent: Agent, answer: Finished) -> Check:
     if answer.exit_code or answer.exceeded:
-        words = one_line(answer.exceeded or last_lines(answer.output, 3), 300)
+        message = one_line(answer.exceeded or last_lines(answer.output, 3), 300)
         remedy = "Reinstall it, or if the sandbox hides one of its files, add that to 'read'."
-        return Check("FAIL", agent.name, f"it does not start in the sandbox ({words}). {remedy}")
+        return Check("FAIL", agent.name, f"it does not start in the sandbox ({message}). {remedy}")
     starts = f"version {version_in(answer) or 'unknown'} starts"
     hosts = f"hosts: {', '.join(agent.hosts()) or 'none'}"
     account = agent.preset.account(agent.config) if isinstance(agent.preset, CliPreset) else None
@@ -129,19 +123,19 @@ def _start(agent: Agent, answer: Finished) -> Check:
     return Check("note", agent.name, f"{starts}, with no key that is known; {hosts}")
 
 
-def _command(agent: Agent, sandbox: Sandbox) -> Check:
-    """Running it might cost money, so its program is only looked for."""
+def _check_command(agent: Agent, sandbox: Sandbox) -> Check:
+    """Look for the command's program without running it, which might cost money."""
     program = program_of(agent.config.command or "", agent.folder)
     if program is None:
         return Check("note", agent.name, "its command starts with no plain program to look for")
     lookup = Launch(
         ["/bin/sh", "-c", 'p=$(command -v "$0") && case $p in /*) test -x "$p"; esac', program]
     )
-    if _inside(sandbox, agent, lookup).exit_code:
+    if _run_in_sandbox(sandbox, agent, lookup).exit_code:
         remedy = "Install it, make it executable, or correct the command."
         return Check("FAIL", agent.name, f"{program} is not found in the sandbox. {remedy}")
     return Check("ok", agent.name, f"{program} is found in the sandbox; the command was not run")
 
 
-def _inside(sandbox: Sandbox, agent: Agent, launch: Launch) -> Finished:
+def _run_in_sandbox(sandbox: Sandbox, agent: Agent, launch: Launch) -> Finished:
     return ask(launch, AccessPolicy().grant(Access(), agent.wanted_paths), sandbox)

@@ -9,7 +9,7 @@ from contextlib import suppress
 
 from pytest_bakeoff.errors import InputError
 from pytest_bakeoff.exchange.eligibility import LeftOut
-from pytest_bakeoff.exchange.foreign_ids import ForeignIds
+from pytest_bakeoff.exchange.id_translator import IdTranslator
 from pytest_bakeoff.exchange.rows import Row
 from pytest_bakeoff.exchange.swebench import OWN_FIELD, SHARED_FIELDS
 from pytest_bakeoff.formats.dates import parse_date
@@ -57,7 +57,7 @@ def task_from(
     task.base_date = source.commit_date(commit).isoformat()
     with suppress(ValueError):
         task.fixed_date = None if smith else parse_date(str(row.get("created_at"))).isoformat()
-    return task, _list_tests(task, row, ForeignIds(trees))
+    return task, _list_tests(task, row, IdTranslator(trees, languages))
 
 
 def _text(row: Row, field: str) -> str:
@@ -89,7 +89,7 @@ def _commit(row: Row, source: SourceRepository, from_id: str) -> str:
     raise LeftOut(f"its commit {from_id or written!r} is not in the repository. Fetch it.")
 
 
-def _list_tests(task: Task, row: Row, ids: ForeignIds) -> str | None:
+def _list_tests(task: Task, row: Row, ids: IdTranslator) -> str | None:
     hidden, others = (
         {test: ids.translate(test) for test in _names(row, field)}
         for field in ("fail_to_pass", "pass_to_pass")
@@ -98,7 +98,7 @@ def _list_tests(task: Task, row: Row, ids: ForeignIds) -> str | None:
         # With only some of its hidden tests, the task would accept half a fix.
         if not task.test_patch:
             raise LeftOut("its FAIL_TO_PASS does not name tests of the repository.")
-        return "its FAIL_TO_PASS does not name pytest's ids, so validation will find its tests."
+        return "its FAIL_TO_PASS does not name test ids, so validation will find its tests."
     task.fail_to_pass = list(dict.fromkeys(filter(None, hidden.values())))
     task.pass_to_pass = list(dict.fromkeys(filter(None, others.values())))
     if lost := [test for test, found in others.items() if not found]:

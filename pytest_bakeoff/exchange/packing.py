@@ -9,6 +9,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from pytest_bakeoff.formats.records import digest
+from pytest_bakeoff.languages.building.executables import copy_executable
 from pytest_bakeoff.workspace.patches import terminated
 
 SCRIPTS = Path(__file__).parent / "scripts"
@@ -16,14 +17,8 @@ SCRIPTS = Path(__file__).parent / "scripts"
 _TIME = 946_684_800
 
 
-def write_program(path: Path, text: str) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes(text.encode())
-    path.chmod(0o755)
-
-
 def copy_script(name: str, folder: Path) -> None:
-    write_program(folder / name, (SCRIPTS / name).read_text("utf-8"))
+    copy_executable(SCRIPTS / name, folder)
 
 
 def archive(top: Path, paths: Iterable[str]) -> bytes:

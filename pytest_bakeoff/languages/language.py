@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from pytest_bakeoff.languages.environment import EnvironmentBuilder
+from pytest_bakeoff.languages.exchange import Exchange
 from pytest_bakeoff.languages.files import FileConventions, suffix_of
 from pytest_bakeoff.languages.packaging import Packaging
 from pytest_bakeoff.languages.runner import Runner
@@ -37,6 +38,8 @@ class Language:
     syntax: Syntax = field(default_factory=Syntax)
 
     packaging: Packaging = field(default_factory=Packaging)
+    # Without it, the language's tasks cannot be exported to other harnesses.
+    exchange: Exchange | None = None
 
     # A regular expression for what its tools print when they meet each problem.
     symptoms: Mapping[SetupProblem, str] = field(default_factory=dict)

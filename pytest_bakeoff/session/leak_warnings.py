@@ -1,55 +1,77 @@
-"""Routes to the answer that a run leaves open, found before any money is spent."""
+"""Warns of ways in which agents could read the fixes, before any money is spent."""
 
 from __future__ import annotations
 
-import site
 from collections.abc import Sequence
-from pathlib import Path
 
 from pytest_bakeoff.agents.agent import Agent
-from pytest_bakeoff.formats.tasks import Task
-from pytest_bakeoff.languages.python.installed_copies import (
-    editable_installs,
-    installed_copies,
-    package_folders,
-)
+from pytest_bakeoff.formats.tasks import EnvironmentSpec, Task
+from pytest_bakeoff.languages.packaging import Packaging
 from pytest_bakeoff.preparation.harness import Harness
+from pytest_bakeoff.workspace.patches import patch_paths
+
+
+class _InstalledPackages:
+    """One language's package folders, on the host and in each agent's installation."""
+
+    def __init__(self, packaging: Packaging, agents: Sequence[Agent]) -> None:
+        self.packaging = packaging
+        self.host_folders = packaging.host_folders()
+        self.agent_folders = {
+            agent.name: packaging.folders_under(agent.wanted_paths) for agent in agents
+        }
+        self.editable = list(packaging.editable_installs(self.host_folders))
 
 
 class LeakWarnings:
-    """Shown each task in turn, it gathers one warning for each route."""
+    """Collects one warning for each way in which an agent could read a task's fix."""
 
     def __init__(self, harness: Harness, agents: Sequence[Agent]) -> None:
         self._harness = harness
         self._agents = agents
-        self._ours = package_folders(map(Path, site.getsitepackages()))
-        self._theirs = {agent.name: package_folders(agent.wanted_paths) for agent in agents}
-        self._editable = list(editable_installs(self._ours))
+        self._installed = [
+            _InstalledPackages(language.packaging, agents)
+            for language in harness.registry.languages
+        ]
         self._warnings: dict[object, str] = {}
 
     def consider(self, task: Task) -> None:
-        on_host = task.environment is None or task.environment.kind in (None, "host")
-        reach = (
+        """Look for installed copies of a task's project, and for links to its real checkout."""
+        paths = patch_paths(task.solution_patch)
+        for installed in self._installed:
+            self._check_copies(task, paths, installed)
+        self._check_editable_installs(task)
+
+    def _check_copies(
+        self, task: Task, paths: Sequence[str], installed: _InstalledPackages
+    ) -> None:
+        packaging, spec = installed.packaging, task.environment or EnvironmentSpec()
+        on_host = spec.kind is None or packaging.uses_host_folders(spec)
+        visibility = (
             "Agents can read it"
             if on_host or not self._harness.sandbox.confines
             else "The sandbox hides it"
         )
-        for _, copy in installed_copies(task, self._ours):
+        for _, copy in packaging.installed_copies(paths, installed.host_folders):
             self._warn(
                 (task.repo, "harness"),
                 f"the harness's own environment holds a copy of the project ({copy}), which may "
-                f"have the fixes. {reach}; tests import the checkout.",
+                f"have the fixes. {visibility}; tests import the checkout.",
             )
-        for name, packages in self._theirs.items():
-            for _, copy in installed_copies(task, packages):
+        for name, folders in installed.agent_folders.items():
+            for _, copy in packaging.installed_copies(paths, folders):
                 self._warn(
                     (task.repo, "agent", name),
                     f"the installation of agent {name!r} holds a copy of the project ({copy}), "
                     "which may have the fixes, and which that agent can read.",
                 )
-        tops = self._harness.source(task.repo).work_trees
-        for metadata, target in self._editable:
-            if target in tops:
+
+    def _check_editable_installs(self, task: Task) -> None:
+        work_trees = self._harness.source(task.repo).work_trees
+        for metadata, target in (
+            each for installed in self._installed for each in installed.editable
+        ):
+            if target in work_trees:
                 hidden = "hidden by" if self._harness.sandbox.confines else "open without"
                 self._warn(
                     metadata,
@@ -58,7 +80,7 @@ class LeakWarnings:
                 )
 
     def warnings(self) -> list[str]:
-        """Raises InputError if an agent's ``read`` asks for what must stay hidden."""
+        """Return the warnings. Raises InputError if an agent's ``read`` names a hidden path."""
         for agent in self._agents:
             for path in agent.wanted_paths if self._harness.sandbox.confines else ():
                 if shown := self._harness.access_policy.reveals(path):
@@ -70,5 +92,5 @@ class LeakWarnings:
                     self._warn(path, f"agent {agent.name!r} will not see {path}: it is {shown}.")
         return list(self._warnings.values())
 
-    def _warn(self, route: object, text: str) -> None:
-        self._warnings.setdefault(route, text)
+    def _warn(self, key: object, text: str) -> None:
+        self._warnings.setdefault(key, text)

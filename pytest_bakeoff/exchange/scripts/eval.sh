@@ -1,7 +1,5 @@
 #!/bin/bash
 set +x
-export VIRTUAL_ENV=${BAKEOFF_VENV:-/opt/venv}
-export PATH=$VIRTUAL_ENV/bin:$PATH
 
 grader=$(mktemp -d)
 trap 'rm -rf "$grader"' EXIT
@@ -9,7 +7,7 @@ base64 -d <<'END_OF_GRADER' | tar -xzf - -C "$grader"
 @GRADER@
 END_OF_GRADER
 
-if ! "$VIRTUAL_ENV/bin/python" -I -S "$grader/grade.py" "$grader/checks.txt"; then
+if ! /bin/sh "$grader/grade.sh" "$grader/checks.txt"; then
     echo '>>>>> Tests Errored'
     exit 1
 fi

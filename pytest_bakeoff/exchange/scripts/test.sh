@@ -1,11 +1,9 @@
 #!/bin/bash
 # Writes a reward of 1 or 0. If the environment is broken it writes none, which is an error.
 logs=${BAKEOFF_LOGS:-/logs/verifier}
-export VIRTUAL_ENV=${BAKEOFF_VENV:-/opt/venv}
-export PATH=$VIRTUAL_ENV/bin:$PATH
 
 mkdir -p "$logs"
-"$VIRTUAL_ENV/bin/python" -I -S "$(dirname "$0")/grade.py" "$logs/checks.txt"
+/bin/sh "$(dirname "$0")/grade.sh" "$logs/checks.txt"
 status=$?
 # The agent, or its code, may have written one.
 rm -rf "$logs/reward.txt" "$logs/reward.json"

@@ -5,7 +5,9 @@ from __future__ import annotations
 from pytest_bakeoff.languages.language import Language
 from pytest_bakeoff.languages.python.environments.builder import PythonBuilder
 from pytest_bakeoff.languages.python.environments.host import HostBuilder
+from pytest_bakeoff.languages.python.exchange.exchange import PythonExchange
 from pytest_bakeoff.languages.python.files import PythonFiles
+from pytest_bakeoff.languages.python.packaging import PythonPackaging
 from pytest_bakeoff.languages.python.runner.pytest_runner import PytestRunner
 
 
@@ -16,6 +18,8 @@ def python_language() -> Language:
         # The host detects every project, so it must be the last choice.
         environments=[HostBuilder(), PythonBuilder()],
         runners=[PytestRunner()],
+        packaging=PythonPackaging(),
+        exchange=PythonExchange(),
         symptoms={
             "network": r"gaierror|Tunnel connection failed",
             "variable": r"KeyError: '[A-Z][A-Z0-9_]{2,}'",

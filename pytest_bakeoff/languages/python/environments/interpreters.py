@@ -53,7 +53,7 @@ def find_interpreter(version: str) -> Interpreter:
         if version in (interpreter.version, interpreter.full_version):
             return interpreter
     raise EnvironmentBuildError(
-        f"Python {version!r} is not among the installed versions ({_installed_versions()}). "
+        f"Python {version!r} is not among the installed versions ({installed_versions()}). "
         "Name one of those, or install it with `uv python install VERSION`."
     )
 
@@ -73,7 +73,7 @@ def suitable_interpreters(requires_python: Iterable[str], day: date) -> list[Int
     if not by_minor:
         raise EnvironmentBuildError(
             f"The project needs Python {allowed}, and the installed versions are "
-            f"{_installed_versions()}. Install one with `uv python install VERSION`, or set "
+            f"{installed_versions()}. Install one with `uv python install VERSION`, or set "
             "`interpreter` in [tool.bakeoff]."
         )
     ordered = [by_minor[minor] for minor in sorted(by_minor)]
@@ -88,7 +88,8 @@ def installed_interpreters() -> Sequence[Interpreter]:
     return list(dict.fromkeys(filter(None, map(_probe, programs))))
 
 
-def _installed_versions() -> str:
+def installed_versions() -> str:
+    """Return the installed minor versions, such as "3.11, 3.12"."""
     minors = sorted({interpreter.minor for interpreter in installed_interpreters()})
     return ", ".join(f"3.{minor}" for minor in minors)
 

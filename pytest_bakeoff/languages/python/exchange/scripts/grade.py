@@ -53,19 +53,19 @@ def unpack_base(base: Path) -> None:
         sys.exit(f"{ARCHIVE} is missing or is another task's. Build the image from this export.")
     base.mkdir()
     subprocess.run(["tar", "-xf", str(ARCHIVE), "-C", str(base)], check=True)
-    for path in PLAN["hidden"]:
+    for path in PLAN["hidden_paths"]:
         remove(base / path)
     subprocess.run(["tar", "-xf", str(HERE / "hidden.tar"), "-C", str(base)], check=True)
 
 
-def put_back(base: Path) -> None:
-    spared = set(files_in(base)).union(PLAN["spared"])
+def restore_tests(base: Path) -> None:
+    kept = set(files_in(base)).union(PLAN["solution_paths"])
     for path in list(files_in(CHECKOUT)):
         stray = path.startswith(tuple(PLAN["test_folders"])) or "__pycache__/" in path
-        is_config_file = PLAN["pytest"] and re.fullmatch(PLAN["pytest"]["loaded_unasked"], path)
-        if (stray or is_config_file) and path not in spared:
+        is_config_file = PLAN["runner"] and re.fullmatch(PLAN["runner"]["loaded_unasked"], path)
+        if (stray or is_config_file) and path not in kept:
             remove(CHECKOUT / path)
-    for path in PLAN["put_back"]:
+    for path in PLAN["restored"]:
         # A patch may have left a file or a link where a folder belongs.
         for parent in reversed(list(Path(path).parents)[:-1]):
             folder = CHECKOUT / parent
@@ -130,7 +130,7 @@ def signed_events(report: Path, key: str) -> Iterator[Dict[str, Any]]:
 def run_pytest(plan: Dict[str, Any], scratch: Path) -> Dict[str, bool]:
     """Whether each test passed. Empty if the run cannot be trusted."""
     for path in files_in(CHECKOUT):
-        added = not os.path.lexists(scratch / "base" / path) and path not in PLAN["spared"]
+        added = not os.path.lexists(scratch / "base" / path) and path not in PLAN["solution_paths"]
         if added and re.fullmatch(plan["runner_module"], path):
             return {}
     orders = dict(plan["orders"], key=os.urandom(16).hex(), report=str(scratch / "report"))
@@ -169,10 +169,10 @@ def grade(scratch: Path) -> Dict[str, bool]:
     for name in ("home", "tmp"):
         (scratch / name).mkdir()
     unpack_base(scratch / "base")
-    put_back(scratch / "base")
+    restore_tests(scratch / "base")
     if PLAN["build"] and not run_command(PLAN["build"], scratch):
         return {}
-    passed = run_pytest(PLAN["pytest"], scratch) if PLAN["pytest"] else {}
+    passed = run_pytest(PLAN["runner"], scratch) if PLAN["runner"] else {}
     passed.update({name: run_command(line, scratch) for name, line in PLAN["commands"].items()})
     return passed
 

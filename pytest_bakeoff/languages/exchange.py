@@ -1,0 +1,74 @@
+"""The part of a language that moves its tasks to and from other harnesses."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Protocol
+
+from pytest_bakeoff.formats.tasks import EnvironmentSpec
+from pytest_bakeoff.languages.environment import Activation
+from pytest_bakeoff.languages.runner import Runner, Selection
+
+
+@dataclass(frozen=True)
+class ExportedRun:
+    """A graded test run, written down for an exported grader to start."""
+
+    # Goes into the grader's plan.json, under "runner".
+    plan: dict[str, Any]
+    # Files that were added to the checkout for the run, such as canary tests.
+    added_files: Collection[str]
+
+
+class Exchange(Protocol):
+    """Writes a language's share of an exported task, and reads other harnesses' test names."""
+
+    # What it exports, for messages: "Python and pytest".
+    description: str
+    # A regular expression for the options that point its tools at a private package index.
+    index_options: str
+
+    def supports(self, spec: EnvironmentSpec) -> bool:
+        """Whether it can export this kind of environment with this runner."""
+
+    def is_pinned(self, spec: EnvironmentSpec) -> bool:
+        """Whether the spec records all that is needed to install the same versions elsewhere."""
+
+    def has_url_dependency(self, spec: EnvironmentSpec) -> bool:
+        """Whether a dependency comes from an address or a path, and not from a registry."""
+
+    def write_image(
+        self, spec: EnvironmentSpec, activation: Activation, env_dir: Path, context: Path
+    ) -> None:
+        """Add a Dockerfile, and what it needs, to a build context that holds ``repo.tar``.
+
+        ``env_dir`` is the folder that the environment was activated in.
+        """
+
+    def export_run(
+        self,
+        runner: Runner,
+        spec: EnvironmentSpec,
+        selection: Selection,
+        checkout: Path,
+        grader: Path,
+    ) -> ExportedRun | None:
+        """Set up a test run without starting it. Return None if no selected file exists."""
+
+    def write_grader(self, grader: Path) -> None:
+        """Add ``grade.sh``, and what it needs, to a folder with ``plan.json`` and ``hidden.tar``.
+
+        ``grade.sh RESULTS_FILE`` writes "PASSED label" or "FAILED label" for each of the plan's
+        checks. If the environment is at fault, it exits with an error instead.
+        """
+
+    def test_finder(
+        self, paths: Collection[str], changed_tests: Collection[str], read: Callable[[str], str]
+    ) -> Callable[[str], list[str]]:
+        """Return a function from another harness's name for a test to the ids that it may mean.
+
+        ``paths`` are a task's files, ``changed_tests`` those that its test patch touches, and
+        ``read`` returns the text of one.
+        """

@@ -1,0 +1,1 @@
+"""Exports Python tasks to other harnesses, and reads their names for tests."""
