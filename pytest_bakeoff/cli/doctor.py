@@ -10,8 +10,6 @@ from __future__ import annotations
 
 import argparse
 import os
-import shutil
-import subprocess
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -22,7 +20,9 @@ from pytest_bakeoff.agents.cli_preset import CliPreset
 from pytest_bakeoff.agents.command import ShellCommand, program_of
 from pytest_bakeoff.agents.versions import ask, version_in
 from pytest_bakeoff.cli.arguments import file_path
+from pytest_bakeoff.errors import BakeoffError
 from pytest_bakeoff.formats.text import last_lines, one_line, printable
+from pytest_bakeoff.git import Git, to_text
 from pytest_bakeoff.preparation.access_policy import AccessPolicy
 from pytest_bakeoff.registry import Registry, look_up
 from pytest_bakeoff.sandbox.base import Access, Finished, Sandbox
@@ -77,11 +77,11 @@ def _checks(registry: Registry, wanted: str, agents: list[Agent]) -> Iterator[Ch
 
 
 def _check_git() -> Check:
-    if shutil.which("git"):
-        answer = subprocess.run(["git", "--version"], capture_output=True, text=True)
-        if answer.returncode == 0:
-            return Check("ok", "git", answer.stdout.strip().removeprefix("git version "))
-    return Check("FAIL", "git", "it is not on PATH, or does not start. Install it.")
+    try:
+        version = to_text(Git.with_user_settings().run("--version"))
+    except (BakeoffError, OSError):
+        return Check("FAIL", "git", "it is not on PATH, or does not start. Install it.")
+    return Check("ok", "git", version.strip().removeprefix("git version "))
 
 
 def _check_sandbox(sandbox: Sandbox, *, chosen: bool) -> Check:

@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-import shutil
 from collections.abc import Iterator
 from datetime import datetime, timedelta, timezone
 from pathlib import Path
 
 from pytest_bakeoff.demo.history import HISTORY
-from pytest_bakeoff.errors import InputError
 from pytest_bakeoff.workspace.objects import ObjectStore
 
 _FIRST_DAY = datetime(2025, 1, 6, 10, tzinfo=timezone.utc)
@@ -16,8 +14,6 @@ _BETWEEN_COMMITS = timedelta(days=9)
 
 
 def make_repository(folder: Path) -> ObjectStore:
-    if shutil.which("git") is None:
-        raise InputError("git is not on PATH. Install it, then try again.")
     store = ObjectStore.create(folder / ".git")
     store.git("fast-import", "--quiet", stdin="".join(_import_commands()).encode())
     store.export("main", folder, index=store.git_dir / "index")

@@ -12,8 +12,9 @@ import msgspec
 from pytest_bakeoff.errors import GitError
 from pytest_bakeoff.formats.limits import LARGEST_PATCH_MB
 from pytest_bakeoff.formats.tasks import Task, is_url
+from pytest_bakeoff.git import to_text
 from pytest_bakeoff.languages.diff import Diff
-from pytest_bakeoff.mining.diffs import split_inline_tests
+from pytest_bakeoff.mining.diffs import read_diff
 from pytest_bakeoff.mining.history import INCOMPLETE_CLONE, Change
 from pytest_bakeoff.mining.kinds import kind_of
 from pytest_bakeoff.mining.licenses import identify_license, is_license_file
@@ -25,7 +26,7 @@ from pytest_bakeoff.statements.composition import build_statement
 from pytest_bakeoff.statements.extraction import title_of
 from pytest_bakeoff.statements.issue_links import Tracker
 from pytest_bakeoff.validation.rejection import Rejection
-from pytest_bakeoff.workspace.pipes import ObjectReader
+from pytest_bakeoff.workspace.objects import ObjectStore
 from pytest_bakeoff.workspace.source import SourceRepository
 
 
@@ -35,16 +36,15 @@ class Drafter:
     def __init__(
         self,
         source: SourceRepository,
-        objects: ObjectReader,
+        store: ObjectStore,
         screen: Screen,
         tracker: Tracker,
         wanted: TaskCriteria,
         reverter: Reverter | None,
     ) -> None:
-        self._store = source.store
         location = source.location
         self._repo = location if is_url(location) else str(Path(location).resolve())
-        self._objects = objects
+        self._store = store
         self._screen = screen
         self._tracker = tracker
         self._wanted = wanted
@@ -60,11 +60,10 @@ class Drafter:
             return Rejection("unreadable", f"{error}. {INCOMPLETE_CLONE}")
 
     def _draft(self, change: Change) -> Task | Rejection:
-        diff = Diff(self._objects.patch(change.parents[0], change.commit), change.layout)
-        diff = split_inline_tests(self._store, change.parents[0], change.commit, diff)
+        diff = read_diff(self._store, change.parents[0], change.commit, change.layout)
         if rejection := self._screen.objection(change, diff):
             return rejection
-        entries = added_entries(diff.sections, self._objects.content)
+        entries = added_entries(diff.sections, self._store.read_blob)
         task = self._known_answer(change, diff, entries)
         if isinstance(task, Rejection):
             return task
@@ -135,7 +134,7 @@ class Drafter:
         )
 
     def _date_of(self, commit: str) -> datetime:
-        return datetime.fromtimestamp(self._objects.commit(commit).timestamp, timezone.utc)
+        return datetime.fromtimestamp(self._store.commit(commit).timestamp, timezone.utc)
 
     def _read_license(self, blobs: tuple[str, ...]) -> str | None:
-        return identify_license(self._objects.content(blob).decode("latin-1") for blob in blobs)
+        return identify_license(to_text(self._store.read_blob(blob)) for blob in blobs)

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
+from pytest_bakeoff.git import to_text
 from pytest_bakeoff.languages.diff import Diff
 from pytest_bakeoff.languages.layout import Layout
 from pytest_bakeoff.workspace.objects import Entry, ObjectStore
@@ -53,9 +54,10 @@ def inline_test_changes(
             yield InlineTestChange(path, with_solution, replace_tests(before, after))
 
 
-def split_inline_tests(store: ObjectStore, old: str, new: str, diff: Diff) -> Diff:
-    """Return the diff of two trees with inline tests moved to the test patch."""
-    changes = list(inline_test_changes(store, old, new, diff.sections, diff.layout))
+def read_diff(store: ObjectStore, old: str, new: str, layout: Layout) -> Diff:
+    """Return the diff of two trees, with inline tests moved to the test patch."""
+    diff = Diff(store.diff(old, new).encode(), layout)
+    changes = list(inline_test_changes(store, old, new, diff.sections, layout))
     if not changes:
         return diff
     before, after = store.files(old), store.files(new)
@@ -67,7 +69,7 @@ def split_inline_tests(store: ObjectStore, old: str, new: str, diff: Diff) -> Di
         solution[path] = Entry(after[path].mode, blob)
         tests[path] = Entry(original.mode, store.write_blob(with_tests))
     patch = store.diff(old, store.edit(new, solution)).encode()
-    return _DiffWithInlineTests(patch, store.diff(old, store.edit(old, tests)), diff.layout)
+    return _DiffWithInlineTests(patch, store.diff(old, store.edit(old, tests)), layout)
 
 
 def join_patches(solution_patch: str, test_patch: str, layout: Layout) -> Diff:
@@ -77,4 +79,4 @@ def join_patches(solution_patch: str, test_patch: str, layout: Layout) -> Diff:
     sections = split_patch(test_patch.encode())
     inline = b"".join(text for path, text in sections if layout.has_inline_tests(path))
     others = b"".join(text for path, text in sections if not layout.has_inline_tests(path))
-    return _DiffWithInlineTests(solution_patch.encode() + others, inline.decode(), layout)
+    return _DiffWithInlineTests(solution_patch.encode() + others, to_text(inline), layout)

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import os
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Generator, Sequence
 from datetime import datetime
 from posixpath import dirname
 from typing import NamedTuple
@@ -14,13 +13,10 @@ from pytest_bakeoff.languages.language import Languages
 from pytest_bakeoff.languages.layout import Layout
 from pytest_bakeoff.mining.diffs import inline_test_changes
 from pytest_bakeoff.mining.licenses import is_license_file
-from pytest_bakeoff.workspace.objects import ObjectStore
-from pytest_bakeoff.workspace.pipes import Commit, stream_fields
+from pytest_bakeoff.workspace.objects import Commit, ObjectStore
 from pytest_bakeoff.workspace.source import SourceRepository
 
 INCOMPLETE_CLONE = "If the clone is partial, make one without --filter."
-
-_LOG = ("log", "--first-parent", "-m", "--raw", "-z", "--no-abbrev", "--no-renames")
 
 
 class Change(NamedTuple):
@@ -61,13 +57,6 @@ class Range(NamedTuple):
     excluded: list[str]
 
 
-class _Edit(NamedTuple):
-    """A changed path and the blob that it held before; None for a new file."""
-
-    path: str
-    old: str | None
-
-
 def resolve_range(source: SourceRepository, revisions: str | None) -> Range:
     """``revisions`` is a commit or ``A..B``, and HEAD by default."""
     shown = without_credentials(source.location)
@@ -100,46 +89,27 @@ def walk(
     test_paths: Sequence[str],
 ) -> Generator[Change, None, None]:
     """Streams the changes. The project's files are listed once, then traced back edit by edit."""
-    arguments = [*_LOG, "--ignore-submodules", "--format=%H %P%n%B", span.tip]
-    arguments += [f"^{commit}" for commit in span.excluded]
+    arguments = [span.tip, *(f"^{commit}" for commit in span.excluded)]
     if since:
         arguments.append(f"--max-age={max(int(since.timestamp()), 0)}")
     try:
         project = _Project(languages, test_paths)
         for path, entry in source.store.files(span.tip).items():
             project.add(path, entry.object_id)
-        for header, edits in _parse_log(stream_fields(source.store, *arguments)):
+        for commit, edits in source.store.first_parent_log(*arguments):
             for edit in edits:
                 if edit.old:
-                    project.add(edit.path, edit.old)
+                    project.add(edit.path, edit.old.object_id)
             # Here the project has the files of both sides, so a deleted test is still a test.
-            ids, _, message = header.partition("\n")
-            commit, *parents = ids.split()
             paths = [edit.path for edit in edits]
-            yield Change(commit, parents, message, paths, project.layout(), project.license_blobs())
+            layout, licenses = project.layout(), project.license_blobs()
+            yield Change(commit.id, commit.parents, commit.message, paths, layout, licenses)
             for edit in edits:
                 if not edit.old:
                     project.remove(edit.path)
     except GitError as error:
         shown = without_credentials(source.location)
         raise InputError(f"git cannot read all of {shown}: {error}. {INCOMPLETE_CLONE}") from None
-
-
-def _parse_log(fields: Iterator[bytes]) -> Iterator[tuple[str, list[_Edit]]]:
-    """For each commit, what the format printed, and its edits."""
-    header = ""
-    edits: list[_Edit] = []
-    for field in fields:
-        text = field.decode(errors="replace").lstrip()
-        if text.startswith(":"):
-            _, _, old, _, status = text.split()
-            edits.append(_Edit(os.fsdecode(next(fields)), None if status == "A" else old))
-        else:
-            if header:
-                yield header, edits
-            header, edits = text, []
-    if header:
-        yield header, edits
 
 
 class _Project:

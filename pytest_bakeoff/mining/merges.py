@@ -6,11 +6,12 @@ import heapq
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
+from functools import lru_cache
 
 from pytest_bakeoff.errors import GitError
 from pytest_bakeoff.mining.history import Change
 from pytest_bakeoff.statements.references import request_number
-from pytest_bakeoff.workspace.pipes import Commit, ObjectReader
+from pytest_bakeoff.workspace.objects import Commit, ObjectStore
 
 # Bounds the search for where a branch began, and so the cost of one merge.
 _LONGEST_WALK = 3000
@@ -29,10 +30,10 @@ _LONG_LIVED = re.compile(
 class Merges:
     """Gives each merge its branch, and follows a bundle with the changes that it holds."""
 
-    def __init__(
-        self, objects: ObjectReader, excluded: Sequence[str], since: datetime | None
-    ) -> None:
-        self._objects = objects
+    def __init__(self, store: ObjectStore, excluded: Sequence[str], since: datetime | None) -> None:
+        self._store = store
+        # Neighbouring merges walk the same commits.
+        self._read_commit = lru_cache(maxsize=4096)(store.commit)
         self._excluded = excluded
         self._since = since.timestamp() if since else 0
 
@@ -44,9 +45,9 @@ class Merges:
                 yield change
 
     def _open(self, change: Change, within: Mapping[str, Commit] | None) -> list[Change]:
-        if len(change.parents) < 2 or change.why_not_candidate(self._objects.store):
+        if len(change.parents) < 2 or change.why_not_candidate(self._store):
             return [change]
-        commits = _merged_commits(change.parents, (), self._objects.commit)
+        commits = _merged_commits(change.parents, (), self._read_commit)
         branch = {each.id: each for each in commits if within is None or each.id in within}
         change = change._replace(branch=[each for each in branch.values() if len(each.parents) < 2])
         steps = list(_steps(change.parents[1:], branch))
@@ -54,17 +55,17 @@ class Merges:
         if not (long_lived or any(len(s.parents) > 1 or request_number(s.message) for s in steps)):
             return [change]
         parts = [part for step in steps for part in self._open(self._part(step, change), branch)]
-        candidates = [part for part in parts if not part.why_not_candidate(self._objects.store)]
+        candidates = [part for part in parts if not part.why_not_candidate(self._store)]
         requests = {request_number(part.message) for part in candidates} - {None}
         if not (candidates and (long_lived or len(requests) > 1)):
             return [change]
         if self._excluded:
-            commits = _merged_commits(change.parents, self._excluded, self._objects.commit)
+            commits = _merged_commits(change.parents, self._excluded, self._read_commit)
         in_range = {each.id for each in commits if each.timestamp >= self._since}
         return [change._replace(is_bundle=True), *(p for p in parts if p.commit in in_range)]
 
     def _part(self, step: Commit, merge: Change) -> Change:
-        paths = self._objects.changed_paths(step.parents[0], step.id) if step.parents else []
+        paths = self._store.changed_paths(step.parents[0], step.id) if step.parents else []
         return Change(step.id, step.parents, step.message, paths, merge.layout, merge.license_blobs)
 
 

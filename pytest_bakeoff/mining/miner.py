@@ -27,7 +27,6 @@ from pytest_bakeoff.session.task_filter import TaskCriteria
 from pytest_bakeoff.statements.issue_links import Tracker
 from pytest_bakeoff.validation.rejection import Rejection
 from pytest_bakeoff.workspace.objects import ObjectStore
-from pytest_bakeoff.workspace.pipes import ObjectReader
 from pytest_bakeoff.workspace.source import SourceRepository
 
 
@@ -69,19 +68,19 @@ def mine(
         memory = Memory(options.output, harness) if harness else None
         if memory and (tasks.was_empty or options.retry_rejected):
             memory.forget()
-        objects = stack.enter_context(closing(ObjectReader(source.store)))
-        screen = Screen(objects, tasks.fingerprints)
+        store = stack.enter_context(closing(ObjectStore(source.store.git_dir, keep_alive=True)))
+        screen = Screen(store, tasks.fingerprints)
         reverter = None
         if options.type == "synthetic":
-            reverter = Reverter(source.store, span.tip, languages, options.test_paths)
+            reverter = Reverter(store, span.tip, languages, options.test_paths)
         tracker = Tracker(options.issues)
-        drafter = Drafter(source, objects, screen, tracker, options.wanted, reverter)
+        drafter = Drafter(source, store, screen, tracker, options.wanted, reverter)
         changes = stack.enter_context(
             closing(walk(source, span, options.since, languages, options.test_paths))
         )
         pool = stack.enter_context(validating(options.jobs or usable_cores()))
         run = _Run(
-            source.store,
+            store,
             drafter,
             screen,
             options.wanted,
@@ -92,7 +91,7 @@ def mine(
             rejected,
             on_event,
         )
-        merges = Merges(objects, span.excluded, options.since)
+        merges = Merges(store, span.excluded, options.since)
         for position, change in enumerate(merges.opened(changes)):
             run.consider(change, position)
             # Go on only when an older task is sure to be needed, whatever the running ones give.

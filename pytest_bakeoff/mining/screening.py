@@ -15,12 +15,12 @@ from typing import NamedTuple
 from pytest_bakeoff.errors import GitError
 from pytest_bakeoff.languages.diff import Diff
 from pytest_bakeoff.languages.layout import Layout
-from pytest_bakeoff.mining.diffs import split_inline_tests
+from pytest_bakeoff.mining.diffs import read_diff
 from pytest_bakeoff.mining.history import Change
 from pytest_bakeoff.mining.sweeps import asks_nothing_new, only_reformats
 from pytest_bakeoff.statements.extraction import title_of
 from pytest_bakeoff.validation.rejection import Rejection
-from pytest_bakeoff.workspace.pipes import ObjectReader
+from pytest_bakeoff.workspace.objects import ObjectStore
 
 _REVERTED_ID = re.compile(r"\breverts?(?: commit)?:? ([0-9a-f]{7,64})\b", re.IGNORECASE)
 _REVERTED_TITLE = re.compile(r'^\W*revert:? "(.+?)(?: \(#\d+\))?"(?: \(#\d+\))?\s*$', re.I | re.M)
@@ -53,9 +53,9 @@ class _Undoing(NamedTuple):
 class Screen:
     """Show it the changes newest first, so that a revert comes before what it takes back."""
 
-    def __init__(self, objects: ObjectReader, fingerprints: dict[str, str]) -> None:
+    def __init__(self, store: ObjectStore, fingerprints: dict[str, str]) -> None:
         """``fingerprints`` are those of the tasks that there already are, with their commits."""
-        self._objects = objects
+        self._store = store
         self._first_with = dict(fingerprints)
         self._undoings: dict[str, _Undoing] = {}
         self._reverts: dict[str, str] = {}
@@ -75,7 +75,7 @@ class Screen:
                 return
             for target in self._targets(text, change.parents[0]):
                 with suppress(GitError):  # It names a commit that this clone never had.
-                    commit = self._objects.commit(target).id
+                    commit = self._store.commit_id(target)
                     if diff.share_undone_by(self._diff(commit, change.layout)) >= _MOST:
                         self._reverts[change.commit] = commit
                     self._undoings[commit] = _Undoing(change.commit, diff)
@@ -134,14 +134,15 @@ class Screen:
         named = _REVERTED_ID.findall(text)
         yield from named
         for title in () if named else dict.fromkeys(_REVERTED_TITLE.findall(text)):
-            yield from self._objects.latest_with(title, base)
+            # Two, because a merge may repeat the subject of the commit that it brings in.
+            search = ("rev-list", "-2", "--fixed-strings", f"--grep={title}", base)
+            yield from self._store.git_text(*search).split()
 
     def _read_diff(self, commit: str, layout: Layout) -> Diff:
-        parents = self._objects.commit(commit).parents
+        parents = self._store.commit(commit).parents
         if not parents:
             return Diff(b"", layout)
-        diff = Diff(self._objects.patch(parents[0], commit), layout)
-        return split_inline_tests(self._objects.store, parents[0], commit, diff)
+        return read_diff(self._store, parents[0], commit, layout)
 
 
 def _is_port(change: Change) -> bool:

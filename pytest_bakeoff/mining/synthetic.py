@@ -2,19 +2,17 @@
 
 from __future__ import annotations
 
-import os
 import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import groupby
 from typing import NamedTuple
 
-from pytest_bakeoff.errors import GitError, PatchError
-from pytest_bakeoff.formats.text import one_line
+from pytest_bakeoff.errors import PatchError
 from pytest_bakeoff.languages.diff import Diff, hunks
 from pytest_bakeoff.languages.language import Languages
 from pytest_bakeoff.languages.layout import Layout
-from pytest_bakeoff.mining.diffs import split_inline_tests
+from pytest_bakeoff.mining.diffs import read_diff
 from pytest_bakeoff.mining.history import Change
 from pytest_bakeoff.statements import changelogs
 from pytest_bakeoff.statements.references import request_number
@@ -57,8 +55,7 @@ class Reverter:
             # Documentation that has been rewritten since stays as it is.
             edits[path] = self._files.get(path) if text is None else self._written(path, text)
         tree = self._store.edit(tree, edits | dict(self._changelogs_without(change, entries)))
-        again = Diff(self._store.diff(tree, self.tip).encode(), self._layout)
-        again = split_inline_tests(self._store, tree, self.tip, again)
+        again = read_diff(self._store, tree, self.tip, self._layout)
         if not (again.source and again.test_patch):
             part = "tests" if again.source else "source"
             return Rejection("superseded", f"Nothing is left in the {part} to take out.")
@@ -73,19 +70,7 @@ class Reverter:
         try:
             return store.apply(self.tip, store.diff(change.commit, unfixed)), []
         except PatchError:
-            pass
-        # The fix is made the common ancestor, since only git 2.40 can be told of another.
-        sides = [
-            store.git("commit-tree", "-p", change.commit, "-m", "Side", tree).decode().strip()
-            for tree in (f"{self.tip}^{{tree}}", unfixed)
-        ]
-        with store.start("merge-tree", "--write-tree", "--name-only", "-z", *sides) as merge:
-            output, errors = merge.communicate()
-        if not output:
-            complaint = one_line(errors.decode(errors="replace"))
-            raise GitError(f"merging takes git 2.38 or later, and this one says: {complaint}")
-        tree, *conflicts = map(os.fsdecode, output.partition(b"\0\0")[0].rstrip(b"\0").split(b"\0"))
-        return tree, conflicts
+            return store.merge(change.commit, self.tip, unfixed)
 
     def _without_lines(self, path: str, section: str) -> str | None:
         """Git sees a conflict in a test that was added right after the fix's. There is none."""

@@ -47,7 +47,7 @@ def _seal(store: ObjectStore, tree: str, ancestors_of: str | None, git_dir: Path
         head = ancestors_of
     else:
         parent = ["-p", ancestors_of] if ancestors_of else []
-        head = store.git("commit-tree", *parent, "-m", "Start", tree).decode().strip()
+        head = store.git_text("commit-tree", *parent, "-m", "Start", tree)
     sealed = ObjectStore.create(git_dir, object_format=store.object_format)
     # A pack holds just what is reachable from the commit, and is a copy rather than a link.
     pack = str(git_dir / "objects/pack/pack")
@@ -57,7 +57,7 @@ def _seal(store: ObjectStore, tree: str, ancestors_of: str | None, git_dir: Path
     with (git_dir / "config").open("a") as config:
         config.write(_CONFIG)
     if ancestors_of and (shallow := store.git_dir / "shallow").exists():
-        packed = sealed.git("cat-file", "--batch-all-objects", "--batch-check").decode()
+        packed = sealed.git_text("cat-file", "--batch-all-objects", "--batch-check")
         kept = [commit for commit in shallow.read_text().split() if commit in packed]
         (git_dir / "shallow").write_text("".join(f"{commit}\n" for commit in kept))
     if problems := seal_problems(git_dir, store, tree, ancestors_of):

@@ -1,4 +1,4 @@
-"""Git plumbing in a git directory of our own, which no user's or agent's settings reach."""
+"""Reads and writes git objects, in a git directory that no user's or agent's settings reach."""
 
 from __future__ import annotations
 
@@ -7,44 +7,81 @@ import subprocess
 import uuid
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from functools import partial
+from io import BufferedReader
 from pathlib import Path
 from typing import NamedTuple
 
 from pytest_bakeoff.errors import GitError, PatchError
+from pytest_bakeoff.formats.text import one_line
+from pytest_bakeoff.git import BatchCommand, Git, to_text
 from pytest_bakeoff.workspace.patches import split_patch, terminated
 
 SUBMODULE_MODE = "160000"
 
 # Files on disk are their blobs, byte for byte, whatever the project's .gitattributes say.
-_VERBATIM = "* -text -eol -filter -ident -working-tree-encoding !diff\n"
-_SEALED_IDENTITY = {
-    f"GIT_{role}_{field}": value
-    for role in ("AUTHOR", "COMMITTER")
-    for field, value in (
-        ("NAME", "bakeoff"),
-        ("EMAIL", "bakeoff@localhost"),
-        ("DATE", "2000-01-01T00:00:00Z"),
-    )
-}
+_NO_CONVERSION = "* -text -eol -filter -ident -working-tree-encoding !diff\n"
+# Git converts a message from the encoding that its commit declares.
+_COMMIT_FORMAT = ("-z", "--encoding=UTF-8", "--format=%H %ct %P%n%B")
+_RAW_FORMAT = ("-r", "--raw", "-z", "--no-abbrev", "--no-renames", "--ignore-submodules")
+_PATCH_FORMAT = ("-p", "--binary", "--ignore-submodules")
+# diff-tree echoes an input line that names no commit, and no line of a patch starts with "#".
+_END_MARKER = "#end\n"
+_CACHED_LISTINGS = 8
 
 
 class Entry(NamedTuple):
+    """A file in a tree."""
+
     mode: str
     object_id: str
 
 
-class ObjectStore:
-    """Reads, compares and builds trees. Wherever a tree is asked for, a commit will do."""
+class ChangedFile(NamedTuple):
+    """A path that differs between two trees. ``old`` or ``new`` is None where it is absent."""
 
-    def __init__(self, git_dir: Path) -> None:
+    path: str
+    old: Entry | None
+    new: Entry | None
+
+
+class Commit(NamedTuple):
+    id: str
+    parents: list[str]
+    timestamp: int
+    message: str
+
+
+class _Object(NamedTuple):
+    id: str
+    type: str
+    content: bytes
+
+
+class ObjectStore:
+    """Reads, compares and builds trees. Wherever a tree is asked for, a commit will do.
+
+    It may be shared between threads. With ``keep_alive``, reads reuse a few git processes until
+    ``close`` is called, which suits a scan of many commits.
+    """
+
+    def __init__(self, git_dir: Path, *, keep_alive: bool = False) -> None:
         self.git_dir = git_dir
+        self._keep_alive = keep_alive
         self._listings: dict[str, dict[str, Entry]] = {}
+        batch = partial(BatchCommand, Git.isolated(git_dir), keep_alive=keep_alive)
+        self._cat_file = batch("cat-file", "--batch")
+        self._show_commit = batch("diff-tree", "--stdin", "--always", "-s", *_COMMIT_FORMAT)
+        self._diff_commits: dict[tuple[str, ...], BatchCommand] = {
+            options: batch("diff-tree", "--stdin", "--no-commit-id", *options)
+            for options in (_RAW_FORMAT, _PATCH_FORMAT)
+        }
 
     @classmethod
     def create(
         cls, git_dir: Path, *, borrowing: Iterable[Path] = (), object_format: str = "sha1"
     ) -> ObjectStore:
-        """An empty repository that can also read the ``borrowing`` object folders."""
+        """Create an empty repository that can also read the ``borrowing`` object folders."""
         for folder in ("objects/info", "objects/pack", "refs/heads", "info"):
             (git_dir / folder).mkdir(parents=True)
         config = "[core]\n\trepositoryformatversion = 0\n"
@@ -52,9 +89,9 @@ class ObjectStore:
             config = config.replace("0", "1") + f"[extensions]\n\tobjectformat = {object_format}\n"
         (git_dir / "config").write_text(config)
         (git_dir / "HEAD").write_text("ref: refs/heads/main\n")
-        (git_dir / "info/attributes").write_text(_VERBATIM)
-        if lenders := b"".join(os.fsencode(folder) + b"\n" for folder in borrowing):
-            (git_dir / "objects/info/alternates").write_bytes(lenders)
+        (git_dir / "info/attributes").write_text(_NO_CONVERSION)
+        if alternates := b"".join(os.fsencode(folder) + b"\n" for folder in borrowing):
+            (git_dir / "objects/info/alternates").write_bytes(alternates)
         return cls(git_dir)
 
     @property
@@ -62,7 +99,7 @@ class ObjectStore:
         return "sha256" if "sha256" in (self.git_dir / "config").read_text() else "sha1"
 
     def fork(self, git_dir: Path) -> ObjectStore:
-        """A store that reads this one's objects and keeps new ones to itself."""
+        """Create a store that reads this one's objects and keeps new ones to itself."""
         return self.create(
             git_dir, borrowing=[self.git_dir / "objects"], object_format=self.object_format
         )
@@ -74,88 +111,114 @@ class ObjectStore:
         index: Path | None = None,
         work_tree: Path | None = None,
     ) -> bytes:
-        with self.start(*args, index=index, work_tree=work_tree) as process:
-            output, errors = process.communicate(stdin)
-        if process.returncode:
-            raise GitError(errors.decode(errors="replace").strip() or f"git {args[0]} failed")
-        return output
+        """Run a git command in the store and return its output. Raise GitError if it fails."""
+        return Git.isolated(self.git_dir, index, work_tree).run(*args, stdin=stdin)
+
+    def git_text(self, *args: str, stdin: bytes = b"", index: Path | None = None) -> str:
+        """Run a git command in the store and return its output as stripped text."""
+        return to_text(self.git(*args, stdin=stdin, index=index)).strip()
 
     def start(
         self, *args: str, index: Path | None = None, work_tree: Path | None = None
     ) -> subprocess.Popen[bytes]:
-        """A running git command, for output too long to hold."""
-        variables = {
-            "PATH": os.environ.get("PATH", os.defpath),
-            "GIT_DIR": str(self.git_dir),
-            "GIT_WORK_TREE": str(work_tree or self.git_dir),
-            "GIT_CONFIG_NOSYSTEM": "1",
-            "GIT_ATTR_NOSYSTEM": "1",
-            "GIT_LITERAL_PATHSPECS": "1",
-            "LC_ALL": "C",
-            **_SEALED_IDENTITY,
-        }
-        if index:
-            variables["GIT_INDEX_FILE"] = str(index)
-        return subprocess.Popen(
-            ["git", *args],
-            cwd=work_tree or self.git_dir,
-            env=variables,
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
+        """Start a git command in the store, and leave its pipes and exit code to the caller."""
+        return Git.isolated(self.git_dir, index, work_tree).start(*args)
+
+    def close(self) -> None:
+        """Stop the processes that were kept alive."""
+        for command in (self._cat_file, self._show_commit, *self._diff_commits.values()):
+            command.close()
+
+    def commit_id(self, name: str) -> str:
+        """Return the full id of a commit, given an abbreviated one."""
+        return self._read_object(f"{name}^{{commit}}").id
+
+    def commit(self, commit_id: str) -> Commit:
+        """Read a commit, given its full id."""
+        request = f"{commit_id}\n{_END_MARKER}"
+        if reply := self._show_commit.request(request, partial(_read_to_end_marker, b"\0")):
+            return _parse_commit(reply.removesuffix(b"\0"))
+        raise GitError(f"unable to read {commit_id}")
+
+    def first_parent_log(self, *revisions: str) -> Iterator[tuple[Commit, list[ChangedFile]]]:
+        """Yield commits, newest first, each with its changes against its first parent."""
+        fields = Git.isolated(self.git_dir).stream(
+            "log", "--first-parent", "-m", *_RAW_FORMAT, *_COMMIT_FORMAT, *revisions
         )
+        commit = None
+        changes: list[ChangedFile] = []
+        for field in map(bytes.lstrip, fields):
+            if field.startswith(b":"):
+                changes.append(_parse_raw_row(field, next(fields)))
+            elif field:
+                if commit:
+                    yield commit, changes
+                commit, changes = _parse_commit(field), []
+        if commit:
+            yield commit, changes
 
     def tree_of(self, commit: str) -> str:
-        return self.git("rev-parse", "--verify", f"{commit}^{{tree}}").decode().strip()
+        """Return the id of a commit's tree."""
+        return self.git_text("rev-parse", "--verify", f"{commit}^{{tree}}")
 
     def files(self, tree: str) -> Mapping[str, Entry]:
-        """Every path of a tree, which must be given by its id."""
+        """Return every file of a tree, which must be given by its id."""
         listing = self._listings.get(tree)
         if listing is None:
             listing = {}
             for row in self.git("ls-tree", "-r", "-z", tree).split(b"\0")[:-1]:
                 details, _, path = row.partition(b"\t")
-                mode, _, object_id = details.decode().split()
+                mode, _, object_id = to_text(details).split()
                 listing[os.fsdecode(path)] = Entry(mode, object_id)
-            recent = list(self._listings.items())[-7:]
-            self._listings = dict([*recent, (tree, listing)])
+            # Replaced rather than changed, since other threads may be reading it.
+            self._listings = dict([*self._listings.items(), (tree, listing)][-_CACHED_LISTINGS:])
         return listing
 
+    def read_blob(self, object_id: str) -> bytes:
+        """Return a blob's content."""
+        return self._read_object(object_id).content
+
     def read(self, tree: str, path: str) -> bytes | None:
+        """Return a file's content, or None if the tree has no such file."""
         entry = self.files(tree).get(path)
         if entry is None or entry.mode == SUBMODULE_MODE:
             return None
-        return self.git("cat-file", "blob", entry.object_id)
+        return self.read_blob(entry.object_id)
 
     def read_text(self, tree: str, path: str) -> str:
-        """The file as text, for inspection; empty if there is no such file."""
-        return (self.read(tree, path) or b"").decode("utf-8-sig", errors="replace")
+        """Return a file as text, for inspection only, or "" if the tree has no such file."""
+        return to_text(self.read(tree, path) or b"").removeprefix("\N{BYTE ORDER MARK}")
+
+    def changed_files(self, old: str, new: str) -> list[ChangedFile]:
+        """Return the files that differ between two trees."""
+        fields = self._diff_tree(_RAW_FORMAT, old, new).split(b"\0")[:-1]
+        return list(map(_parse_raw_row, fields[::2], fields[1::2]))
 
     def changed_paths(self, old: str, new: str) -> list[str]:
-        names = self.git("diff-tree", "-r", "-z", "--name-only", "--ignore-submodules", old, new)
-        return [os.fsdecode(name) for name in names.split(b"\0")[:-1]]
+        """Return the paths that differ between two trees."""
+        return [change.path for change in self.changed_files(old, new)]
 
     def diff(self, old: str, new: str, paths: Collection[str] | None = None) -> str:
-        """A patch that rebuilds every byte, and is itself valid UTF-8."""
+        """Return a patch that rebuilds every byte, and is itself valid UTF-8."""
         if paths is not None and not paths:
             return ""
-        command = ["diff-tree", "-p", "--binary", "--ignore-submodules", old, new]
-        sections = split_patch(self.git(*command))
         wanted = None if paths is None else set(paths)
-        kept = [(path, text) for path, text in sections if wanted is None or path in wanted]
-        try:
-            return b"".join(text for _, text in kept).decode()
-        except UnicodeDecodeError:
-            # JSON holds only Unicode, so files in other encodings go in git's binary form.
-            as_binary = split_patch(self.git("-c", "diff.default.binary=true", *command))
-            return "".join(
-                (text if _is_utf8(text) else binary).decode()
-                for (path, text), (_, binary) in zip(sections, as_binary, strict=True)
-                if wanted is None or path in wanted
-            )
+        binary_sections = None
+        parts = []
+        for number, (path, raw) in enumerate(split_patch(self._diff_tree(_PATCH_FORMAT, old, new))):
+            if wanted is not None and path not in wanted:
+                continue
+            text = to_text(raw)
+            if text.encode() != raw:
+                # JSON holds only Unicode, so a change that is not text goes in git's binary form.
+                command = ("-c", "diff.default.binary=true", "diff-tree", *_PATCH_FORMAT, old, new)
+                binary_sections = binary_sections or split_patch(self.git(*command))
+                text = to_text(binary_sections[number][1])
+            parts.append(text)
+        return "".join(parts)
 
     def apply(self, tree: str, patch: str | None) -> str:
-        """The id of ``tree`` with the patch applied. Nothing touches a working tree."""
+        """Return the id of ``tree`` with the patch applied. Nothing touches a working tree."""
         if not patch or patch.isspace():
             return tree
         content = terminated(patch).encode()
@@ -167,7 +230,7 @@ class ObjectStore:
             return self.write_tree(index)
 
     def edit(self, tree: str, changes: Mapping[str, Entry | None]) -> str:
-        """The id of ``tree`` with these paths set, or for None removed."""
+        """Return the id of ``tree`` with these paths set, or for None removed."""
         if not changes:
             return tree
         absent = Entry("0", "0" * len(tree))
@@ -180,16 +243,47 @@ class ObjectStore:
             return self.write_tree(index)
 
     def export(self, tree: str, folder: Path, index: Path | None = None) -> None:
-        """Write the tree's files into a new folder, and what they look like into ``index``."""
+        """Write the tree's files into a new folder, and their stat data into ``index``."""
         folder.mkdir(parents=True, exist_ok=True)
         with self._new_index() as temporary:
             self.git("read-tree", "-u", "--reset", tree, index=index or temporary, work_tree=folder)
 
     def write_blob(self, content: bytes) -> str:
-        return self.git("hash-object", "-w", "--stdin", stdin=content).decode().strip()
+        """Store a file's content and return its id."""
+        return self.git_text("hash-object", "-w", "--stdin", stdin=content)
 
     def write_tree(self, index: Path) -> str:
-        return self.git("write-tree", index=index).decode().strip()
+        """Store the index as a tree and return its id."""
+        return self.git_text("write-tree", index=index)
+
+    def merge(self, base: str, ours: str, theirs: str) -> tuple[str, list[str]]:
+        """Merge two trees over the commit ``base``. Return the tree and the paths that conflict."""
+        # Only git 2.40 can be given a merge base, so both sides are made its children.
+        sides = [
+            self.git_text("commit-tree", "-p", base, "-m", "Side", f"{tree}^{{tree}}")
+            for tree in (ours, theirs)
+        ]
+        with self.start("merge-tree", "--write-tree", "--name-only", "-z", *sides) as process:
+            output, errors = process.communicate()
+        if not output:
+            reason = one_line(to_text(errors))
+            raise GitError(f"merging takes git 2.38 or later, and this one says: {reason}")
+        tree, *conflicts = map(os.fsdecode, output.partition(b"\0\0")[0].rstrip(b"\0").split(b"\0"))
+        return tree, conflicts
+
+    def _read_object(self, name: str) -> _Object:
+        if found := self._cat_file.request(f"{name}\n", _read_batch_reply):
+            return found
+        raise GitError(f"unable to read {name}")
+
+    def _diff_tree(self, options: tuple[str, ...], old: str, new: str) -> bytes:
+        if self._keep_alive:
+            before, after = self._read_object(old), self._read_object(new)
+            if before.type == after.type == "commit":
+                read = partial(_read_to_end_marker, b"\0" if "-z" in options else b"\n")
+                request = f"{after.id} {before.id}\n{_END_MARKER}"
+                return self._diff_commits[options].request(request, read)
+        return self.git("diff-tree", *options, old, new)
 
     @contextmanager
     def _index_of(self, tree: str) -> Iterator[Path]:
@@ -206,9 +300,39 @@ class ObjectStore:
             index.unlink(missing_ok=True)
 
 
-def _is_utf8(content: bytes) -> bool:
-    try:
-        content.decode()
-    except UnicodeDecodeError:
-        return False
-    return True
+def _read_batch_reply(output: BufferedReader) -> _Object | None:
+    """Read one reply of ``cat-file --batch``. Return None for a name that matches no object."""
+    header = to_text(output.readline()).split()
+    if not header:
+        raise EOFError
+    if not header[-1].isdigit():
+        return None
+    object_id, object_type, size = header
+    content = output.read(int(size))
+    if output.read(1) != b"\n":
+        raise EOFError
+    return _Object(object_id, object_type, content)
+
+
+def _read_to_end_marker(terminator: bytes, output: BufferedReader) -> bytes:
+    """Read one reply of ``diff-tree --stdin``, whose records end in ``terminator``."""
+    marker = _END_MARKER.encode()
+    reply = bytearray(terminator)  # So that an empty reply ends like any other.
+    while not reply.endswith(terminator + marker):
+        if not (chunk := output.read1()):
+            raise EOFError
+        reply += chunk
+    return bytes(reply[1 : -len(marker)])
+
+
+def _parse_commit(record: bytes) -> Commit:
+    header, _, message = to_text(record).partition("\n")
+    commit_id, timestamp, parents = header.split(" ", 2)
+    return Commit(commit_id, parents.split(), int(timestamp or 0), message)
+
+
+def _parse_raw_row(details: bytes, path: bytes) -> ChangedFile:
+    old_mode, new_mode, old_id, new_id, status = to_text(details).removeprefix(":").split()
+    old = None if status == "A" else Entry(old_mode, old_id)
+    new = None if status == "D" else Entry(new_mode, new_id)
+    return ChangedFile(os.fsdecode(path), old, new)

@@ -6,6 +6,8 @@ import os
 import re
 from typing import NamedTuple
 
+from pytest_bakeoff.git import to_text
+
 _SECTION_START = re.compile(rb"^(?=diff --git )", re.MULTILINE)
 _ESCAPE = re.compile(rb'\\(?:[0-3][0-7]{2}|[abfnrtv"\\])')
 
@@ -34,7 +36,7 @@ def patch_paths(patch: str | None) -> list[str]:
 def file_changes(patch: str | None) -> list[FileChange]:
     """The lines that a patch adds to and removes from each file."""
     sections = split_patch((patch or "").encode())
-    return [file_change(path, section.decode()) for path, section in sections]
+    return [file_change(path, to_text(section)) for path, section in sections]
 
 
 def file_change(path: str, section: str) -> FileChange:

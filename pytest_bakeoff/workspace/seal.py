@@ -41,4 +41,4 @@ def seal_problems(
 
 
 def _words(store: ObjectStore, *command: str) -> list[str]:
-    return store.git(*command).decode(errors="replace").split()
+    return store.git_text(*command).split()

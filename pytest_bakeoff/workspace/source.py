@@ -1,31 +1,22 @@
-"""The user's repository, which is only ever read."""
+"""Opens the user's repository, which is only ever read."""
 
 from __future__ import annotations
 
 import hashlib
 import os
 import re
-import shutil
 import threading
 from datetime import datetime
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from pytest_bakeoff.errors import GitError, InputError
 from pytest_bakeoff.formats.records import digest
 from pytest_bakeoff.formats.tasks import is_url
 from pytest_bakeoff.formats.text import without_credentials
+from pytest_bakeoff.git import Git
 from pytest_bakeoff.workspace.cache import cached
 from pytest_bakeoff.workspace.objects import SUBMODULE_MODE, Entry, ObjectStore
-
-if TYPE_CHECKING:
-    import git
-
-# A git hook exports these, and they would send our commands to the hook's repository.
-_REDIRECTING = re.compile(
-    r"GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|NAMESPACE|PREFIX|.*OBJECT_DIRECTOR(Y|IES))"
-)
 
 
 class SourceRepository:
@@ -37,17 +28,23 @@ class SourceRepository:
 
     def __init__(self, location: str) -> None:
         self.location = location
-        self._repo = _open(location)
-        self._repo.git.update_environment(GIT_NO_LAZY_FETCH="1", GIT_OPTIONAL_LOCKS="0")
         self._fetch_lock = threading.Lock()
         self._fetched = False
-        self.git_dir = Path(self._repo.common_dir).resolve()
-        work_tree = self._repo.working_tree_dir
-        self.work_tree = Path(work_tree).resolve() if work_tree else None
+        try:
+            self._folder = _local_folder(location)
+            common_dir, object_format, is_bare = self.git(
+                "rev-parse", "--git-common-dir", "--show-object-format", "--is-bare-repository"
+            ).rsplit("\n", 2)
+        except GitError as error:
+            message = f"git cannot read {location}: {error}"
+            raise InputError(without_credentials(message)) from None
+        self.git_dir = (self._folder / common_dir).resolve()
+        top = self._folder if (self._folder / ".git").exists() else self._folder.parent
+        self.work_tree = None if is_bare == "true" else top
         shallow_file = self.git_dir / "shallow"
         # Commits whose parents a shallow clone lacks.
         self.shallow_commits = shallow_file.read_text().split() if shallow_file.exists() else []
-        self.store = self._borrow_objects()
+        self.store = self._borrow_objects(object_format)
 
     @property
     def name(self) -> str:
@@ -66,34 +63,37 @@ class SourceRepository:
     def history_locations(self) -> list[Path]:
         """Every local place from which its commits can be read."""
         rows = self.git("count-objects", "--verbose").splitlines()
-        lenders = [Path(row[11:]) for row in rows if row.startswith("alternate: ")]
-        addresses = [self.location, *self._remote_addresses]
+        alternates = [Path(row[11:]) for row in rows if row.startswith("alternate: ")]
+        addresses = [self.location, *self._remote_urls]
         local = [Path(each.removeprefix("file://")) for each in addresses]
         clones = [path for path in local if path.is_absolute() and path.exists()]
-        return [self.git_dir, *lenders, *(p for p in clones if p.resolve() not in self.work_trees)]
+        return [
+            self.git_dir,
+            *alternates,
+            *(p for p in clones if p.resolve() not in self.work_trees),
+        ]
 
     @cached_property
     def upstreams(self) -> list[str]:
-        """Where it is published, as ``host/path``."""
-        urls = filter(is_url, [self.location, *self._remote_addresses])
+        """The places where it is published, as ``host/path``."""
+        urls = filter(is_url, [self.location, *self._remote_urls])
         return sorted({re.sub(r"^\w+://|[^/]*@|(\.git)?/?$", "", url) for url in urls})
 
     @cached_property
-    def _remote_addresses(self) -> list[str]:
+    def _remote_urls(self) -> list[str]:
         rows = [row.partition("\t")[2] for row in self.git("remote", "--verbose").splitlines()]
         return [address for row in rows if (address := row.rpartition(" (")[0])]
 
     def git(self, *args: str) -> str:
-        """Run a command that reads refs. Give the commit ids that it yields to ``store``."""
-        import git
-
+        """Run a command that reads refs, and return its output without the last newline."""
         try:
-            return str(self._repo.git.execute(["git", *args]))
-        except git.GitCommandError as error:
-            raise GitError(_stderr_of(error)) from None
+            output = Git.with_user_settings(self._folder).run(*args)
+        except GitError as error:
+            raise GitError(without_credentials(str(error))) from None
+        return os.fsdecode(output).removesuffix("\n")
 
     def resolve(self, revision: str) -> str:
-        """The full id of a commit."""
+        """Return the full id of a commit. Raise InputError if the repository lacks it."""
         try:
             return self.git("rev-parse", "--verify", "--end-of-options", f"{revision}^{{commit}}")
         except GitError:
@@ -107,18 +107,19 @@ class SourceRepository:
         raise InputError(f"commit {revision!r} is not in {self.location}. {remedy}")
 
     def commit_date(self, commit: str) -> datetime:
-        written = self.store.git("log", "-1", "--format=%cI", commit).decode().strip()
-        return datetime.fromisoformat(written.replace("Z", "+00:00"))
+        """Return the committer date, in the committer's time zone."""
+        date = self.store.git_text("log", "-1", "--format=%cI", commit)
+        return datetime.fromisoformat(date.replace("Z", "+00:00"))
 
     def nearest_tag(self, commit: str) -> str | None:
-        """The latest version-like tag that the commit descends from."""
+        """Return the latest version-like tag that the commit descends from."""
         try:
             return self.git("describe", "--tags", "--abbrev=0", "--match=*[0-9]*", commit)
         except GitError:
             return None
 
     def full_tree(self, commit: str) -> str:
-        """The commit's tree, with the files of each submodule that is present put in its place."""
+        """Return the commit's tree, with each available submodule replaced by its files."""
         tree = self.store.tree_of(commit)
         changes: dict[str, Entry | None] = {}
         for path, entry in self.store.files(tree).items():
@@ -131,20 +132,21 @@ class SourceRepository:
                 changes.update({f"{path}/{name}": item for name, item in inner.items()})
         return self.store.edit(tree, changes)
 
-    def _borrow_objects(self) -> ObjectStore:
-        lenders = [self.git_dir / "objects", *_submodule_objects(self.git_dir / "modules")]
-        object_format = self.git("rev-parse", "--show-object-format")
+    def _borrow_objects(self, object_format: str) -> ObjectStore:
+        alternates = [self.git_dir / "objects", *_submodule_objects(self.git_dir / "modules")]
 
         def build(folder: Path) -> None:
-            ObjectStore.create(folder, borrowing=lenders, object_format=object_format)
+            ObjectStore.create(folder, borrowing=alternates, object_format=object_format)
             if self.shallow_commits:
                 (folder / "shallow").write_text("\n".join(self.shallow_commits) + "\n")
 
-        key = digest([os.fsencode(path) for path in lenders], object_format, self.shallow_commits)
+        key = digest(
+            [os.fsencode(path) for path in alternates], object_format, self.shallow_commits
+        )
         return ObjectStore(cached("views", key, build))
 
     def _fetch_once(self) -> bool:
-        """Bring our clone of a URL up to date. False if there is nothing more to try."""
+        """Update our clone of a URL, at most once. Return whether this call fetched."""
         with self._fetch_lock:
             if self._fetched or not is_url(self.location):
                 return False
@@ -160,32 +162,26 @@ class SourceRepository:
         self._fetch_once()
 
 
-def _open(location: str) -> git.Repo:
-    if shutil.which("git") is None:
-        raise InputError("git is not on PATH. Install it, then try again.")
-    import git  # Fails without the program, so not at the top.
-
-    for name in [name for name in os.environ if _REDIRECTING.fullmatch(name)]:
-        del os.environ[name]
+def _local_folder(location: str) -> Path:
+    """Return the repository's folder. A URL or a bundle is cloned into the cache first."""
+    git, path = Git.with_user_settings(), Path(os.path.expanduser(location))
+    if is_url(location) or _is_bundle(path):
+        key = location if is_url(location) else hashlib.sha256(path.read_bytes()).hexdigest()
+        clone = ("clone", "--quiet", "--bare", "--", location if is_url(location) else str(path))
+        return cached("clones", digest(key), lambda to: git.run(*clone, str(to)))
     shown = without_credentials(location)
+    if not path.exists():
+        raise InputError(f"the repository {shown} does not exist. Correct the path.")
+    path = path.resolve()
+    is_git_dir = path.is_dir() and not (path / ".git").exists()
     try:
-        path = Path(location)
-        if is_url(location) or _is_bundle(path):
-            key = location if is_url(location) else hashlib.sha256(path.read_bytes()).hexdigest()
-            path = cached(
-                "clones", digest(key), lambda to: git.Repo.clone_from(location, to, bare=True)
-            )
-        repo = git.Repo(path, expand_vars=False)
-        repo.git.rev_parse("--git-dir")
-    except git.NoSuchPathError:
-        raise InputError(f"the repository {shown} does not exist. Correct the path.") from None
-    except git.InvalidGitRepositoryError:
+        # Unlike other commands, this one does not go on to search the parent folders.
+        git.run("rev-parse", "--resolve-git-dir", str(path if is_git_dir else path / ".git"))
+    except GitError:
         raise InputError(
             f"{shown} is not a git repository. Give the folder that holds .git, a bundle or a URL."
         ) from None
-    except git.GitCommandError as error:
-        raise InputError(f"git cannot read {shown}: {_stderr_of(error)}") from None
-    return repo
+    return path
 
 
 def _is_bundle(path: Path) -> bool:
@@ -200,7 +196,3 @@ def _submodule_objects(modules: Path) -> list[Path]:
         return [modules / "objects", *_submodule_objects(modules / "modules")]
     folders = sorted(modules.iterdir()) if modules.is_dir() else []
     return [found for folder in folders for found in _submodule_objects(folder)]
-
-
-def _stderr_of(error: git.GitCommandError) -> str:
-    return without_credentials(error.stderr.strip().removeprefix("stderr: ").strip("'\n"))
