@@ -11,7 +11,7 @@ from pytest_bakeoff.formats.records import to_json
 from pytest_bakeoff.formats.results import Result, read_results
 from pytest_bakeoff.formats.tasks import Task, read_tasks, write_tasks
 from pytest_bakeoff.workspace.cache import remove_tree
-from pytest_bakeoff.workspace.capture import Capture
+from pytest_bakeoff.workspace.capture import PatchCapture
 from pytest_bakeoff.workspace.checkout import make_checkout
 from pytest_bakeoff.workspace.objects import Entry, ObjectStore
 
@@ -48,7 +48,7 @@ def test_any_change_to_a_tree_survives_capture_and_apply_byte_for_byte(before, a
         store = ObjectStore.create(folder / "store")
         base = stored(store, before)
         make_checkout(store, base, checkout)
-        capture = Capture(store, base, checkout, folder / "capture")
+        capture = PatchCapture(store, base, checkout, folder / "capture")
         for path in set(checkout.iterdir()) - {checkout / ".git"}:
             remove_tree(path)
         for path, (mode, data) in after.items():

@@ -6,7 +6,7 @@ from pytest_bakeoff import hookimpl
 from pytest_bakeoff.agents.base import Assignment, Launch, Preset, Usage
 from pytest_bakeoff.formats.agents import AgentConfig
 from pytest_bakeoff.sandbox.base import Finished
-from pytest_bakeoff.workspace.patches import terminated
+from pytest_bakeoff.workspace.patches import with_final_newline
 
 
 class Noop(Preset):
@@ -28,7 +28,7 @@ class Gold(Noop):
     needs_solution = True
 
     def launch(self, assignment: Assignment) -> Launch:
-        patch = terminated(assignment.solution or "")
+        patch = with_final_newline(assignment.solution or "")
         return Launch(["git", "apply", "--whitespace=nowarn"], stdin=patch)
 
 

@@ -13,8 +13,13 @@ from pytest_bakeoff.audit.explanations import explains_cause, is_small, names_in
 from pytest_bakeoff.audit.snapshots import words_of
 from pytest_bakeoff.audit.vocabulary import is_code_name, sentences
 from pytest_bakeoff.languages.diff import defined_names
+from pytest_bakeoff.statements.fix_descriptions import (
+    FixCode,
+    describes_fix,
+    proposes_fix,
+    without_method,
+)
 from pytest_bakeoff.statements.references import references_in
-from pytest_bakeoff.statements.remedies import FixCode, is_remedy, proposes_remedy, without_means
 
 _SHORTEST_LINE = 12
 _TINY_FIX = 2
@@ -63,9 +68,9 @@ def remedy_in_statement(case: AuditContext) -> Iterator[Detection]:
         word for word in new if len(word) > 3 and (is_small(case) or is_code_name(word))
     )
     for sentence in _sentences(case.account):
-        means = sentence[len(without_means(sentence)) :]
-        if (proposes_remedy(sentence) and len(sentence.split()) > 3) or (
-            new & words_of(sentence if is_remedy(sentence) else means)
+        means = sentence[len(without_method(sentence)) :]
+        if (proposes_fix(sentence) and len(sentence.split()) > 3) or (
+            new & words_of(sentence if describes_fix(sentence) else means)
             or _spells_out_edit(sentence, case)
             or names_means(sentence, case)
         ):
@@ -114,7 +119,7 @@ def hidden_tests_in_statement(case: AuditContext) -> Iterator[Detection]:
 
 def _sentences(statement: str) -> Iterator[str]:
     for sentence in sentences(statement):
-        yield sentence if proposes_remedy(sentence) else _LEAD.sub("", sentence)
+        yield sentence if proposes_fix(sentence) else _LEAD.sub("", sentence)
 
 
 def _spells_out_edit(sentence: str, case: AuditContext) -> bool:
@@ -137,7 +142,7 @@ def _gives_place(sentence: str, case: AuditContext) -> bool:
     for edit in case.source:
         if basename(edit.path) in sentence and re.search(r"\bline \d|\.\w+(?::|#L)\d", sentence):
             return True
-        if _FAULT.search(sentence) or is_remedy(sentence):
+        if _FAULT.search(sentence) or describes_fix(sentence):
             private = re.findall(r"\b_[a-zA-Z]\w+", sentence)
             if any(re.search(rf"(?:def|function) {name}\b", edit.patch) for name in private):
                 return True

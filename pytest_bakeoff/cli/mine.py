@@ -28,7 +28,7 @@ from pytest_bakeoff.errors import InputError
 from pytest_bakeoff.formats.dates import parse_date
 from pytest_bakeoff.formats.issues import read_issues
 from pytest_bakeoff.formats.text import counted, duration, pluralize, printable, without_credentials
-from pytest_bakeoff.mining.funnel import Event, MiningFunnel, describe_reason
+from pytest_bakeoff.mining.funnel import MiningEvent, MiningFunnel, describe_reason
 from pytest_bakeoff.mining.miner import MiningOptions, mine
 from pytest_bakeoff.preparation.harness import Harness
 from pytest_bakeoff.session.task_filter import TaskCriteria
@@ -90,11 +90,11 @@ def run(arguments: argparse.Namespace) -> int:
     )
     note(f"Mining {source.name}" + (f" (sandbox: {harness.sandbox.name})" if harness else ""))
     funnel = MiningFunnel()
-    examples: dict[str, Event] = {}
+    examples: dict[str, MiningEvent] = {}
     try:
         with status_line() as set_status:
 
-            def on_event(event: Event) -> None:
+            def on_event(event: MiningEvent) -> None:
                 funnel.count(event)
                 if event.kind != "passed-over" and event.rejection:
                     examples.setdefault(event.rejection.reason, event)
@@ -171,7 +171,7 @@ def _print_funnel(funnel: MiningFunnel, output: Path, seconds: float) -> None:
 
 def _remedy(
     funnel: MiningFunnel,
-    examples: dict[str, Event],
+    examples: dict[str, MiningEvent],
     source: SourceRepository,
     options: MiningOptions,
 ) -> str:

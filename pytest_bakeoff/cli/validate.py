@@ -57,7 +57,7 @@ def run(arguments: argparse.Namespace) -> int:
     try:
         with (
             status_line() as set_status,
-            pool.validating(arguments.jobs or pool.usable_cores()) as running,
+            pool.validation_pool(arguments.jobs or pool.usable_cores()) as running,
         ):
             set_status(verdicts.totals())
             for _, task in read_tasks(arguments.tasks):

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from pytest_bakeoff.formats.records import digest
 from pytest_bakeoff.languages.building.executables import copy_executable
-from pytest_bakeoff.workspace.patches import terminated
+from pytest_bakeoff.workspace.patches import with_final_newline
 
 SCRIPTS = Path(__file__).parent / "scripts"
 # In 2000: a wheel cannot hold a file from before 1980.
@@ -47,4 +47,6 @@ def portable_name(task_id: str) -> str:
 def appliable(patch: str) -> str:
     """The patch byte for byte, with its last newline back if some tool has stripped it."""
     ends_in_binary = "\nGIT binary patch\n" in patch.rpartition("\ndiff --git ")[2]
-    return patch if patch.endswith("\n\n" if ends_in_binary else "\n") else terminated(patch)
+    return (
+        patch if patch.endswith("\n\n" if ends_in_binary else "\n") else with_final_newline(patch)
+    )

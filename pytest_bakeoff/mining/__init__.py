@@ -1,1 +1,1 @@
-"""From a git history to validated tasks."""
+"""Turns a git history into validated tasks."""

@@ -17,6 +17,8 @@ class InlineTestChange(NamedTuple):
     """A source file whose tests changed, and its content with each half of the change."""
 
     path: str
+    old: Entry | None
+    new: Entry
     # None if only the tests changed.
     with_solution: bytes | None
     with_tests: bytes
@@ -41,17 +43,24 @@ class _DiffWithInlineTests(Diff):
 def inline_test_changes(
     store: ObjectStore, old: str, new: str, paths: Iterable[str], layout: Layout
 ) -> Iterator[InlineTestChange]:
-    """Yield those of the changed files whose inline tests differ. A deleted file is left out."""
-    for path in filter(layout.has_inline_tests, paths):
+    """Yield the files whose inline tests differ between two trees, except deleted files.
+
+    ``paths`` are the changed paths. Git is not asked unless one of them can have inline tests.
+    """
+    if not any(map(layout.has_inline_tests, paths)):
+        return
+    for path, old_entry, new_entry in store.changed_files(old, new):
         language = layout.languages.of(path)
         replace_tests = language.replace_inline_tests if language else None
-        if replace_tests is None or (after := store.read(new, path)) is None:
+        if not (replace_tests and new_entry and layout.is_source(path)):
             continue
-        before = store.read(old, path) or b""
+        before = store.read_blob(old_entry.object_id) if old_entry else b""
+        after = store.read_blob(new_entry.object_id)
         if replace_tests(b"", before) != replace_tests(b"", after):
             same_code = before and replace_tests(before, b"") == replace_tests(after, b"")
             with_solution = None if same_code else replace_tests(after, before)
-            yield InlineTestChange(path, with_solution, replace_tests(before, after))
+            with_tests = replace_tests(before, after)
+            yield InlineTestChange(path, old_entry, new_entry, with_solution, with_tests)
 
 
 def read_diff(store: ObjectStore, old: str, new: str, layout: Layout) -> Diff:
@@ -60,13 +69,12 @@ def read_diff(store: ObjectStore, old: str, new: str, layout: Layout) -> Diff:
     changes = list(inline_test_changes(store, old, new, diff.sections, layout))
     if not changes:
         return diff
-    before, after = store.files(old), store.files(new)
     solution: dict[str, Entry] = {}
     tests: dict[str, Entry] = {}
-    for path, with_solution, with_tests in changes:
-        original = before.get(path, after[path])
+    for path, old_entry, new_entry, with_solution, with_tests in changes:
+        original = old_entry or new_entry
         blob = original.object_id if with_solution is None else store.write_blob(with_solution)
-        solution[path] = Entry(after[path].mode, blob)
+        solution[path] = Entry(new_entry.mode, blob)
         tests[path] = Entry(original.mode, store.write_blob(with_tests))
     patch = store.diff(old, store.edit(new, solution)).encode()
     return _DiffWithInlineTests(patch, store.diff(old, store.edit(old, tests)), layout)

@@ -1,4 +1,4 @@
-"""What became of each commit, and the totals."""
+"""Counts what became of each commit during mining."""
 
 from __future__ import annotations
 
@@ -31,11 +31,13 @@ _REASONS = {
 }
 
 
-class Event(NamedTuple):
-    """A commit is ``passed-over`` or ``known``, or is a candidate that is ``kept`` or ``rejected``.
+class MiningEvent(NamedTuple):
+    """What happened to one commit.
 
-    A candidate that is run is ``started`` first. ``validated`` is true after a run, and for a known
-    task that has passed one. One that an earlier run rejected is ``remembered``, and is not run.
+    ``passed-over`` is no candidate, and ``known`` already has a task in the file. A candidate is
+    ``started`` when its validation begins, and ends ``kept`` or ``rejected``. It is ``remembered``
+    if an earlier run rejected it. ``validated`` is true once validation has run, and for a known
+    task that is valid.
     """
 
     kind: Literal["passed-over", "known", "started", "kept", "rejected", "remembered"]
@@ -46,12 +48,13 @@ class Event(NamedTuple):
 
 
 def describe_reason(reason: str) -> str:
+    """Return the words shown for a rejection code."""
     return (_REASONS | REASONS).get(reason, reason)
 
 
 @dataclass
 class MiningFunnel:
-    """Totals. Give ``count`` to ``mine`` as its listener."""
+    """The totals of one mining run. Pass ``count`` to ``mine`` as ``on_event``."""
 
     passed_over: Counter[str] = field(default_factory=Counter)
     rejected: Counter[str] = field(default_factory=Counter)
@@ -73,7 +76,8 @@ class MiningFunnel:
     def tasks(self) -> int:
         return self.known + self.kept
 
-    def count(self, event: Event) -> None:
+    def count(self, event: MiningEvent) -> None:
+        """Add one event to the totals."""
         if event.kind == "passed-over" and event.rejection:
             self.passed_over[event.rejection.reason] += 1
             return

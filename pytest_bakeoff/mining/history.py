@@ -1,11 +1,11 @@
-"""A history as a list of changes: first parents only, newest first."""
+"""Reads a history as a list of changes, following first parents, newest first."""
 
 from __future__ import annotations
 
 from collections.abc import Generator, Sequence
 from datetime import datetime
 from posixpath import dirname
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from pytest_bakeoff.errors import GitError, InputError
 from pytest_bakeoff.formats.text import without_credentials
@@ -16,11 +16,13 @@ from pytest_bakeoff.mining.licenses import is_license_file
 from pytest_bakeoff.workspace.objects import Commit, ObjectStore
 from pytest_bakeoff.workspace.source import SourceRepository
 
-INCOMPLETE_CLONE = "If the clone is partial, make one without --filter."
+SkipReason = Literal["no-parent", "no-source", "no-tests"]
+
+PARTIAL_CLONE_HINT = "If the clone is partial, make one without --filter."
 
 
 class Change(NamedTuple):
-    """A commit against its first parent, with what the project looked like then."""
+    """A commit compared with its first parent, and the project's layout at that time."""
 
     commit: str
     parents: Sequence[str]
@@ -28,15 +30,16 @@ class Change(NamedTuple):
     paths: list[str]
     layout: Layout
     license_blobs: tuple[str, ...]
-    # The commits that a merge brought in, oldest first, and whether they are separate changes.
+    # The commits that a merge brought in, oldest first.
     branch: Sequence[Commit] = ()
-    is_bundle: bool = False
+    # Whether those commits hold separate changes, which are then mined one by one.
+    is_multi_change_merge: bool = False
 
     @property
     def messages(self) -> list[str]:
         return [self.message, *(commit.message for commit in self.branch)]
 
-    def why_not_candidate(self, store: ObjectStore) -> str | None:
+    def skip_reason(self, store: ObjectStore) -> SkipReason | None:
         """Return the reason to skip the change, or None if it edits both source and tests."""
         if not self.parents:
             return "no-parent"
@@ -52,13 +55,15 @@ class Change(NamedTuple):
         return None if inline or any(map(self.layout.is_test, self.paths)) else "no-tests"
 
 
-class Range(NamedTuple):
+class RevisionRange(NamedTuple):
+    """The commits that ``tip`` leads to and none of ``excluded`` does."""
+
     tip: str
     excluded: list[str]
 
 
-def resolve_range(source: SourceRepository, revisions: str | None) -> Range:
-    """``revisions`` is a commit or ``A..B``, and HEAD by default."""
+def resolve_range(source: SourceRepository, revisions: str | None) -> RevisionRange:
+    """Resolve ``revisions``, which is a commit or ``A..B``, and HEAD by default."""
     shown = without_credentials(source.location)
     source.refresh()
     try:
@@ -69,7 +74,7 @@ def resolve_range(source: SourceRepository, revisions: str | None) -> Range:
     tips = [name for name in names if not name.startswith("^")]
     if len(tips) == 1 and not (revisions or "").startswith("-"):
         excluded = [source.resolve(name[1:]) for name in names if name.startswith("^")]
-        return Range(source.resolve(tips[0]), excluded)
+        return RevisionRange(source.resolve(tips[0]), excluded)
     if revisions:
         raise InputError(
             f"--rev {revisions!r} is not a commit or a range of {shown}. "
@@ -81,20 +86,23 @@ def resolve_range(source: SourceRepository, revisions: str | None) -> Range:
     )
 
 
-def walk(
+def walk_history(
     source: SourceRepository,
-    span: Range,
+    revisions: RevisionRange,
     since: datetime | None,
     languages: Languages,
     test_paths: Sequence[str],
 ) -> Generator[Change, None, None]:
-    """Streams the changes. The project's files are listed once, then traced back edit by edit."""
-    arguments = [span.tip, *(f"^{commit}" for commit in span.excluded)]
+    """Yield the changes of a range, newest first.
+
+    The files are listed once, at the tip, and each change is then undone in that list.
+    """
+    arguments = [revisions.tip, *(f"^{commit}" for commit in revisions.excluded)]
     if since:
         arguments.append(f"--max-age={max(int(since.timestamp()), 0)}")
     try:
-        project = _Project(languages, test_paths)
-        for path, entry in source.store.files(span.tip).items():
+        project = _ProjectFiles(languages, test_paths)
+        for path, entry in source.store.files(revisions.tip).items():
             project.add(path, entry.object_id)
         for commit, edits in source.store.first_parent_log(*arguments):
             for edit in edits:
@@ -109,11 +117,11 @@ def walk(
                     project.remove(edit.path)
     except GitError as error:
         shown = without_credentials(source.location)
-        raise InputError(f"git cannot read all of {shown}: {error}. {INCOMPLETE_CLONE}") from None
+        raise InputError(f"git cannot read all of {shown}: {error}. {PARTIAL_CLONE_HINT}") from None
 
 
-class _Project:
-    """The few facts about a tree that mining needs, cheap to keep current."""
+class _ProjectFiles:
+    """Tracks a tree's test modules and licence files as paths are added and removed."""
 
     def __init__(self, languages: Languages, test_paths: Sequence[str]) -> None:
         self._languages = languages

@@ -1,4 +1,4 @@
-"""What a merge brought in: one change, or a bundle of changes that were each landed before."""
+"""Works out whether a merge brought in one change or several separate ones."""
 
 from __future__ import annotations
 
@@ -10,14 +10,14 @@ from functools import lru_cache
 
 from pytest_bakeoff.errors import GitError
 from pytest_bakeoff.mining.history import Change
-from pytest_bakeoff.statements.references import request_number
+from pytest_bakeoff.statements.references import pull_request_number
 from pytest_bakeoff.workspace.objects import Commit, ObjectStore
 
 # Bounds the search for where a branch began, and so the cost of one merge.
-_LONGEST_WALK = 3000
+_MAX_COMMITS_WALKED = 3000
 _STABLE = r"(?:stable|maint(?:enance)?|release(?:[-/]v?\d\S*)?)"
 # A pull request from somebody's "main" or "2.x" is an ordinary branch.
-_LONG_LIVED = re.compile(
+_MERGES_LONG_LIVED_BRANCH = re.compile(
     rf"""merged?[ ](?:from[ ])?(?:(?:remote[- ]tracking[ ])?branch[ ])?['`"]?
         (?:(?:origin|upstream)/)?
         (?:{_STABLE}|v?\d+(?:\.(?:\d+|x))+|main|master|trunk|develop|dev|next)(?![\w/-])
@@ -27,8 +27,8 @@ _LONG_LIVED = re.compile(
 )
 
 
-class Merges:
-    """Gives each merge its branch, and follows a bundle with the changes that it holds."""
+class MergeExpander:
+    """Adds its branch's commits to each merge, and splits a merge of several changes."""
 
     def __init__(self, store: ObjectStore, excluded: Sequence[str], since: datetime | None) -> None:
         self._store = store
@@ -37,34 +37,42 @@ class Merges:
         self._excluded = excluded
         self._since = since.timestamp() if since else 0
 
-    def opened(self, changes: Iterable[Change]) -> Iterator[Change]:
+    def expand(self, changes: Iterable[Change]) -> Iterator[Change]:
+        """Yield each change. A merge of several changes is followed by those changes."""
         for change in changes:
             try:
-                yield from self._open(change, None)
-            except GitError:  # Drafting it will say what is missing.
+                yield from self._expand(change, None)
+            except GitError:  # Building its task reports what is missing.
                 yield change
 
-    def _open(self, change: Change, within: Mapping[str, Commit] | None) -> list[Change]:
-        if len(change.parents) < 2 or change.why_not_candidate(self._store):
+    def _expand(self, change: Change, within: Mapping[str, Commit] | None) -> list[Change]:
+        if len(change.parents) < 2 or change.skip_reason(self._store):
             return [change]
         commits = _merged_commits(change.parents, (), self._read_commit)
         branch = {each.id: each for each in commits if within is None or each.id in within}
         change = change._replace(branch=[each for each in branch.values() if len(each.parents) < 2])
-        steps = list(_steps(change.parents[1:], branch))
-        long_lived = bool(_LONG_LIVED.match(_subject(change.message)))
-        if not (long_lived or any(len(s.parents) > 1 or request_number(s.message) for s in steps)):
+        steps = list(_branch_commits(change.parents[1:], branch))
+        long_lived = bool(_MERGES_LONG_LIVED_BRANCH.match(_subject(change.message)))
+        if not (
+            long_lived or any(len(s.parents) > 1 or pull_request_number(s.message) for s in steps)
+        ):
             return [change]
-        parts = [part for step in steps for part in self._open(self._part(step, change), branch)]
-        candidates = [part for part in parts if not part.why_not_candidate(self._store)]
-        requests = {request_number(part.message) for part in candidates} - {None}
-        if not (candidates and (long_lived or len(requests) > 1)):
+        parts = [
+            part for step in steps for part in self._expand(self._change_of(step, change), branch)
+        ]
+        candidates = [part for part in parts if not part.skip_reason(self._store)]
+        pull_requests = {pull_request_number(part.message) for part in candidates} - {None}
+        if not (candidates and (long_lived or len(pull_requests) > 1)):
             return [change]
         if self._excluded:
             commits = _merged_commits(change.parents, self._excluded, self._read_commit)
         in_range = {each.id for each in commits if each.timestamp >= self._since}
-        return [change._replace(is_bundle=True), *(p for p in parts if p.commit in in_range)]
+        return [
+            change._replace(is_multi_change_merge=True),
+            *(p for p in parts if p.commit in in_range),
+        ]
 
-    def _part(self, step: Commit, merge: Change) -> Change:
+    def _change_of(self, step: Commit, merge: Change) -> Change:
         paths = self._store.changed_paths(step.parents[0], step.id) if step.parents else []
         return Change(step.id, step.parents, step.message, paths, merge.layout, merge.license_blobs)
 
@@ -73,26 +81,26 @@ def _subject(message: str) -> str:
     return message.partition("\n")[0].strip()
 
 
-def _steps(tips: Sequence[str], branch: Mapping[str, Commit]) -> Iterator[Commit]:
-    """The branch's own line, newest first, without the merges that only kept it up to date."""
-    left = dict(branch)
+def _branch_commits(tips: Sequence[str], branch: Mapping[str, Commit]) -> Iterator[Commit]:
+    """Yield the branch's first-parent commits, newest first, except merges from the mainline."""
+    remaining = dict(branch)
     for tip in tips:
-        step = left.pop(tip, None)
+        step = remaining.pop(tip, None)
         while step:
             if len(step.parents) < 2 or any(parent in branch for parent in step.parents[1:]):
                 yield step
-            step = left.pop(step.parents[0], None) if step.parents else None
+            step = remaining.pop(step.parents[0], None) if step.parents else None
 
 
 def _merged_commits(
     parents: Sequence[str], excluded: Sequence[str], read: Callable[[str], Commit]
 ) -> list[Commit]:
-    """``git log --reverse OTHERS ^FIRST ^EXCLUDED``, without a process."""
+    """Return what ``git log --reverse OTHERS ^FIRST ^EXCLUDED`` would, starting no process."""
     on_mainline: dict[str, bool] = {}
 
     queue: list[tuple[int, bool, int, Commit]] = []
 
-    def reach(commit_id: str, from_mainline: bool) -> None:
+    def enqueue(commit_id: str, from_mainline: bool) -> None:
         if commit_id not in on_mainline:
             try:
                 commit = read(commit_id)
@@ -102,13 +110,15 @@ def _merged_commits(
         on_mainline[commit_id] = from_mainline or on_mainline.get(commit_id, False)
 
     for start in (parents[0], *excluded):
-        reach(start, True)
+        enqueue(start, True)
     for start in parents[1:]:
-        reach(start, False)
+        enqueue(start, False)
     visited: list[Commit] = []
-    while len(visited) < _LONGEST_WALK and not all(on_mainline[item[-1].id] for item in queue):
+    while len(visited) < _MAX_COMMITS_WALKED and not all(
+        on_mainline[item[-1].id] for item in queue
+    ):
         commit = heapq.heappop(queue)[-1]
         visited.append(commit)
         for parent in commit.parents:
-            reach(parent, on_mainline[commit.id])
+            enqueue(parent, on_mainline[commit.id])
     return [commit for commit in reversed(visited) if not on_mainline[commit.id]]

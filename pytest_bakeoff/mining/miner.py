@@ -1,4 +1,4 @@
-"""Mining: scan the history, draft each candidate, validate it, and write down the verdict."""
+"""Runs mining: scans the history, builds a task per candidate, validates it and saves it."""
 
 from __future__ import annotations
 
@@ -12,19 +12,25 @@ from pathlib import Path
 
 from pytest_bakeoff.formats.issues import Issue
 from pytest_bakeoff.formats.tasks import Task, TaskType
-from pytest_bakeoff.mining.candidates import Drafter
-from pytest_bakeoff.mining.funnel import Event
-from pytest_bakeoff.mining.history import Change, resolve_range, walk
-from pytest_bakeoff.mining.memory import Memory
-from pytest_bakeoff.mining.merges import Merges
-from pytest_bakeoff.mining.output import RejectedFile, TasksFile
-from pytest_bakeoff.mining.pool import Pool, TaskOrRejection, as_rejection, usable_cores, validating
-from pytest_bakeoff.mining.screening import Screen
-from pytest_bakeoff.mining.synthetic import Reverter
+from pytest_bakeoff.mining.candidate_filter import CandidateFilter
+from pytest_bakeoff.mining.funnel import MiningEvent
+from pytest_bakeoff.mining.history import Change, resolve_range, walk_history
+from pytest_bakeoff.mining.merges import MergeExpander
+from pytest_bakeoff.mining.output import RejectionWriter, TaskWriter
+from pytest_bakeoff.mining.pool import (
+    TaskOrRejection,
+    ValidationPool,
+    as_rejection,
+    usable_cores,
+    validation_pool,
+)
+from pytest_bakeoff.mining.rejection_cache import RejectionCache
+from pytest_bakeoff.mining.synthetic import FixReverter
+from pytest_bakeoff.mining.task_builder import TaskBuilder
 from pytest_bakeoff.preparation.harness import Harness
 from pytest_bakeoff.registry import Registry
 from pytest_bakeoff.session.task_filter import TaskCriteria
-from pytest_bakeoff.statements.issue_links import Tracker
+from pytest_bakeoff.statements.issue_links import IssueIndex
 from pytest_bakeoff.validation.rejection import Rejection
 from pytest_bakeoff.workspace.objects import ObjectStore
 from pytest_bakeoff.workspace.source import SourceRepository
@@ -32,6 +38,8 @@ from pytest_bakeoff.workspace.source import SourceRepository
 
 @dataclass(frozen=True)
 class MiningOptions:
+    """What to mine, and where to write it."""
+
     output: Path
     rejected: Path | None = None
     limit: int | None = None
@@ -49,51 +57,51 @@ def mine(
     source: SourceRepository,
     options: MiningOptions,
     harness: Harness | None,
-    on_event: Callable[[Event], None] = lambda event: None,
+    on_event: Callable[[MiningEvent], None] = lambda event: None,
 ) -> None:
     """Add the repository's tasks to ``options.output``; without a harness, unvalidated.
 
     Call it from the main thread, where ``on_event`` is called too.
     """
-    span = resolve_range(source, options.revisions)
+    revisions = resolve_range(source, options.revisions)
     languages = (harness.registry if harness else Registry()).languages
     limit = options.limit or math.inf
     with ExitStack() as stack:
         tasks = stack.enter_context(
-            closing(TasksFile(options.output, options.type, languages, options.test_paths))
+            closing(TaskWriter(options.output, options.type, languages, options.test_paths))
         )
         rejected = None
         if options.rejected:
-            rejected = stack.enter_context(closing(RejectedFile(options.rejected)))
-        memory = Memory(options.output, harness) if harness else None
-        if memory and (tasks.was_empty or options.retry_rejected):
-            memory.forget()
+            rejected = stack.enter_context(closing(RejectionWriter(options.rejected)))
+        rejection_cache = RejectionCache(options.output, harness) if harness else None
+        if rejection_cache and (tasks.was_empty or options.retry_rejected):
+            rejection_cache.clear()
         store = stack.enter_context(closing(ObjectStore(source.store.git_dir, keep_alive=True)))
-        screen = Screen(store, tasks.fingerprints)
+        candidate_filter = CandidateFilter(store, tasks.fingerprints)
         reverter = None
         if options.type == "synthetic":
-            reverter = Reverter(store, span.tip, languages, options.test_paths)
-        tracker = Tracker(options.issues)
-        drafter = Drafter(source, store, screen, tracker, options.wanted, reverter)
+            reverter = FixReverter(store, revisions.tip, languages, options.test_paths)
+        issues = IssueIndex(options.issues)
+        builder = TaskBuilder(source, store, candidate_filter, issues, options.wanted, reverter)
         changes = stack.enter_context(
-            closing(walk(source, span, options.since, languages, options.test_paths))
+            closing(walk_history(source, revisions, options.since, languages, options.test_paths))
         )
-        pool = stack.enter_context(validating(options.jobs or usable_cores()))
-        run = _Run(
+        pool = stack.enter_context(validation_pool(options.jobs or usable_cores()))
+        run = _MiningRun(
             store,
-            drafter,
-            screen,
+            builder,
+            candidate_filter,
             options.wanted,
             harness,
-            memory,
+            rejection_cache,
             pool,
             tasks,
             rejected,
             on_event,
         )
-        merges = Merges(store, span.excluded, options.since)
-        for position, change in enumerate(merges.opened(changes)):
-            run.consider(change, position)
+        merges = MergeExpander(store, revisions.excluded, options.since)
+        for position, change in enumerate(merges.expand(changes)):
+            run.process(change, position)
             # Go on only when an older task is sure to be needed, whatever the running ones give.
             while pool and run.found + len(pool) >= limit:
                 pool.wait_for_one()
@@ -102,67 +110,71 @@ def mine(
 
 
 @dataclass
-class _Run:
+class _MiningRun:
+    """The state of one call of ``mine``."""
+
     store: ObjectStore
-    drafter: Drafter
-    screen: Screen
+    builder: TaskBuilder
+    candidate_filter: CandidateFilter
     wanted: TaskCriteria
     harness: Harness | None
-    memory: Memory | None
-    pool: Pool
-    tasks: TasksFile
-    rejected: RejectedFile | None
-    on_event: Callable[[Event], None]
+    rejection_cache: RejectionCache | None
+    pool: ValidationPool
+    tasks: TaskWriter
+    rejected: RejectionWriter | None
+    on_event: Callable[[MiningEvent], None]
     found: int = 0
 
-    def consider(self, change: Change, position: int) -> None:
+    def process(self, change: Change, position: int) -> None:
+        """Skip, reject, save or start validating one change. ``position`` 0 is the newest."""
         commit = change.commit
-        self.screen.note_reverts(change)
+        self.candidate_filter.record_reverts(change)
         if known := self.tasks.find(commit, position):
-            self.screen.note_task(change)
+            self.candidate_filter.record_task(change)
             if unwanted := self.wanted.objection(known.kind, known.size):
-                self.on_event(Event("rejected", commit, rejection=unwanted))
+                self.on_event(MiningEvent("rejected", commit, rejection=unwanted))
             else:
                 self.found += 1
-                self.on_event(Event("known", commit, validated=known.valid))
-        elif reason := change.why_not_candidate(self.store):
-            self.on_event(Event("passed-over", commit, rejection=Rejection(reason, "")))
-        elif isinstance(draft := self._draft(change), Task) and self.harness:
-            self._validate(commit, position, draft, self.harness)
+                self.on_event(MiningEvent("known", commit, validated=known.valid))
+        elif reason := change.skip_reason(self.store):
+            self.on_event(MiningEvent("passed-over", commit, rejection=Rejection(reason, "")))
+        elif isinstance(task := self._build(change), Task) and self.harness:
+            self._validate(commit, position, task, self.harness)
         else:
-            self._record(commit, position, None, draft)
+            self._record(commit, position, None, task)
 
-    def _validate(self, commit: str, position: int, draft: Task, harness: Harness) -> None:
-        if self.memory and (rejection := self.memory.recall(draft)):
+    def _validate(self, commit: str, position: int, task: Task, harness: Harness) -> None:
+        if self.rejection_cache and (rejection := self.rejection_cache.get(task)):
             if self.rejected:
                 self.rejected.add(commit, position, rejection, validated=True)
-            self.on_event(Event("remembered", commit, draft, rejection))
+            self.on_event(MiningEvent("remembered", commit, task, rejection))
         else:
-            self.on_event(Event("started", commit, draft))
-            self.pool.start(draft, harness, partial(self._record, commit, position, draft))
+            self.on_event(MiningEvent("started", commit, task))
+            self.pool.start(task, harness, partial(self._record, commit, position, task))
 
-    def _draft(self, change: Change) -> TaskOrRejection:
+    def _build(self, change: Change) -> TaskOrRejection:
         try:
-            draft = self.drafter.draft(change)
+            task = self.builder.build(change)
         except Exception as error:
             return as_rejection(error)
-        if isinstance(draft, Task) and self.tasks.has_id(draft):
-            return Rejection("id-taken", f"Rename the task {draft.id}, or restore its fix_commit.")
-        return draft
+        if isinstance(task, Task) and self.tasks.has_id(task):
+            return Rejection("id-taken", f"Rename the task {task.id}, or restore its fix_commit.")
+        return task
 
     def _record(
-        self, commit: str, position: int, ran: Task | None, verdict: TaskOrRejection
+        self, commit: str, position: int, validated_task: Task | None, outcome: TaskOrRejection
     ) -> None:
-        validated = ran is not None
-        if isinstance(verdict, Task):
-            self.tasks.add(verdict, position)
+        """Save and report an outcome. ``validated_task`` is the task that was validated, if any."""
+        validated = validated_task is not None
+        if isinstance(outcome, Task):
+            self.tasks.add(outcome, position)
             self.found += 1
             if self.rejected:
                 self.rejected.withdraw(commit)
-            self.on_event(Event("kept", commit, verdict, validated=validated))
+            self.on_event(MiningEvent("kept", commit, outcome, validated=validated))
         else:
-            if ran and self.memory:
-                self.memory.keep(ran, verdict)
+            if validated_task and self.rejection_cache:
+                self.rejection_cache.put(validated_task, outcome)
             if self.rejected:
-                self.rejected.add(commit, position, verdict, validated)
-            self.on_event(Event("rejected", commit, ran, verdict, validated))
+                self.rejected.add(commit, position, outcome, validated)
+            self.on_event(MiningEvent("rejected", commit, validated_task, outcome, validated))

@@ -1,4 +1,4 @@
-"""The files that mining writes. Lines are added as they come, and put in order at the end."""
+"""Writes the files of tasks and of rejections. Lines are appended, then sorted at the end."""
 
 from __future__ import annotations
 
@@ -33,20 +33,22 @@ class RejectedCandidate(Record, kw_only=True):
 
 
 class KnownTask(NamedTuple):
+    """A task that the output file already held."""
+
     id: str
     valid: bool
     kind: TaskKind | None
     size: Size | None
 
 
-class _OrderedFile:
-    """Knows where in the history each line's commit is: 0 is the newest."""
+class _HistoryOrderWriter:
+    """Appends JSON lines, and records each one's position in the history. 0 is the newest."""
 
     def __init__(self, path: Path, field: str) -> None:
         self._path = path
         self._field = field
         self._is_new = not path.exists()
-        self._held = {name for name, _ in named_lines(path, field)}
+        self._existing = {name for name, _ in named_lines(path, field)}
         append_line(path, "")
         if is_unended(path):
             rewrite(path, field)
@@ -55,18 +57,18 @@ class _OrderedFile:
         self._needs_sorting = False
 
     def _append(self, name: str, position: int, line: str) -> None:
-        self._needs_sorting |= bool(self._held) or position < self._last_position
+        self._needs_sorting |= bool(self._existing) or position < self._last_position
         self._positions[name] = self._last_position = position
         append_line(self._path, line)
 
-    def _sorted(self, names: list[str]) -> tuple[list[str], list[str]]:
-        """The names that this scan came by, newest first; and the others, as they stand."""
+    def _split_by_reached(self, names: list[str]) -> tuple[list[str], list[str]]:
+        """Return the names that this scan reached, newest first, and the others in file order."""
         reached = sorted(self._positions.keys() & names, key=self._positions.__getitem__)
         return reached, [name for name in names if name not in self._positions]
 
 
-class TasksFile(_OrderedFile):
-    """Knows the commits, and the fingerprints, of the tasks of one type that it holds."""
+class TaskWriter(_HistoryOrderWriter):
+    """Adds tasks to a file, and indexes those of ``task_type`` that it already holds."""
 
     def __init__(
         self, path: Path, task_type: TaskType, languages: Languages, test_paths: Sequence[str]
@@ -75,8 +77,8 @@ class TasksFile(_OrderedFile):
         self.fingerprints: dict[str, str] = {}
         self._by_commit: dict[str, KnownTask] = {}
         self._dates: dict[str, float] = {}
-        for _, task in read_tasks(path) if self._held else ():
-            self._note_date(task)
+        for _, task in read_tasks(path) if self._existing else ():
+            self._record_date(task)
             if task.type == task_type and task.fix_commit:
                 valid = task.validation is not None and task.validation.valid
                 self._by_commit[task.fix_commit] = KnownTask(task.id, valid, task.kind, task.size)
@@ -87,40 +89,45 @@ class TasksFile(_OrderedFile):
 
     @property
     def was_empty(self) -> bool:
-        return not self._held
+        return not self._existing
 
     def find(self, commit: str, position: int) -> KnownTask | None:
-        """The task that the file already had for the commit."""
+        """Return the task that the file already had for the commit, and record its position."""
         if known := self._by_commit.get(commit):
             self._needs_sorting = True
             self._positions[known.id] = position
         return known
 
     def has_id(self, task: Task) -> bool:
-        return task.id in self._held
+        return task.id in self._existing
 
     def add(self, task: Task, position: int) -> None:
-        if self._held:
-            self._note_date(task)
-        public = msgspec.structs.replace(task, repo=without_credentials(task.repo))
-        self._append(task.id, position, task_line(public, self._path))
+        if self._existing:
+            self._record_date(task)
+        redacted = msgspec.structs.replace(task, repo=without_credentials(task.repo))
+        self._append(task.id, position, task_line(redacted, self._path))
 
     def close(self) -> None:
+        """Sort the file, or remove it if it is new and empty."""
         if self._needs_sorting:
             rewrite(self._path, "id", self._newest_first)
         elif self._is_new and not self._positions:
             self._path.unlink(missing_ok=True)
 
     def _newest_first(self, ids: list[str]) -> list[str]:
-        return list(heapq.merge(*self._sorted(ids), key=lambda id: -self._dates.get(id, -math.inf)))
+        return list(
+            heapq.merge(
+                *self._split_by_reached(ids), key=lambda id: -self._dates.get(id, -math.inf)
+            )
+        )
 
-    def _note_date(self, task: Task) -> None:
+    def _record_date(self, task: Task) -> None:
         if task.fixed_date:
             self._dates[task.id] = parse_date(task.fixed_date).timestamp()
 
 
-class RejectedFile(_OrderedFile):
-    """Holds the latest word on each commit."""
+class RejectionWriter(_HistoryOrderWriter):
+    """Writes the ``--rejected`` file, which keeps each commit's latest rejection."""
 
     def __init__(self, path: Path) -> None:
         super().__init__(path, "commit")
@@ -134,15 +141,15 @@ class RejectedFile(_OrderedFile):
         self._append(commit, position, to_json(line) + "\n")
 
     def withdraw(self, commit: str) -> None:
-        """The commit is a task after all."""
-        if commit in self._held:
+        """Remove the earlier rejection of a commit that is now a task."""
+        if commit in self._existing:
             self._withdrawn.add(commit)
             self._needs_sorting = True
 
     def close(self) -> None:
         if self._needs_sorting:
-            rewrite(self._path, "commit", self._standing)
+            rewrite(self._path, "commit", self._still_rejected)
 
-    def _standing(self, commits: list[str]) -> list[str]:
-        reached, others = self._sorted(commits)
+    def _still_rejected(self, commits: list[str]) -> list[str]:
+        reached, others = self._split_by_reached(commits)
         return [commit for commit in reached + others if commit not in self._withdrawn]

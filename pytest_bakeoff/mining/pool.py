@@ -1,4 +1,4 @@
-"""Validating several tasks at once."""
+"""Validates several tasks at once, in threads."""
 
 from __future__ import annotations
 
@@ -21,19 +21,20 @@ TaskOrRejection = Task | Rejection
 
 
 def usable_cores() -> int:
+    """Return the number of cores that this process may run on."""
     return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
 def as_rejection(error: Exception) -> Rejection:
-    """One task's failure must not end the run. One that nobody foresaw keeps its traceback."""
+    """Turn one task's exception into a rejection, with a traceback if it was unexpected."""
     if isinstance(error, BakeoffError):
         return Rejection("error", str(error))
     where = last_lines("".join(traceback.format_tb(error.__traceback__)), 6)
     return Rejection("error", f"{type(error).__name__}: {error}\n{where}")
 
 
-class Pool:
-    """Holds no more tasks than it has threads. Verdicts are handed over in the caller's thread."""
+class ValidationPool:
+    """Runs up to ``jobs`` validations, and calls their callbacks in the caller's thread."""
 
     def __init__(self, executor: ThreadPoolExecutor, jobs: int) -> None:
         self._executor = executor
@@ -46,39 +47,40 @@ class Pool:
     def start(
         self, task: Task, harness: Harness, on_done: Callable[[TaskOrRejection], None]
     ) -> None:
-        """Returns once there is room for another."""
-        self._running[self._executor.submit(_judge, task, harness)] = on_done
+        """Start validating a task, and return once a thread is free for another."""
+        self._running[self._executor.submit(_validate_or_reject, task, harness)] = on_done
         if len(self) >= self._jobs:
             self.wait_for_one()
 
     def wait_for_one(self) -> None:
+        """Wait until a validation ends, and call the callback of each that has."""
         wait(self._running, return_when=FIRST_COMPLETED)
         for future in [future for future in self._running if future.done()]:
             self._running.pop(future)(future.result())
 
-    def keep_finished(self) -> None:
-        """After an interruption, which may itself be the cause of a rejection but not of a task."""
+    def report_valid_tasks(self) -> None:
+        """Report the valid tasks after an interrupt, which may have caused the rejections."""
         for future, on_done in self._running.items():
             if not future.exception() and isinstance(future.result(), Task):
                 on_done(future.result())
 
 
 @contextmanager
-def validating(jobs: int) -> Iterator[Pool]:
-    """A pool for the main thread. Leaving it waits for what was started."""
+def validation_pool(jobs: int) -> Iterator[ValidationPool]:
+    """Open a pool in the main thread. Leaving the block waits for what was started."""
     with ThreadPoolExecutor(jobs) as executor:
-        pool = Pool(executor, jobs)
+        pool = ValidationPool(executor, jobs)
         try:
             with stopping_on_interrupt():
                 yield pool
                 while pool:
                     pool.wait_for_one()
         except KeyboardInterrupt:
-            pool.keep_finished()
+            pool.report_valid_tasks()
             raise
 
 
-def _judge(task: Task, harness: Harness) -> TaskOrRejection:
+def _validate_or_reject(task: Task, harness: Harness) -> TaskOrRejection:
     try:
         return validate(task, harness)
     except Exception as error:

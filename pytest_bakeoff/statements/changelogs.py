@@ -1,4 +1,4 @@
-"""Changelog entries: those that a change adds, and where they are later on."""
+"""Finds and compares changelog entries."""
 
 from __future__ import annotations
 
@@ -26,23 +26,28 @@ _FRONT_MATTER = re.compile(r"\A---\n(.*?)^---\n", re.DOTALL | re.MULTILINE)
 _BULLET = re.compile(r"( *)[-*+] +(?=\S)")
 _OLD_BLOB = re.compile(r"^index (?!0+\.)(\w+)\.\.", re.MULTILINE)
 _MARKUP = re.compile(r"[:{][\w:]+[:}](?=`)|\]\([^()\s]*\)")
-# More at once are the notes of a whole release.
-_MOST_ENTRIES = 8
+# A change that adds more is writing the notes of a whole release.
+_MAX_ENTRIES = 8
 
 
-class Entry(NamedTuple):
+class ChangelogEntry(NamedTuple):
+    """One entry of a changelog, or one news fragment."""
+
     text: str
-    # What it is filed under: a heading, a fragment's file name, or a changeset's bump.
-    filed_under: str
+    # Its heading, a fragment's file name, or a changeset's bump.
+    category: str
 
 
 def is_changelog(path: str) -> bool:
+    """Return whether the path is named like a changelog."""
     return bool(_CHANGELOG.fullmatch(path))
 
 
-def added_entries(sections: Mapping[str, str], read_blob: Callable[[str], bytes]) -> list[Entry]:
-    """The entries that a patch adds, without those that it only moves, copies or rewords."""
-    entries: list[Entry] = []
+def added_entries(
+    sections: Mapping[str, str], read_blob: Callable[[str], bytes]
+) -> list[ChangelogEntry]:
+    """Return the entries that a patch adds, except those it only moves, copies or rewords."""
+    entries: list[ChangelogEntry] = []
     removed: list[str] = []
     for path, section in sections.items():
         if not (is_changelog(path) or _FRAGMENT.fullmatch(path)):
@@ -56,14 +61,14 @@ def added_entries(sections: Mapping[str, str], read_blob: Callable[[str], bytes]
                 added = _added_items([line for line in hunk if line[0] != "-"])
                 entries += [entry for entry in added if not _is_copy(entry, before)]
             elif "\nnew file mode " in section:
-                entries.append(_fragment(path, "".join(f"{line[1:]}\n" for line in hunk)))
-    old = phrases("\n".join(removed))
-    new = [entry for entry in entries if not is_among(phrases(entry.text), old)]
-    return new if len(new) <= _MOST_ENTRIES else []
+                entries.append(_fragment_entry(path, "".join(f"{line[1:]}\n" for line in hunk)))
+    old = word_pairs("\n".join(removed))
+    new = [entry for entry in entries if not is_mostly_in(word_pairs(entry.text), old)]
+    return new if len(new) <= _MAX_ENTRIES else []
 
 
-def items(lines: Sequence[str]) -> Iterator[range]:
-    """The lines of each item of a list, nested items and further paragraphs included."""
+def list_items(lines: Sequence[str]) -> Iterator[range]:
+    """Yield the line range of each list item, with its nested items and further paragraphs."""
     for start, line in enumerate(lines):
         if bullet := _BULLET.match(line):
             end = start + 1
@@ -77,37 +82,45 @@ def items(lines: Sequence[str]) -> Iterator[range]:
             yield range(start, end)
 
 
-def phrases(text: str) -> set[tuple[str, ...]]:
-    """Its pairs of words, which survive wrapping and a change of markup."""
+def word_pairs(text: str) -> set[tuple[str, ...]]:
+    """Return the text's pairs of adjacent words, which survive wrapping and changes of markup."""
     words = re.findall(r"\w+", _MARKUP.sub("", text).lower())
     return {tuple(words[at : at + 2]) for at in range(max(len(words) - 1, 1))}
 
 
-def is_among(some: set[tuple[str, ...]], others: set[tuple[str, ...]]) -> bool:
+def is_mostly_in(some: set[tuple[str, ...]], others: set[tuple[str, ...]]) -> bool:
+    """Return whether most of the word pairs in ``some`` are also in ``others``."""
     return len(some & others) >= 0.7 * len(some)
 
 
-def _added_items(marked: list[str]) -> Iterator[Entry]:
+def _added_items(marked: list[str]) -> Iterator[ChangelogEntry]:
+    """Yield the list items that a hunk adds. ``marked`` is its context and added lines."""
     lines = [line[1:] for line in marked]
-    taken = 0
-    for item in items(lines):
-        kept = " ".join(lines[at] for at in item if marked[at][0] == " ")
-        # A line of references can match that of a neighbour, but a line of prose is an old entry's.
-        if item.start >= taken and marked[item.start][0] == "+" and len(kept.split()) < 4:
-            taken = item.stop
+    next_free_line = 0
+    for item in list_items(lines):
+        unchanged = " ".join(lines[at] for at in item if marked[at][0] == " ")
+        # A few unchanged words can be references shared with a neighbour. More mean an old entry.
+        if (
+            item.start >= next_free_line
+            and marked[item.start][0] == "+"
+            and len(unchanged.split()) < 4
+        ):
+            next_free_line = item.stop
             first = _BULLET.sub("", lines[item.start], count=1)
             rest = textwrap.dedent("\n".join(lines[item.start + 1 : item.stop]))
             headings = [line for line in lines[: item.start] if re.match(r"#|\w+:?$", line)]
-            yield Entry(f"{first}\n{rest}".strip(), headings[-1] if headings else "")
+            yield ChangelogEntry(f"{first}\n{rest}".strip(), headings[-1] if headings else "")
 
 
-def _is_copy(entry: Entry, before: bytes) -> bool:
-    """A short entry may well be true twice."""
+def _is_copy(entry: ChangelogEntry, before: bytes) -> bool:
+    """Return whether the changelog already had the entry. One-line entries may repeat."""
     lines = entry.text.encode().splitlines()
     return len(lines) > 1 and all(line.strip() in before for line in lines)
 
 
-def _fragment(path: str, text: str) -> Entry:
+def _fragment_entry(path: str, text: str) -> ChangelogEntry:
     if front := _FRONT_MATTER.match(text):
-        return Entry(text[front.end() :].strip(), " ".join(re.findall(r": *(\w+)", front[1])))
-    return Entry(text.strip().removeprefix("- "), basename(path))
+        return ChangelogEntry(
+            text[front.end() :].strip(), " ".join(re.findall(r": *(\w+)", front[1]))
+        )
+    return ChangelogEntry(text.strip().removeprefix("- "), basename(path))

@@ -1,4 +1,4 @@
-"""Which account of a change the agent gets: its issue, its changelog entry, or its message."""
+"""Chooses a task's statement from its issues, changelog entries and commit messages."""
 
 from __future__ import annotations
 
@@ -9,12 +9,12 @@ from datetime import datetime
 from pytest_bakeoff.formats.issues import Issue
 from pytest_bakeoff.formats.tasks import StatementAge, TaskKind
 from pytest_bakeoff.languages.diff import Diff
-from pytest_bakeoff.statements.changelogs import Entry, is_among, phrases
+from pytest_bakeoff.statements.changelogs import ChangelogEntry, is_mostly_in, word_pairs
 from pytest_bakeoff.statements.extraction import Statement, from_entry, from_issue, from_messages
-from pytest_bakeoff.statements.remedies import FixCode, is_remedy
+from pytest_bakeoff.statements.fix_descriptions import FixCode, describes_fix
 
-_THIN = 10
-_WORST_FIRST: list[StatementAge] = ["edited-after-fix", "unknown", "before-fix"]
+_MIN_WORDS = 10
+_AGES_WORST_FIRST: list[StatementAge] = ["edited-after-fix", "unknown", "before-fix"]
 
 
 def build_statement(
@@ -22,11 +22,14 @@ def build_statement(
     branch: Sequence[str] | None,
     diff: Diff,
     kind: TaskKind,
-    entries: Sequence[Entry],
+    entries: Sequence[ChangelogEntry],
     issues: Sequence[Issue],
     date: datetime,
 ) -> Statement | None:
-    """The best account. If it is thin, or lacks a name that is asked for, the others add to it."""
+    """Return the statement from the best source, or None if no source has any text.
+
+    The other sources add to it if it is very short, or lacks a new name that the tests use.
+    """
     bodies = [issue.body_at(date) for issue in issues]
     texts = [
         message,
@@ -37,33 +40,37 @@ def build_statement(
     asked_for = diff.new_names if kind == "feature" else set()
     code = FixCode(diff.source_patch, "\n".join(texts), asked_for)
 
-    def accounts() -> Iterator[Statement]:
+    def candidates() -> Iterator[Statement]:
         reports = [
             from_issue(i.title, body, code) for i, (body, _) in zip(issues, bodies, strict=True)
         ]
         if any(reports):
-            age = min((age for _, age in bodies), key=_WORST_FIRST.index)
+            age = min((age for _, age in bodies), key=_AGES_WORST_FIRST.index)
             yield Statement("\n\n".join(filter(None, reports)), "issue", age)
-        if notes := [note for entry in entries if (note := from_entry(entry.text, code, kind))]:
-            yield Statement("\n\n".join(notes), "changelog")
+        if entry_texts := [
+            text for entry in entries if (text := from_entry(entry.text, code, kind))
+        ]:
+            yield Statement("\n\n".join(entry_texts), "changelog")
         if statement := from_messages(message, branch, code):
             yield statement
 
-    others = accounts()
+    others = candidates()
     best = next(others, None)
     if best is None:
         return None
     text = best.text
     for other in others:
         opening, *rest = other.text.split("\n\n")
-        is_thin = best.source == "changelog" and len(text.split()) < _THIN
-        if is_thin and not (is_remedy(opening) or is_among(phrases(opening), phrases(text))):
+        is_short = best.source == "changelog" and len(text.split()) < _MIN_WORDS
+        if is_short and not (
+            describes_fix(opening) or is_mostly_in(word_pairs(opening), word_pairs(text))
+        ):
             text = f"{opening}\n\n{text}"
         for paragraph in (opening, *rest):
-            if _named(asked_for, paragraph) - _named(asked_for, text):
+            if _names_in(asked_for, paragraph) - _names_in(asked_for, text):
                 text += f"\n\n{paragraph}"
     return best._replace(text=text)
 
 
-def _named(names: set[str], text: str) -> set[str]:
+def _names_in(names: set[str], text: str) -> set[str]:
     return names.intersection(re.findall(r"\w+", text))

@@ -1,24 +1,24 @@
-"""What the agent is told: an account of the problem, without the remedy."""
+"""Extracts the description of a problem from a text, leaving out how it was fixed."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from pytest_bakeoff.formats.tasks import StatementAge, TaskKind
 from pytest_bakeoff.formats.text import printable, without_credentials
+from pytest_bakeoff.statements.fix_descriptions import (
+    FixCode,
+    describes_fix,
+    is_fix_heading,
+    proposes_fix,
+    without_method,
+)
 from pytest_bakeoff.statements.references import (
     without_markup,
     without_references,
     without_trailers,
-)
-from pytest_bakeoff.statements.remedies import (
-    FixCode,
-    is_remedy,
-    opens_remedy,
-    proposes_remedy,
-    without_means,
 )
 
 _MERGE_SUBJECT = re.compile(
@@ -48,136 +48,159 @@ _HEADING = re.compile(r"#+ .*|\*\*[^*]+\*\*:?|\w+(?: \w+)?:")
 _SENTENCE_END = re.compile(r"(?<!e\.g\.)(?<!i\.e\.)(?<! vs\.)(?<!\.\.\.)(?<=[.!?]) +")
 _WORD = re.compile(r"[^\W\d_]{2,}")
 # A longer branch is mostly steps towards the change that its title names.
-_SHORT_BRANCH = 3
-_LONGEST_MESSAGE = 10_000
+_MAX_BRANCH_COMMITS = 3
+_MAX_MESSAGE_LENGTH = 10_000
+
+StatementSource = Literal["issue", "changelog", "commit-message", "branch-commits", "pull-request"]
 
 
 class Statement(NamedTuple):
+    """The text that an agent is given, and where it came from."""
+
     text: str
-    source: str
+    source: StatementSource
     age: StatementAge | None = None
 
 
-class _Account(NamedTuple):
+class _Message(NamedTuple):
+    """A cleaned commit message."""
+
     subject: str
     paragraphs: list[str]
 
 
 def title_of(message: str) -> str:
-    """The subject, or for a merge the title of its pull request."""
+    """Return a message's subject, or for a merge the title of its pull request."""
     boilerplate = _MERGE_SUBJECT.match(message)
     return message[boilerplate.end() if boilerplate else 0 :].strip().partition("\n")[0].strip()
 
 
 def from_issue(title: str, body: str, code: FixCode) -> str:
-    """The report as it was written, but for references and for what it proposes as the fix."""
-    parts = [code.masked(without_references(_plain(title)))]
-    in_remedy = introduced_by_remedy = False
-    for block in _blocks(_plain(body)):
+    """Return an issue as written, without its references and any fix that it proposes."""
+    parts = [code.masked(without_references(_plain_text(title)))]
+    in_fix_section = follows_fix_sentence = False
+    for block in _blocks(_plain_text(body)):
         if _HEADING.fullmatch(block):
-            in_remedy, introduced_by_remedy = proposes_remedy(block), False
+            in_fix_section, follows_fix_sentence = proposes_fix(block), False
             block = without_references(block)
         elif _CODE.match(block):
-            is_fix = introduced_by_remedy or _DIFF.search(block)
+            is_fix = follows_fix_sentence or _DIFF.search(block)
             block = "" if is_fix else code.masked(block)
         else:
-            lines = [_symptoms(item.strip(), code, keep_orders=True) for item in _items(block)]
-            introduced_by_remedy = block.endswith(":") and not lines[-1].endswith(":")
+            lines = [
+                _problem_sentences(item.strip(), code, keep_imperatives=True)
+                for item in _unwrap(block)
+            ]
+            follows_fix_sentence = block.endswith(":") and not lines[-1].endswith(":")
             block = "\n".join(filter(None, lines))
-        if not in_remedy or code.is_asked_for_in(block):
+        if not in_fix_section or code.is_asked_for_in(block):
             parts.append(block)
     text = "\n\n".join(filter(None, parts))
     return text if _WORD.search(text) else ""
 
 
 def from_entry(entry: str, code: FixCode, kind: TaskKind) -> str:
-    """A changelog speaks to users, so its first sentence, and a feature's orders, are behaviour."""
+    """Return a changelog entry without its references and the details of the fix.
+
+    A changelog is written for users, so its first sentence always counts as behaviour, and so
+    do the imperatives in a feature's entry.
+    """
     parts: list[str] = []
-    for block in _blocks(_plain(entry)):
+    for block in _blocks(_plain_text(entry)):
         if _CODE.match(block):
             parts += [] if code.is_in(block) or _DIFF.search(block) else [block]
             continue
         lines: list[str] = []
-        for item in _items(block, wrapped=True):
+        for item in _unwrap(block, wrapped=True):
             first, *others = _SENTENCE_END.split(item.strip())
-            opening = code.masked(without_means(without_references(first)))
-            rest = _symptoms(" ".join(others), code, keep_orders=kind == "feature")
+            opening = code.masked(without_method(without_references(first)))
+            rest = _problem_sentences(" ".join(others), code, keep_imperatives=kind == "feature")
             lines.append(f"{opening} {rest}".strip())
         parts.append("\n".join(filter(_WORD.search, lines)))
     return "\n\n".join(filter(None, parts))
 
 
 def from_messages(message: str, branch: Sequence[str] | None, code: FixCode) -> Statement | None:
-    """``branch`` has the messages of the commits that a merge brought in, oldest first.
+    """Return a statement made from commit messages, or None if no words are left.
 
-    None if no words are left.
+    ``branch`` has the messages of the commits that a merge brought in, oldest first.
     """
     if branch is None:
-        return _compose([_read(message, code)], "commit-message")
+        return _compose([_parse_message(message, code)], "commit-message")
     if boilerplate := _MERGE_SUBJECT.match(message):
         message = message[boilerplate.end() :]
-    steps = [step for text in branch if (step := _read(text, code)).subject]
-    work = [step for step in steps if not _HOUSEKEEPING.search(step.subject)]
-    request = _read(message, code)
-    if not request.subject:
-        return _compose(work or steps, "branch-commits")
-    if not request.paragraphs and len(work) <= _SHORT_BRANCH:
-        request.paragraphs.extend(text for step in work for text in step.paragraphs)
-    return _compose([request], "pull-request")
+    steps = [step for text in branch if (step := _parse_message(text, code)).subject]
+    substantial = [step for step in steps if not _HOUSEKEEPING.search(step.subject)]
+    pull_request = _parse_message(message, code)
+    if not pull_request.subject:
+        return _compose(substantial or steps, "branch-commits")
+    if not pull_request.paragraphs and len(substantial) <= _MAX_BRANCH_COMMITS:
+        pull_request.paragraphs.extend(text for step in substantial for text in step.paragraphs)
+    return _compose([pull_request], "pull-request")
 
 
-def _compose(accounts: list[_Account], source: str) -> Statement | None:
+def _compose(messages: list[_Message], source: StatementSource) -> Statement | None:
+    """Join messages into a statement, without repeated paragraphs."""
     parts = []
-    for subject, paragraphs in accounts:
+    for subject, paragraphs in messages:
         # A subject that names the edit is still better than nothing at all.
-        if not (is_remedy(subject) and any(len(text.split()) > 5 for text in paragraphs)):
+        if not (describes_fix(subject) and any(len(text.split()) > 5 for text in paragraphs)):
             parts.append(subject)
         parts += paragraphs
     text = "\n\n".join(dict.fromkeys(filter(None, parts)))
     return Statement(text, source) if _WORD.search(text) else None
 
 
-def _plain(written: str) -> str:
-    text = without_credentials(printable(written[:_LONGEST_MESSAGE]))
+def _plain_text(original: str) -> str:
+    """Return the text without control characters, credentials, HTML comments and markup."""
+    text = without_credentials(printable(original[:_MAX_MESSAGE_LENGTH]))
     return without_markup(re.sub(r"<!--.*?-->", "", text, flags=re.DOTALL)).strip()
 
 
-def _read(message: str, code: FixCode) -> _Account:
-    subject, _, body = _plain(message).partition("\n")
+def _parse_message(message: str, code: FixCode) -> _Message:
+    """Split a commit message into subject and paragraphs, without what describes the fix."""
+    subject, _, body = _plain_text(message).partition("\n")
     if re.match(r"[a-z]", body) and not subject.endswith("."):  # A subject that was wrapped.
         rest, _, body = body.partition("\n\n")
         subject = " ".join(f"{subject} {without_trailers(rest)}".split())
     subject = without_references(without_trailers(subject).strip())
     subject = _LABEL.sub(lambda label: f"{label['scope']}: " if label["scope"] else "", subject)
     first, *others = _SENTENCE_END.split(subject)
-    subject = f"{code.masked(without_means(first))} {_symptoms(' '.join(others), code)}".strip()
+    subject = (
+        f"{code.masked(without_method(first))} {_problem_sentences(' '.join(others), code)}".strip()
+    )
     paragraphs = [
         paragraph
-        for paragraph in _paragraphs(without_trailers(body), code)
+        for paragraph in _problem_paragraphs(without_trailers(body), code)
         if paragraph.removeprefix("- ") not in subject
     ]
     if not _WORD.search(subject) or _SQUASHED_MERGE.fullmatch(subject):
         subject = paragraphs.pop(0) if paragraphs else ""
-    return _Account(subject, paragraphs)
+    return _Message(subject, paragraphs)
 
 
-def _paragraphs(body: str, code: FixCode) -> Iterator[str]:
-    in_remedy = introduced_by_remedy = False
+def _problem_paragraphs(body: str, code: FixCode) -> Iterator[str]:
+    """Yield the paragraphs of a message's body that describe the problem."""
+    in_fix_section = follows_fix_sentence = False
     for block in _blocks(body):
         if _CODE.match(block):
-            if not (in_remedy or introduced_by_remedy or code.is_in(block) or _DIFF.search(block)):
+            if not (
+                in_fix_section or follows_fix_sentence or code.is_in(block) or _DIFF.search(block)
+            ):
                 yield block
         elif _HEADING.fullmatch(block):
-            in_remedy, introduced_by_remedy = opens_remedy(block), False
-        elif not in_remedy:
-            kept = "\n".join(filter(None, (_item(item, code) for item in _items(block))))
-            introduced_by_remedy = block.endswith(":") and not kept.endswith(":")
+            in_fix_section, follows_fix_sentence = is_fix_heading(block), False
+        elif not in_fix_section:
+            kept = "\n".join(
+                filter(None, (_problem_in_item(item, code) for item in _unwrap(block)))
+            )
+            follows_fix_sentence = block.endswith(":") and not kept.endswith(":")
             if kept:
                 yield kept
 
 
 def _blocks(body: str) -> Iterator[str]:
-    """Paragraphs, headings and code, each by itself."""
+    """Yield each paragraph, heading and code block."""
     for number, part in enumerate(re.split(r"(?ms)^( *```.*?(?:^ *``` *$|\Z))", body)):
         if number % 2:
             yield part
@@ -193,8 +216,8 @@ def _blocks(body: str) -> Iterator[str]:
             yield from filter(None, ("\n".join(lines[:start]), "\n".join(lines[start:])))
 
 
-def _items(paragraph: str, *, wrapped: bool = False) -> list[str]:
-    """The paragraph unwrapped: one line, or one for each item of a list."""
+def _unwrap(paragraph: str, *, wrapped: bool = False) -> list[str]:
+    """Unwrap a paragraph into one line, or one line for each list item."""
     items: list[str] = []
     for line in paragraph.splitlines():
         # Some people write a sentence a line, with no full stops.
@@ -209,29 +232,33 @@ def _items(paragraph: str, *, wrapped: bool = False) -> list[str]:
     return items
 
 
-def _item(item: str, code: FixCode) -> str:
+def _problem_in_item(item: str, code: FixCode) -> str:
+    """Return the part of a list item or paragraph that describes the problem."""
     bullet = _BULLET.match(item)
     if bullet is None:
-        return _symptoms(item.strip(), code)
+        return _problem_sentences(item.strip(), code)
     # A squashed branch lists its commits.
     text = _LABEL.sub("", item[bullet.end() :])
     is_chore = _CHORE.match(text) or (len(text) < 40 and _HOUSEKEEPING.search(text))
-    kept = "" if is_chore else _symptoms(text, code)
+    kept = "" if is_chore else _problem_sentences(text, code)
     return kept and f"- {kept}"
 
 
-def _symptoms(prose: str, code: FixCode, *, keep_orders: bool = False) -> str:
-    """With ``keep_orders``, "Call it with None" is taken for usage rather than for the edit."""
-    is_edit = proposes_remedy if keep_orders else is_remedy
+def _problem_sentences(prose: str, code: FixCode, *, keep_imperatives: bool = False) -> str:
+    """Return the sentences that describe the problem rather than the fix.
+
+    With ``keep_imperatives``, "Call it with None" counts as a step to reproduce, and is kept.
+    """
+    is_about_fix = proposes_fix if keep_imperatives else describes_fix
     kept = []
-    for written in _SENTENCE_END.split(prose):
-        sentence = without_references(written)
-        if sentence != written and len(_WORD.findall(sentence)) < 3:
+    for original in _SENTENCE_END.split(prose):
+        sentence = without_references(original)
+        if sentence != original and len(_WORD.findall(sentence)) < 3:
             continue
-        if not keep_orders:
-            sentence = without_means(sentence)
+        if not keep_imperatives:
+            sentence = without_method(sentence)
         if code.is_asked_for_in(sentence):
             kept.append(code.masked(sentence))
-        elif not (is_edit(sentence) or code.is_in(sentence)):
+        elif not (is_about_fix(sentence) or code.is_in(sentence)):
             kept.append(sentence)
     return " ".join(kept)

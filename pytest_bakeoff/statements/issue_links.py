@@ -1,4 +1,4 @@
-"""Which issues a change resolves."""
+"""Finds the issues that a change resolves."""
 
 from __future__ import annotations
 
@@ -7,8 +7,8 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime
 
 from pytest_bakeoff.formats.issues import Issue
-from pytest_bakeoff.statements.changelogs import Entry
-from pytest_bakeoff.statements.references import request_number
+from pytest_bakeoff.statements.changelogs import ChangelogEntry
+from pytest_bakeoff.statements.references import pull_request_number
 
 _MENTION = re.compile(
     r"""(?:https?://[^/\s]+/(?P<site>[\w./-]+?)/(?:-/)?issues/ | (?P<project>[\w.-]+/[\w.-]+)\#
@@ -17,31 +17,38 @@ _MENTION = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 _CLOSING = re.compile(r"\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):?\s+$", re.IGNORECASE)
-_ASIDE = re.compile(
+_PASSING_MENTION = re.compile(
     r"\b(?:see|also|like|unlike|related?s?|follow\S*|since|after|introduced|caused|part)\b"
     r"[\w :,]{0,12}$",
     re.IGNORECASE,
 )
 _BRANCH = re.compile(r"Merge (?:pull request \S+ from [^/\s]+/|branch ')([^\s']+)")
-_IN_NAME = re.compile(r"(?:^|/|(?:issues?|gh|fix|bug)[-_]?)(\d{1,9})(?=$|[-_/]|\.[a-z]{3})", re.I)
-_MOST_ISSUES = 3
+_NUMBER_IN_NAME = re.compile(
+    r"(?:^|/|(?:issues?|gh|fix|bug)[-_]?)(\d{1,9})(?=$|[-_/]|\.[a-z]{3})", re.I
+)
+_MAX_ISSUES = 3
 
 
-class Tracker:
+class IssueIndex:
+    """The issues given with ``--issues``, indexed by number and by closing pull request."""
+
     def __init__(self, issues: Sequence[Issue]) -> None:
         self._issues = {issue.number: issue for issue in issues}
         self._closed_by: dict[int | None, list[Issue]] = {}
         for issue in issues:
-            for request in issue.closed_by:
-                self._closed_by.setdefault(request, []).append(issue)
+            for pull_request in issue.closed_by:
+                self._closed_by.setdefault(pull_request, []).append(issue)
 
     def resolved_by(
-        self, messages: Sequence[str], entries: Sequence[Entry], date: datetime
+        self, messages: Sequence[str], entries: Sequence[ChangelogEntry], date: datetime
     ) -> list[Issue]:
-        """``messages`` start with that of the change itself. A passing mention is no link."""
+        """Return the issues that a change resolves, ignoring those mentioned only in passing.
+
+        ``messages`` starts with the change's own message.
+        """
         if not self._issues:
             return []
-        closed = list(self._closed_by.get(request_number(messages[0]), ()))
+        closed = list(self._closed_by.get(pull_request_number(messages[0]), ()))
         named: list[Issue] = []
         mentioned: list[Issue] = []
         for message in messages:
@@ -51,21 +58,23 @@ class Tracker:
                 else:
                     (mentioned if "\n" in before else named).append(issue)
         named += [issue for entry in entries for issue, _ in self._mentions(entry.text)]
-        for name in (*_BRANCH.findall(messages[0]), *(entry.filed_under for entry in entries)):
-            named += filter(None, (self._issues.get(int(n)) for n in _IN_NAME.findall(name)))
-        for linked, most in ((closed + named, _MOST_ISSUES), (mentioned, 1)):
+        for name in (*_BRANCH.findall(messages[0]), *(entry.category for entry in entries)):
+            named += filter(None, (self._issues.get(int(n)) for n in _NUMBER_IN_NAME.findall(name)))
+        for linked, limit in ((closed + named, _MAX_ISSUES), (mentioned, 1)):
             older = {each.number: each for each in linked if (each.created or date) <= date}
             if older:
-                # Some of many would state only a part of what the tests ask for.
-                return list(older.values()) if len(older) <= most else []
+                # With too many, use none: a subset would state only part of the task.
+                return list(older.values()) if len(older) <= limit else []
         return []
 
     def _mentions(self, text: str) -> Iterator[tuple[Issue, str]]:
-        """Each issue of ours that is not mentioned as an aside, and the text before it."""
+        """Yield each known issue that the text refers to directly, with the text before it."""
         for found in _MENTION.finditer(text):
             issue = self._issues.get(int(found["number"]))
             before = text[: found.start()]
-            if issue is None or (_ASIDE.search(before[-40:]) and not _CLOSING.search(before)):
+            if issue is None or (
+                _PASSING_MENTION.search(before[-40:]) and not _CLOSING.search(before)
+            ):
                 continue
             project = found["site"] or found["project"]
             if not project or (

@@ -1,4 +1,4 @@
-"""Trailers, and references to commits, issues and pull requests: the way to the answer."""
+"""Removes trailers and references to commits, issues and pull requests, which lead to the fix."""
 
 from __future__ import annotations
 
@@ -40,8 +40,8 @@ _MENTION = re.compile(
     | ,?[ ]*(?:{_LEAD_IN}){{0,5}}{_REFERENCE}""",
     _FLAGS,
 )
-_ANYWHERE = re.compile(rf"{_URL}|`(?:[0-9a-f]{{40}}|\#[1-9]\d{{3,4}})`")
-_EMPTIED = re.compile(
+_REFERENCE_EVEN_IF_QUOTED = re.compile(rf"{_URL}|`(?:[0-9a-f]{{40}}|\#[1-9]\d{{3,4}})`")
+_LEFTOVER_PUNCTUATION = re.compile(
     r"(?:^| )[(\[][ ,;:]*(?:follow[ -]?up)?[)\]](?=[ .,:]|$)|^[ ,;:.—\u2013-]+(?= )"
     r"|[;:,](?=\.$)| -$"
 )
@@ -59,7 +59,7 @@ _CREDIT = re.compile(
 
 
 def without_markup(text: str) -> str:
-    """Sphinx's roles become plain code or references, and credits go."""
+    """Return the text without credits, and with Sphinx roles as plain code or references."""
     text = _CREDIT.sub("", _LINKED_NUMBER.sub(r"#\1", text))
     text = _REFERENCE_AS_NOUN.sub("an earlier change", text)
     text = _REFERENCE_ROLE.sub(r"#\1", text)
@@ -68,25 +68,28 @@ def without_markup(text: str) -> str:
 
 
 def without_trailers(message: str) -> str:
+    """Return the message without trailers such as ``Signed-off-by:``."""
     return _TRAILER.sub("", message)
 
 
 def references_in(text: str) -> list[str]:
-    """Each reference of one line of prose, with the words that lead up to it."""
+    """Return each reference in one line of prose, with the words that introduce it."""
     mentions = [found[0] for found in _MENTION.finditer(text) if not found["quoted"]]
     rest = _MENTION.sub(lambda found: found["quoted"] or "", text)
-    return [each.strip(" ,") for each in mentions + _ANYWHERE.findall(rest)]
+    return [each.strip(" ,") for each in mentions + _REFERENCE_EVEN_IF_QUOTED.findall(rest)]
 
 
 def without_references(text: str) -> str:
-    """One line of prose without its references, and without the words that led up to them."""
+    """Return one line of prose without its references and the words that introduce them."""
     if not re.search(r"\d", text):
         return text
-    stripped = _ANYWHERE.sub("", _MENTION.sub(lambda found: found["quoted"] or "", text))
-    return text if stripped == text else _EMPTIED.sub("", stripped).strip(" ,;:")
+    stripped = _REFERENCE_EVEN_IF_QUOTED.sub(
+        "", _MENTION.sub(lambda found: found["quoted"] or "", text)
+    )
+    return text if stripped == text else _LEFTOVER_PUNCTUATION.sub("", stripped).strip(" ,;:")
 
 
-def request_number(message: str) -> int | None:
+def pull_request_number(message: str) -> int | None:
     """Return the number of the pull request that a commit landed, going by its subject."""
     subject = message.partition("\n")[0].strip()
     found = re.search(r"^Merge pull request #(\d+)|\(#(\d+)\)$", subject)

@@ -18,7 +18,7 @@ from pytest_bakeoff.preparation.prepared_task import PreparedTask
 from pytest_bakeoff.sandbox.base import Finished
 from pytest_bakeoff.trial.prompt import prompt_for
 from pytest_bakeoff.trial.redaction import Redactor, secrets_of
-from pytest_bakeoff.workspace.capture import Capture
+from pytest_bakeoff.workspace.capture import PatchCapture
 from pytest_bakeoff.workspace.checkout import ignore_in_checkout, make_checkout
 
 _WHY_NOT_FOUND = (
@@ -58,7 +58,7 @@ class Attempt:
         self.prompt = prompt_for(prepared.task, mode)
         answer = prepared.task.solution_patch if mode == "fix" else prepared.task.test_patch
         self._answer_paths = trees.solution_paths if mode == "fix" else trees.test_paths
-        self._capture = Capture(trees.store, tree, folder / "repo", folder / "capture")
+        self._capture = PatchCapture(trees.store, tree, folder / "repo", folder / "capture")
         self._job_folder = job_folder = prepared.create_job_folder(folder)
         ignore_in_checkout(job_folder.checkout, job_folder.activation.generated)
         self._assignment = Assignment(
@@ -111,7 +111,7 @@ class Attempt:
         try:
             patch = self._capture.patch(
                 max_mb=self._agent.config.limits.patch_mb,
-                litter=self._agent.preset.litter,
+                ignore=self._agent.preset.litter,
                 leave_out=[*self._job_folder.activation.generated, *self._agent.files],
                 never_ignore=self._answer_paths,
             )

@@ -1,4 +1,4 @@
-"""The user's cache folder: entries named by their content, built once under a lock."""
+"""Manages the cache folder, whose entries are named by a digest and built once under a lock."""
 
 from __future__ import annotations
 
@@ -18,11 +18,13 @@ from pytest_bakeoff.errors import InputError
 
 
 def cache_root() -> Path:
+    """Return the cache folder: ``BAKEOFF_CACHE``, or the platform's default."""
     chosen = os.environ.get("BAKEOFF_CACHE")
     return (Path(os.path.expanduser(chosen)) if chosen else user_cache_path("bakeoff")).resolve()
 
 
 def cache_section(name: str) -> Path:
+    """Return a subfolder of the cache, creating it if needed."""
     folder = cache_root() / name
     try:
         folder.mkdir(parents=True, exist_ok=True)
@@ -30,14 +32,14 @@ def cache_section(name: str) -> Path:
         raise InputError(
             f"{folder}: cannot be made ({error.strerror}). Set BAKEOFF_CACHE to a writable folder."
         ) from None
-    _presence(folder.parent)
+    _hold_in_use_lock(folder.parent)
     return folder
 
 
 @contextmanager
-def alone_in_cache() -> Iterator[bool]:
-    """Whether no other process uses the cache. If so, none starts to until the block ends."""
-    descriptor = _presence(cache_root())
+def exclusive_cache_lock() -> Iterator[bool]:
+    """Try to lock other processes out of the cache for the block. Yield whether that worked."""
+    descriptor = _hold_in_use_lock(cache_root())
     try:
         fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
         alone = True
@@ -50,15 +52,15 @@ def alone_in_cache() -> Iterator[bool]:
 
 
 @cache
-def _presence(root: Path) -> int:
-    """A shared lock for the life of the process, which keeps entries from being evicted."""
+def _hold_in_use_lock(root: Path) -> int:
+    """Take a shared lock that blocks eviction until this process ends. Return its descriptor."""
     descriptor = os.open(root / ".in-use", os.O_RDWR | os.O_CREAT, 0o666)
     fcntl.flock(descriptor, fcntl.LOCK_SH)
     return descriptor
 
 
 def cached(section: str, key: str, build: Callable[[Path], object]) -> Path:
-    """The folder for ``key``. If no one has finished it yet, ``build`` fills it, in place."""
+    """Return the folder for ``key``, calling ``build`` to fill it unless that has been done."""
     parent = cache_section(section)
     entry, finished = parent / key, parent / f"{key}.done"
     if not (finished.exists() and entry.exists()):
@@ -74,7 +76,7 @@ def cached(section: str, key: str, build: Callable[[Path], object]) -> Path:
                     raise
                 finished.write_text(str(_size_of(entry)))
     with suppress(OSError):
-        os.utime(finished)  # The least recently used go first.
+        os.utime(finished)  # Eviction goes by this time.
     return entry
 
 
@@ -91,10 +93,10 @@ def remove_tree(path: Path) -> None:
     with suppress(RecursionError):
         shutil.rmtree(path, ignore_errors=True)
     if path.exists():
-        _remove_stubborn(path)
+        _force_remove(path)
 
 
-def _remove_stubborn(top: Path) -> None:
+def _force_remove(top: Path) -> None:
     # Subfolders are moved up before they are emptied, so depth and path length do not matter.
     pending, moved = [top], 0
     with suppress(OSError):

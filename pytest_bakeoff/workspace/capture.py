@@ -1,4 +1,4 @@
-"""What an agent changed, read without trusting anything that it left behind."""
+"""Captures an agent's changes as a patch, without trusting anything in its checkout."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ from pytest_bakeoff.workspace.cache import remove_tree
 from pytest_bakeoff.workspace.objects import ObjectStore
 
 # What running a project's tests and tools leaves behind, whether or not the project ignores it.
-_LITTER = (
+_ALWAYS_IGNORED = (
     "__pycache__/",
     "*.egg-info/",
     ".coverage",
@@ -30,38 +30,41 @@ _LITTER = (
 )
 
 
-class Capture:
-    """Made before the agent starts, with a git directory in ``private``, which it cannot reach."""
+class PatchCapture:
+    """Compares a checkout with its tree. Create it before the agent starts.
+
+    Its git directory is ``private``, which the agent must not be able to reach.
+    """
 
     def __init__(self, store: ObjectStore, tree: str, checkout: Path, private: Path) -> None:
         self._store = store.fork(private)
         self._tree = tree
         self._checkout = checkout
         self._index = private / "index"
-        # With its time, by which git tells whether a file may have changed unseen.
+        # Keep the index's mtime: git rereads files that are not older than it.
         shutil.copy2(checkout / ".git/index", self._index)
 
     def patch(
         self,
         *,
         max_mb: float,
-        litter: Sequence[str] = (),
+        ignore: Sequence[str] = (),
         leave_out: Collection[str] = (),
         never_ignore: Collection[str] = (),
     ) -> str:
-        """The difference between the files and the tree. Raises PatchError if there can be none.
+        """Return the patch from the tree to the files. Raise PatchError if none can be made.
 
-        ``litter`` holds gitignore patterns; the other two hold paths.
+        ``ignore`` holds gitignore patterns. ``leave_out`` and ``never_ignore`` hold paths.
         """
         try:
-            present, environments = _make_safe_to_read(self._checkout)
-            excludes = [f"--exclude={pattern}" for pattern in (*_LITTER, *litter)]
-            untracked = self._list("--others", "--exclude-standard", *excludes)
+            present, virtualenvs = _make_safe_to_read(self._checkout)
+            excludes = [f"--exclude={pattern}" for pattern in (*_ALWAYS_IGNORED, *ignore)]
+            untracked = self._ls_files("--others", "--exclude-standard", *excludes)
             tracked = self._store.files(self._tree)
-            new = {path for path in untracked if not path.startswith(environments)}
+            new = {path for path in untracked if not path.startswith(virtualenvs)}
             new |= (present & set(never_ignore)) - tracked.keys()
             new -= set(leave_out)
-            modified = self._list("--modified")
+            modified = self._ls_files("--modified")
             if not new and not modified:
                 return ""
             self._check_size((new | modified) & present, max_mb)
@@ -86,7 +89,7 @@ class Capture:
         if size > 20 * max_mb * 2**20:
             raise _too_large(max_mb)
 
-    def _list(self, *options: str) -> set[str]:
+    def _ls_files(self, *options: str) -> set[str]:
         return set(map(os.fsdecode, self._git("ls-files", "-z", *options).split(b"\0")[:-1]))
 
     def _git(self, *args: str, paths: Collection[str] = ()) -> bytes:
@@ -107,11 +110,11 @@ def _make_safe_to_read(checkout: Path) -> tuple[set[str], tuple[str, ...]]:
         remove_tree(checkout)
         checkout.mkdir()
     files: set[str] = set()
-    environments = []
+    virtualenvs = []
     pending = [""]
     while pending:
         prefix = pending.pop()
-        _allow(checkout / prefix, stat.S_IRWXU)
+        _add_permissions(checkout / prefix, stat.S_IRWXU)
         for entry in list(os.scandir(checkout / prefix)):
             if entry.name.lower() == ".git":
                 remove_tree(Path(entry))
@@ -122,15 +125,15 @@ def _make_safe_to_read(checkout: Path) -> tuple[set[str], tuple[str, ...]]:
             elif entry.is_file():
                 files.add(prefix + entry.name)
                 if not os.access(entry, os.R_OK):
-                    _allow(Path(entry), stat.S_IRUSR)
+                    _add_permissions(Path(entry), stat.S_IRUSR)
                 if entry.name == "pyvenv.cfg" and prefix:
-                    environments.append(prefix)
+                    virtualenvs.append(prefix)
             else:
                 os.unlink(entry)
-    return files, tuple(environments)
+    return files, tuple(virtualenvs)
 
 
-def _allow(path: Path, bits: int) -> None:
+def _add_permissions(path: Path, bits: int) -> None:
     with suppress(OSError):
         if (mode := path.stat().st_mode) & bits != bits:
             path.chmod(mode | bits)

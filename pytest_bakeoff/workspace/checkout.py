@@ -1,4 +1,4 @@
-"""The sealed checkout: one tree, in a repository that knows of nothing later."""
+"""Makes a sealed checkout: one tree, in a repository that holds no later history."""
 
 from __future__ import annotations
 
@@ -27,22 +27,27 @@ def make_checkout(
 ) -> None:
     """Write ``tree`` into the new ``folder``, as a repository of one commit.
 
-    With ``ancestors_of``, that commit and its history lie beneath the tree.
+    With ``ancestors_of``, the repository also has that commit and its history.
     """
     template = cached(
-        "templates", digest(tree, ancestors_of), lambda to: _seal(store, tree, ancestors_of, to)
+        "templates",
+        digest(tree, ancestors_of),
+        lambda to: _create_sealed_git_dir(store, tree, ancestors_of, to),
     )
     shutil.copytree(template, folder / ".git")
     store.export(tree, folder, index=folder / ".git/index")
 
 
 def ignore_in_checkout(folder: Path, paths: Iterable[str]) -> None:
-    """Keep files that the harness laid in out of the agent's ``git status``."""
+    """Keep files that we added to a checkout out of the agent's ``git status``."""
     patterns = ["/" + re.sub(r"([\\*?\[ ])", r"\\\1", path) + "\n" for path in paths]
     (folder / ".git/info/exclude").write_text("".join(patterns), errors="surrogateescape")
 
 
-def _seal(store: ObjectStore, tree: str, ancestors_of: str | None, git_dir: Path) -> None:
+def _create_sealed_git_dir(
+    store: ObjectStore, tree: str, ancestors_of: str | None, git_dir: Path
+) -> None:
+    """Create a git directory that holds only ``tree``, and the history of ``ancestors_of``."""
     if ancestors_of and store.tree_of(ancestors_of) == tree:
         head = ancestors_of
     else:

@@ -1,4 +1,4 @@
-"""Keeping the cache within its size. Only entries that ``cached`` has finished are ever removed."""
+"""Keeps the cache within its size limit. Only entries that ``cached`` finished are removed."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from pytest_bakeoff.errors import InputError
-from pytest_bakeoff.workspace.cache import alone_in_cache, cache_root, remove_tree
+from pytest_bakeoff.workspace.cache import cache_root, exclusive_cache_lock, remove_tree
 
 DEFAULT_LIMIT_GB = 20
 
@@ -22,7 +22,7 @@ class CacheEntry(NamedTuple):
 
 
 def size_limit() -> float:
-    """In bytes."""
+    """Return the cache's size limit in bytes."""
     text = os.environ.get("BAKEOFF_CACHE_GB") or str(DEFAULT_LIMIT_GB)
     try:
         gigabytes = float(text)
@@ -34,7 +34,7 @@ def size_limit() -> float:
 
 
 def cache_entries() -> list[CacheEntry]:
-    """The least recently used first."""
+    """Return the finished entries, least recently used first."""
     entries = []
     for marker in cache_root().glob("*/*.done"):
         with suppress(OSError, ValueError):
@@ -46,12 +46,12 @@ def cache_entries() -> list[CacheEntry]:
 
 
 def shrink_cache(limit: float) -> bool:
-    """Remove entries until the rest fit, or all of them for 0. False if another run is using it."""
+    """Remove entries until the rest fit, or all for 0. Return False if the cache is in use."""
     entries = cache_entries()
     excess = sum(entry.size for entry in entries) - limit
     if not entries or (limit and excess <= 0):
         return True
-    with alone_in_cache() as alone:
+    with exclusive_cache_lock() as alone:
         for entry in entries if alone else ():
             if excess > 0 or not limit:
                 entry.marker.unlink(missing_ok=True)

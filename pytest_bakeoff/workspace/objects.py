@@ -15,7 +15,7 @@ from typing import NamedTuple
 from pytest_bakeoff.errors import GitError, PatchError
 from pytest_bakeoff.formats.text import one_line
 from pytest_bakeoff.git import BatchCommand, Git, to_text
-from pytest_bakeoff.workspace.patches import split_patch, terminated
+from pytest_bakeoff.workspace.patches import split_patch, with_final_newline
 
 SUBMODULE_MODE = "160000"
 
@@ -221,7 +221,7 @@ class ObjectStore:
         """Return the id of ``tree`` with the patch applied. Nothing touches a working tree."""
         if not patch or patch.isspace():
             return tree
-        content = terminated(patch).encode()
+        content = with_final_newline(patch).encode()
         with self._index_of(tree) as index:
             try:
                 self.git("apply", "--cached", "--whitespace=nowarn", stdin=content, index=index)

@@ -1,4 +1,4 @@
-"""Reading the text of a git patch."""
+"""Parses the text of a git patch."""
 
 from __future__ import annotations
 
@@ -13,33 +13,37 @@ _ESCAPE = re.compile(rb'\\(?:[0-3][0-7]{2}|[abfnrtv"\\])')
 
 
 class FileChange(NamedTuple):
+    """The lines that a patch adds to and removes from one file."""
+
     path: str
     added: list[str]
     removed: list[str]
 
 
 def split_patch(patch: bytes) -> list[tuple[str, bytes]]:
-    """Each file's path and its part of the patch."""
+    """Return each file's path and its section of the patch."""
     sections = _SECTION_START.split(patch)[1:]
     return [(_path_of(section), section) for section in sections]
 
 
-def terminated(patch: str) -> str:
-    """Some tools strip a patch's last newline, and with it the line that ends binary data."""
+def with_final_newline(patch: str) -> str:
+    """Restore the final newline that some tools strip, which ``git apply`` needs."""
     return patch + ("\n" if patch.endswith("\n") else "\n\n")
 
 
 def patch_paths(patch: str | None) -> list[str]:
+    """Return the paths that a patch changes."""
     return [path for path, _ in split_patch((patch or "").encode())]
 
 
 def file_changes(patch: str | None) -> list[FileChange]:
-    """The lines that a patch adds to and removes from each file."""
+    """Return the lines that a patch adds to and removes from each file."""
     sections = split_patch((patch or "").encode())
     return [file_change(path, to_text(section)) for path, section in sections]
 
 
 def file_change(path: str, section: str) -> FileChange:
+    """Return the added and removed lines of one file's section."""
     lines = section.partition("\n@@")[2].split("\n")
     added = [line[1:] for line in lines if line.startswith("+")]
     return FileChange(path, added, [line[1:] for line in lines if line.startswith("-")])

@@ -1,4 +1,4 @@
-"""Temporary folders that outlive a killed process only until the next one starts."""
+"""Makes temporary folders. Those of a killed process are removed by the next one."""
 
 from __future__ import annotations
 
@@ -18,7 +18,10 @@ from pytest_bakeoff.workspace.cache import cache_section, remove_tree
 
 
 def scratch_root() -> Path:
-    """In the cache, unless that is below a dot folder, whose files many tools refuse or skip."""
+    """Return the parent of all scratch folders.
+
+    It is in the cache, unless that is below a dot folder, whose files many tools refuse or skip.
+    """
     in_cache = cache_section("scratch")
     if any(part.startswith(".") for part in in_cache.parts):
         # /var/tmp goes first because it is on disk.
@@ -35,7 +38,7 @@ def scratch_root() -> Path:
 
 @contextmanager
 def scratch_folder() -> Iterator[Path]:
-    """A private folder. Its owner holds a lock on it, which the kernel drops if the owner dies."""
+    """Yield a private folder, and remove it afterwards. A lock marks it as in use until then."""
     parent = scratch_root()
     _sweep_once(parent)
     with FileLock(parent / ".lock"):

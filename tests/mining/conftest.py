@@ -7,13 +7,13 @@ from pytest_bakeoff.cli import main
 from tests.repositories import WITHOUT_PLUGINS
 
 
-class Outcome(NamedTuple):
+class CommandResult(NamedTuple):
     code: int
     out: str
     err: str
 
 
-class Folder:
+class WorkingDirectory:
     """Runs the command in a folder of its own, on the tests' interpreter."""
 
     def __init__(self, path, capsys):
@@ -25,7 +25,7 @@ class Folder:
             code = main([str(argument) for argument in arguments])
         except SystemExit as error:
             code = error.code
-        return Outcome(code, *self._capsys.readouterr())
+        return CommandResult(code, *self._capsys.readouterr())
 
     def mine(self, repo, *options):
         return self.run("mine", repo.path, "-o", "tasks.jsonl", *options)
@@ -52,4 +52,4 @@ def cwd(tmp_path, monkeypatch, capsys):
     variables = "".join(f'{name} = "{value}"\n' for name, value in WITHOUT_PLUGINS.items())
     (path / "bakeoff.toml").write_text(f'environment = "host"\n[test_env]\n{variables}')
     monkeypatch.chdir(path)
-    return Folder(path, capsys)
+    return WorkingDirectory(path, capsys)

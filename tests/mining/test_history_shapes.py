@@ -19,7 +19,7 @@ def scan(cwd, repo, *options):
 
 
 @pytest.mark.parametrize("subject", ["Merge branch 'stable'", "Catch up (#9)"])
-def test_a_merge_of_several_fixes_gives_way_to_them(cwd, repo, subject):
+def test_a_merge_of_several_fixes_is_split_into_them(cwd, repo, subject):
     start(repo)
     repo.git("branch", "stable")
     on_main = add_feature(repo, "new")
@@ -87,7 +87,7 @@ def test_a_reverted_fix_and_its_revert_are_left_out(cwd, repo, message):
     assert scan(cwd, repo) == ([sound], {revert: "revert", fixed: "reverted"})
 
 
-def test_a_fix_that_was_put_back_stands_once(cwd, repo):
+def test_a_fix_that_was_reverted_and_restored_is_one_task(cwd, repo):
     start(repo)
     fixed = fix(repo)
     for _ in range(2):
@@ -114,7 +114,7 @@ def test_a_message_alone_makes_no_revert(cwd, repo):
         ("Update deps", {"a.py": "x = 1\n", "uv.lock": "", "tests/test_b.py": TEST}, None),
     ],
 )
-def test_sweeps_and_bumps_are_told_by_their_diffs(cwd, repo, subject, files, reason):
+def test_reformatting_and_bumps_are_recognised_by_their_diffs(cwd, repo, subject, files, reason):
     repo.commit("Start", {"a.py": "x = f('a b')\n", "tests/test_a.py": "y = 'c'\n"})
     add_feature(repo, "one")
     commit = repo.commit(subject, {"tests/test_a.py": 'y = "c"\n', **files})

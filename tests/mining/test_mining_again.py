@@ -75,7 +75,7 @@ def test_an_id_is_never_written_twice(cwd, repo):
     assert cwd.read() == tasks
 
 
-def test_the_rejected_file_holds_the_latest_word_on_each_commit(cwd, repo):
+def test_the_rejected_file_holds_each_commits_latest_rejection(cwd, repo):
     start(repo)
     sound = add_feature(repo, "one")
     silent = add_feature(repo, "two", "#12")

@@ -45,7 +45,7 @@ def test_a_candidate_changes_source_and_tests_whatever_its_subject_says(cwd, rep
     assert repo.fingerprint() == before
 
 
-def test_a_merged_branch_is_one_task_told_by_its_own_commits(cwd, repo):
+def test_a_merged_branch_is_one_task_described_by_its_own_commits(cwd, repo):
     start(repo)
     repo.git("switch", "--quiet", "--create", "topic")
     repo.commit("Add a test", {"tests/test_sum.py": "def test_sum(): pass\n"})
@@ -143,7 +143,7 @@ def test_dates_and_licence_are_those_of_the_commit(cwd, repo):
         ([], None),
     ],
 )
-def test_a_licence_is_named_only_where_it_is_plain(texts, expected):
+def test_a_licence_is_named_only_when_unambiguous(texts, expected):
     assert identify_license(texts) == expected
 
 

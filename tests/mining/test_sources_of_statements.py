@@ -6,10 +6,10 @@ import pytest
 from pytest_bakeoff.errors import InputError
 from pytest_bakeoff.formats.dates import parse_date
 from pytest_bakeoff.formats.issues import read_issues
-from pytest_bakeoff.statements.changelogs import Entry, added_entries
+from pytest_bakeoff.statements.changelogs import ChangelogEntry, added_entries
 from pytest_bakeoff.statements.extraction import from_entry, from_issue
-from pytest_bakeoff.statements.issue_links import Tracker
-from pytest_bakeoff.statements.remedies import FixCode
+from pytest_bakeoff.statements.fix_descriptions import FixCode
+from pytest_bakeoff.statements.issue_links import IssueIndex
 from tests.mining.histories import add_feature, start
 from tests.mining.test_statements import PATCH, SYMPTOM
 
@@ -62,7 +62,7 @@ def test_copies_release_notes_and_other_files_give_no_entry():
         "`add` gives the right sum. It is `a + b` now.",
     ],
 )
-def test_an_entry_loses_markup_references_credits_and_remedy(entry):
+def test_an_entry_loses_markup_references_credits_and_fix_details(entry):
     assert from_entry(entry, FixCode(PATCH, entry), "fix") == "`add` gives the right sum."
 
 
@@ -99,8 +99,8 @@ def test_an_issue_keeps_its_steps_and_loses_its_proposal(remedy):
         ("Merge pull request #99 from me/issue-12-sums", None, True),
         ("Merge branch '12-sums'", None, True),
         ("Mend sums (#14)", None, True),
-        ("Mend sums", Entry("Sums. :issue:`12`", ""), True),
-        ("Mend sums", Entry("Sums.", "12.bugfix.rst"), True),
+        ("Mend sums", ChangelogEntry("Sums. :issue:`12`", ""), True),
+        ("Mend sums", ChangelogEntry("Sums.", "12.bugfix.rst"), True),
         ("Mend sums\n\nSee also #12", None, False),
         ("Mend sums\n\nFixes other/project#12", None, False),
         ("Mend sums, fixes #123", None, False),
@@ -108,11 +108,11 @@ def test_an_issue_keeps_its_steps_and_loses_its_proposal(remedy):
         ("Merge branch '12.x'", None, False),
     ],
 )
-def test_an_issue_is_linked_by_a_reference_that_is_no_aside(tmp_path, message, entry, linked):
+def test_an_issue_is_linked_unless_only_mentioned_in_passing(tmp_path, message, entry, linked):
     ours = {"url": "https://x.test/me/calc/issues/12"}
     ours["closedByPullRequestsReferences"] = [{"number": 14}]
     later = {"number": 13, "createdAt": "2026-01-01T00:00:00Z"}
-    tracker = Tracker(issues(tmp_path, ISSUE | ours, ISSUE | later))
+    tracker = IssueIndex(issues(tmp_path, ISSUE | ours, ISSUE | later))
 
     found = tracker.resolved_by([message], [entry] if entry else [], FIXED)
 

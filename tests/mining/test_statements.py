@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pytest_bakeoff.statements.extraction import from_messages
-from pytest_bakeoff.statements.remedies import FixCode
+from pytest_bakeoff.statements.fix_descriptions import FixCode
 
 PATCH = """\
 diff --git a/calc.py b/calc.py
@@ -41,7 +41,7 @@ def statement(message, branch=None):
         "fix: Fix wrong sums",
     ],
 )
-def test_a_subject_loses_its_references_and_its_means(subject):
+def test_a_subject_loses_its_references_and_the_method_of_the_fix(subject):
     assert statement(subject) == "Fix wrong sums"
 
 
@@ -89,7 +89,7 @@ def test_what_describes_the_problem_is_left_as_written(body):
     assert statement(f"Fix add\n\n{body}") == f"Fix add\n\n{body}"
 
 
-def test_a_subject_that_names_the_edit_gives_way_to_a_symptom():
+def test_a_subject_that_names_the_edit_is_replaced_by_a_symptom():
     assert statement(f"Swap the operator\n\n{SYMPTOM}") == SYMPTOM
     assert statement("Swap the operator") == "Swap the operator"
     assert "a + b" not in statement("Make add do `a + b`")
@@ -105,7 +105,7 @@ def test_a_subject_that_names_the_edit_gives_way_to_a_symptom():
         "Fix add (#1)",
     ],
 )
-def test_a_merge_is_told_by_its_title_and_its_branch(message):
+def test_a_merge_is_described_by_its_title_and_its_branch(message):
     branch = [f"First try\n\n{SYMPTOM}", "Update the changelog\n\nIt lacked an entry."]
 
     assert write_statement(message, branch)[:2] == (f"Fix add\n\n{SYMPTOM}", "pull-request")

@@ -4,7 +4,7 @@ import subprocess
 import pytest
 
 from pytest_bakeoff.errors import PatchError
-from pytest_bakeoff.workspace.capture import Capture
+from pytest_bakeoff.workspace.capture import PatchCapture
 from pytest_bakeoff.workspace.checkout import make_checkout
 from pytest_bakeoff.workspace.source import SourceRepository
 
@@ -18,7 +18,7 @@ FILES = {
 }
 
 
-class Work:
+class CapturedCheckout:
     def __init__(self, repo, folder, autocrlf="true"):
         repo.write(FILES)
         (repo.path / "link").symlink_to("a.py")
@@ -29,7 +29,7 @@ class Work:
         self.store, self.base = source.store, source.full_tree(commit)
         self.checkout = folder / "checkout"
         make_checkout(self.store, self.base, self.checkout)
-        self.capture = Capture(self.store, self.base, self.checkout, folder / "private")
+        self.capture = PatchCapture(self.store, self.base, self.checkout, folder / "private")
 
     def shell(self, command):
         variables = {"PATH": os.environ["PATH"]}
@@ -45,7 +45,7 @@ class Work:
 
 @pytest.fixture
 def work(repo, tmp_path):
-    return Work(repo, tmp_path)
+    return CapturedCheckout(repo, tmp_path)
 
 
 def test_a_checkout_is_the_real_tree_in_a_clean_repository_of_one_commit(work):
@@ -104,5 +104,5 @@ def test_a_patch_over_the_limit_is_refused(work, command):
 
 @pytest.mark.parametrize("autocrlf", ["true", "input", "false"])
 def test_line_ends_are_kept_whatever_git_is_told_to_do_with_them(repo, tmp_path, autocrlf):
-    changes = Work(repo, tmp_path, autocrlf).changes(r"printf 'one\r\n2\r\n' > crlf.py")
+    changes = CapturedCheckout(repo, tmp_path, autocrlf).changes(r"printf 'one\r\n2\r\n' > crlf.py")
     assert changes == {"crlf.py": b"one\r\n2\r\n"}

@@ -21,7 +21,7 @@ from pytest_bakeoff.workspace.source import SourceRepository
         ("git update-ref --create-reflog refs/heads/x HEAD", "reflog"),
     ],
 )
-def test_the_seal_check_finds_each_breach(calculator, tmp_path, history, breach, problem):
+def test_the_seal_check_finds_each_kind_of_leak(calculator, tmp_path, history, breach, problem):
     source = SourceRepository(str(calculator.repo.path))
     base = calculator.record["base_commit"]
     tree, ancestors_of = source.full_tree(base), base if history else None

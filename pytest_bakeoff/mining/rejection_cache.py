@@ -1,4 +1,4 @@
-"""Rejections that took a run to find, kept so that mining again does not repeat the run."""
+"""Caches the rejections of validation, so that mining again does not repeat those runs."""
 
 from __future__ import annotations
 
@@ -16,27 +16,30 @@ from pytest_bakeoff.validation.rejection import Rejection
 from pytest_bakeoff.workspace.cache import cache_section, remove_tree
 
 
-class Memory:
-    """Belongs to one tasks file. What was found under other conditions is not recalled."""
+class RejectionCache:
+    """The rejections for one tasks file, keyed by task, version, settings and sandbox."""
 
     def __init__(self, tasks_file: Path, harness: Harness) -> None:
         self._folder = cache_section("rejections") / digest(bytes(tasks_file.resolve()))
-        self._conditions = digest(__version__, harness.settings, harness.sandbox.name)
+        self._settings_key = digest(__version__, harness.settings, harness.sandbox.name)
 
-    def forget(self) -> None:
+    def clear(self) -> None:
+        """Remove every cached rejection."""
         remove_tree(self._folder)
 
-    def recall(self, task: Task) -> Rejection | None:
+    def get(self, task: Task) -> Rejection | None:
+        """Return the cached rejection of a task, or None."""
         try:
             return msgspec.json.decode(self._path(task).read_bytes(), type=Rejection)
         except (OSError, msgspec.DecodeError):
             return None
 
-    def keep(self, task: Task, rejection: Rejection) -> None:
-        if rejection.reason != "error":  # That says nothing about the candidate.
-            public = Rejection(rejection.reason, printable(without_credentials(rejection.detail)))
-            replace_file(self._path(task), [msgspec.json.encode(public).decode()])
+    def put(self, task: Task, rejection: Rejection) -> None:
+        """Cache a rejection, unless an unexpected error caused it."""
+        if rejection.reason != "error":
+            redacted = Rejection(rejection.reason, printable(without_credentials(rejection.detail)))
+            replace_file(self._path(task), [msgspec.json.encode(redacted).decode()])
 
     def _path(self, task: Task) -> Path:
         patches = task.solution_patch, task.test_patch
-        return self._folder / digest(self._conditions, task.id, task.base_commit, patches)
+        return self._folder / digest(self._settings_key, task.id, task.base_commit, patches)

@@ -1,6 +1,6 @@
-"""Leaving out, before anything is run, changes that are no fix or that do not stand.
+"""Rejects reverts, duplicates, reformatting and version bumps before anything is run.
 
-A message only raises the suspicion. The diff has to bear it out.
+A commit message is never enough for a rejection: the diff must confirm it.
 """
 
 from __future__ import annotations
@@ -25,10 +25,10 @@ from pytest_bakeoff.workspace.objects import ObjectStore
 _REVERTED_ID = re.compile(r"\breverts?(?: commit)?:? ([0-9a-f]{7,64})\b", re.IGNORECASE)
 _REVERTED_TITLE = re.compile(r'^\W*revert:? "(.+?)(?: \(#\d+\))?"(?: \(#\d+\))?\s*$', re.I | re.M)
 _PORT = re.compile(r"\b(?:back|forward)[ -]?port|\bcherry[ -]?pick", re.IGNORECASE)
-# How many tasks apart a fix and its adapted copy may be.
+# How many tasks apart a fix and its backport may be.
 _PORT_DISTANCE = 50
-_ALIKE = 0.7
-_MOST = 0.8
+_MIN_SHARE_REPEATED = 0.7
+_MIN_SHARE_REVERTED = 0.8
 _FORMATTING = re.compile(
     r"\b(?:(?:re)?format\w*|black|ruff|prettier|\w*lint\w*|style|pep ?8|flake8|whitespace)\b",
     re.IGNORECASE,
@@ -45,45 +45,49 @@ _BUMP = re.compile(
 _NEW_TEST = re.compile(r"^\s*(?:(?:async )?def test|(?:it|test)[.(]|func Test|#\[test)", re.M)
 
 
-class _Undoing(NamedTuple):
+class _Revert(NamedTuple):
     commit: str
     diff: Diff
 
 
-class Screen:
-    """Show it the changes newest first, so that a revert comes before what it takes back."""
+class CandidateFilter:
+    """Filters candidates. Give it changes newest first, so that a revert precedes its target."""
 
     def __init__(self, store: ObjectStore, fingerprints: dict[str, str]) -> None:
-        """``fingerprints`` are those of the tasks that there already are, with their commits."""
+        """``fingerprints`` maps the fingerprint of each existing task to its commit."""
         self._store = store
-        self._first_with = dict(fingerprints)
-        self._undoings: dict[str, _Undoing] = {}
-        self._reverts: dict[str, str] = {}
+        self._commit_by_fingerprint = dict(fingerprints)
+        self._revert_of: dict[str, _Revert] = {}
+        self._target_of: dict[str, str] = {}
         self._diff = lru_cache(maxsize=2 * _PORT_DISTANCE)(self._read_diff)
-        self._recent: deque[tuple[str, bool]] = deque(maxlen=_PORT_DISTANCE)
+        self._recent_tasks: deque[tuple[str, bool]] = deque(maxlen=_PORT_DISTANCE)
 
-    def note_reverts(self, change: Change) -> None:
-        """Call it for every change: a revert need not touch the tests."""
+    def record_reverts(self, change: Change) -> None:
+        """Record which commits a change reverts. Call it for non-candidates too."""
         text = "\n".join(change.messages)
-        if "revert" not in text.lower() or not change.parents or change.is_bundle:
+        if "revert" not in text.lower() or not change.parents or change.is_multi_change_merge:
             return
         if not any(map(change.layout.is_source, change.paths)):
             return
         with suppress(GitError):
             diff = self._diff(change.commit, change.layout)
-            if self._undone_by(change, diff):  # Taken back itself, so its target stands.
+            if self._reverted_by(change, diff):  # This revert was itself reverted.
                 return
-            for target in self._targets(text, change.parents[0]):
+            for target in self._revert_targets(text, change.parents[0]):
                 with suppress(GitError):  # It names a commit that this clone never had.
                     commit = self._store.commit_id(target)
-                    if diff.share_undone_by(self._diff(commit, change.layout)) >= _MOST:
-                        self._reverts[change.commit] = commit
-                    self._undoings[commit] = _Undoing(change.commit, diff)
+                    if (
+                        diff.share_undone_by(self._diff(commit, change.layout))
+                        >= _MIN_SHARE_REVERTED
+                    ):
+                        self._target_of[change.commit] = commit
+                    self._revert_of[commit] = _Revert(change.commit, diff)
 
-    def objection(self, change: Change, diff: Diff) -> Rejection | None:
-        if target := self._reverts.get(change.commit):
+    def check(self, change: Change, diff: Diff) -> Rejection | None:
+        """Return the reason to reject a candidate, or None."""
+        if target := self._target_of.get(change.commit):
             return Rejection("revert", f"It takes back {target}.")
-        if revert := self._undone_by(change, diff):
+        if revert := self._reverted_by(change, diff):
             return Rejection("reverted", f"{revert} takes it back.")
         title = title_of(change.message)
         is_sweep = len(diff.source) >= _SWEEP_FILES or _FORMATTING.search(title)
@@ -101,36 +105,43 @@ class Screen:
             )
         return None
 
-    def duplicate(self, change: Change, diff: Diff) -> Rejection | None:
-        """Call it last, since the change then stands for its copies."""
+    def check_duplicate(self, change: Change, diff: Diff) -> Rejection | None:
+        """Reject a copy of an earlier task. Otherwise record the change, so call this last."""
         fingerprint = diff.fingerprint()
-        first = self._first_with.get(fingerprint) or self._adapted_copy(change, diff)
+        first = self._commit_by_fingerprint.get(fingerprint) or self._find_port(change, diff)
         if first:
             return Rejection("duplicate", f"{first} makes the same change.")
-        self._first_with[fingerprint] = change.commit
-        self.note_task(change)
+        self._commit_by_fingerprint[fingerprint] = change.commit
+        self.record_task(change)
         return None
 
-    def note_task(self, change: Change) -> None:
-        self._recent.append((change.commit, _is_port(change)))
+    def record_task(self, change: Change) -> None:
+        """Record a task, so that its backports can be recognised."""
+        self._recent_tasks.append((change.commit, _is_port(change)))
 
-    def _adapted_copy(self, change: Change, diff: Diff) -> str | None:
+    def _find_port(self, change: Change, diff: Diff) -> str | None:
+        """Return a recent task that this change is a port of, or that is a port of it."""
         is_port = _is_port(change)
-        for commit, other_is_port in self._recent:
+        for commit, other_is_port in self._recent_tasks:
             if is_port or other_is_port:
                 other = self._diff(commit, change.layout)
-                if min(diff.share_repeated_by(other), other.share_repeated_by(diff)) >= _ALIKE:
+                if (
+                    min(diff.share_repeated_by(other), other.share_repeated_by(diff))
+                    >= _MIN_SHARE_REPEATED
+                ):
                     return commit
         return None
 
-    def _undone_by(self, change: Change, diff: Diff) -> str | None:
+    def _reverted_by(self, change: Change, diff: Diff) -> str | None:
+        """Return the commit that reverts most of this change, or None."""
         for commit in (change.commit, *(each.id for each in change.branch)):
-            undoing = self._undoings.get(commit)
-            if undoing and diff.share_undone_by(undoing.diff) >= _MOST:
-                return undoing.commit
+            revert = self._revert_of.get(commit)
+            if revert and diff.share_undone_by(revert.diff) >= _MIN_SHARE_REVERTED:
+                return revert.commit
         return None
 
-    def _targets(self, text: str, base: str) -> Iterator[str]:
+    def _revert_targets(self, text: str, base: str) -> Iterator[str]:
+        """Yield the commits that a message claims to revert, by id or else by title."""
         named = _REVERTED_ID.findall(text)
         yield from named
         for title in () if named else dict.fromkeys(_REVERTED_TITLE.findall(text)):

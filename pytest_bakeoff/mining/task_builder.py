@@ -1,4 +1,4 @@
-"""A change to source and tests becomes a task that has not been run yet."""
+"""Builds an unvalidated task from a change to source and tests."""
 
 from __future__ import annotations
 
@@ -14,76 +14,80 @@ from pytest_bakeoff.formats.limits import LARGEST_PATCH_MB
 from pytest_bakeoff.formats.tasks import Task, is_url
 from pytest_bakeoff.git import to_text
 from pytest_bakeoff.languages.diff import Diff
+from pytest_bakeoff.mining.candidate_filter import CandidateFilter
 from pytest_bakeoff.mining.diffs import read_diff
-from pytest_bakeoff.mining.history import INCOMPLETE_CLONE, Change
+from pytest_bakeoff.mining.history import PARTIAL_CLONE_HINT, Change
 from pytest_bakeoff.mining.kinds import kind_of
 from pytest_bakeoff.mining.licenses import identify_license, is_license_file
-from pytest_bakeoff.mining.screening import Screen
-from pytest_bakeoff.mining.synthetic import Reverter
+from pytest_bakeoff.mining.synthetic import FixReverter
 from pytest_bakeoff.session.task_filter import TaskCriteria
-from pytest_bakeoff.statements.changelogs import Entry, added_entries
+from pytest_bakeoff.statements.changelogs import ChangelogEntry, added_entries
 from pytest_bakeoff.statements.composition import build_statement
 from pytest_bakeoff.statements.extraction import title_of
-from pytest_bakeoff.statements.issue_links import Tracker
+from pytest_bakeoff.statements.issue_links import IssueIndex
 from pytest_bakeoff.validation.rejection import Rejection
 from pytest_bakeoff.workspace.objects import ObjectStore
 from pytest_bakeoff.workspace.source import SourceRepository
 
 
-class Drafter:
-    """Writes the tasks of one repository: with a ``reverter``, synthetic ones."""
+class TaskBuilder:
+    """Builds the tasks of one repository. Given a ``reverter``, it builds synthetic ones."""
 
     def __init__(
         self,
         source: SourceRepository,
         store: ObjectStore,
-        screen: Screen,
-        tracker: Tracker,
-        wanted: TaskCriteria,
-        reverter: Reverter | None,
+        candidate_filter: CandidateFilter,
+        issues: IssueIndex,
+        criteria: TaskCriteria,
+        reverter: FixReverter | None,
     ) -> None:
         location = source.location
         self._repo = location if is_url(location) else str(Path(location).resolve())
         self._store = store
-        self._screen = screen
-        self._tracker = tracker
-        self._wanted = wanted
+        self._filter = candidate_filter
+        self._issues = issues
+        self._criteria = criteria
         self._reverter = reverter
-        self._license = lru_cache(maxsize=1)(self._read_license)  # It seldom changes.
+        self._cached_license = lru_cache(maxsize=1)(self._read_license)  # It seldom changes.
 
-    def draft(self, change: Change) -> Task | Rejection:
-        if change.is_bundle:
+    def build(self, change: Change) -> Task | Rejection:
+        """Return the task for a candidate, or the reason why it gives none."""
+        if change.is_multi_change_merge:
             return Rejection("bundle", "The changes that it merges are tried one by one.")
         try:
-            return self._draft(change)
+            return self._build(change)
         except GitError as error:
-            return Rejection("unreadable", f"{error}. {INCOMPLETE_CLONE}")
+            return Rejection("unreadable", f"{error}. {PARTIAL_CLONE_HINT}")
 
-    def _draft(self, change: Change) -> Task | Rejection:
+    def _build(self, change: Change) -> Task | Rejection:
         diff = read_diff(self._store, change.parents[0], change.commit, change.layout)
-        if rejection := self._screen.objection(change, diff):
+        if rejection := self._filter.check(change, diff):
             return rejection
         entries = added_entries(diff.sections, self._store.read_blob)
-        task = self._known_answer(change, diff, entries)
+        task = self._known_answer_task(change, diff, entries)
         if isinstance(task, Rejection):
             return task
-        if rejection := self._screen.duplicate(change, diff):
+        if rejection := self._filter.check_duplicate(change, diff):
             return rejection
         if self._reverter:
-            task = self._synthetic(task, self._reverter, change, diff, entries)
+            task = self._synthetic_task(task, self._reverter, change, diff, entries)
             if isinstance(task, Rejection):
                 return task
         if field := task.oversized_patch:
             return Rejection("too-large", f"Its {field} is over {LARGEST_PATCH_MB} MB.")
-        return self._wanted.objection(task.kind, task.size) or task
+        return self._criteria.objection(task.kind, task.size) or task
 
-    def _known_answer(self, change: Change, diff: Diff, entries: list[Entry]) -> Task | Rejection:
+    def _known_answer_task(
+        self, change: Change, diff: Diff, entries: list[ChangelogEntry]
+    ) -> Task | Rejection:
+        """Return the task that starts from the change's first parent."""
         date = self._date_of(change.commit)
-        issues = self._tracker.resolved_by(change.messages, entries, date)
+        issues = self._issues.resolved_by(change.messages, entries, date)
         kind = kind_of(
             [
                 *(each for issue in issues for each in issue.labels),
-                *(e.filed_under for e in entries),
+                *(e.category for e in entries),
             ],
             [title_of(change.message), *(entry.text for entry in entries)]
             + [title_of(commit.message) for commit in change.branch[:1]],
@@ -109,12 +113,18 @@ class Drafter:
             statement_age=statement.age,
             solution_patch=diff.solution_patch,
             test_patch=diff.test_patch,
-            license=self._license(change.license_blobs),
+            license=self._cached_license(change.license_blobs),
         )
 
-    def _synthetic(
-        self, task: Task, reverter: Reverter, change: Change, diff: Diff, entries: Sequence[Entry]
+    def _synthetic_task(
+        self,
+        task: Task,
+        reverter: FixReverter,
+        change: Change,
+        diff: Diff,
+        entries: Sequence[ChangelogEntry],
     ) -> Task | Rejection:
+        """Return the task that starts from the newest commit, with the change reverted."""
         reverted = reverter.revert(change, diff, entries)
         if isinstance(reverted, Rejection):
             return reverted

@@ -1,4 +1,4 @@
-"""Telling how something was mended from what was wrong, by the wording and by the fix's code."""
+"""Recognises sentences and code that give away how a problem was fixed."""
 
 from __future__ import annotations
 
@@ -14,11 +14,13 @@ _EDIT = r"""(?:use|replace|change|switch|swap|move|rename|refactor|rewrite|reord
     |add[ ](?:an?[ ]|the[ ])?(?:\w+[ ])?(?:check|guard|call|branch|helper|test|case|condition)s?)"""
 _EDITED = r"(?:replaced|changed|switched|moved|renamed|refactored|added|removed|updated|improved)"
 _FLAGS = re.IGNORECASE | re.VERBOSE
-_ORDER = re.compile(
+_IMPERATIVE = re.compile(
     rf"(?:(?:so|also|now|only|just|simply|then),?[ ])*(?:{_EDIT}|{_EDITED})[ ]", _FLAGS
 )
-_LATER_ORDER = re.compile(rf"(?:when|if|for)\b[^,]*,[ ]{_EDIT}[ ]", _FLAGS)
-_REPORT = re.compile(rf"\b(?:is|are|has[ ]been|have[ ]been)[ ]{_EDITED}[ ](?:to|with)\b", _FLAGS)
+_CONDITIONAL_IMPERATIVE = re.compile(rf"(?:when|if|for)\b[^,]*,[ ]{_EDIT}[ ]", _FLAGS)
+_PASSIVE_EDIT = re.compile(
+    rf"\b(?:is|are|has[ ]been|have[ ]been)[ ]{_EDITED}[ ](?:to|with)\b", _FLAGS
+)
 _ANNOUNCEMENT = re.compile(
     r"""(?:the|this|my|our|a)[ ](?:\w+[ ])?(?:fix|solution|remedy|workaround|patch)\b
     | (?:this|the)[ ](?:commit|pr|pull[ ]request|change)[ ]
@@ -31,7 +33,7 @@ _ANNOUNCEMENT = re.compile(
     | (?:fix|solution|remedy|approach|implementation):""",
     _FLAGS,
 )
-_MEANS = re.compile(
+_METHOD_CLAUSE = re.compile(
     rf""",?[ ]by[ ](?:(?:not|always|only|\w+ly)[ ])?(?!(?:no|any|some|every)thing|string)\w+ing\b.*
     | (?:[;:]|,[ ]so|[ ][-—\u2013]+)[ ](?:we[ ])?(?:now[ ])?{_EDIT}[ ].*
     | ,[ ]so[ ](?:add|implement|make)[ ].*""",
@@ -50,7 +52,7 @@ _PROPOSAL = re.compile(
     (?:fix|solution|patch|workaround|root[ ]cause)(?:e?s)?\W*""",
     _FLAGS,
 )
-_ADVICE = re.compile(
+_SUGGESTION = re.compile(
     r"""\b(?:the|a|an|one|my)[ ](?:\w+[ ])?(?:fix|solution)[ ](?:is|was|would|could|might|may)\b
     | \b(?:can|could|should)[ ]be[ ](?:\w+[ ])?(?:fixed|solved)[ ](?:by|with)\b
     | \bto[ ](?:fix|solve)[ ](?:this|it|that)\b | \b(?:fixes|solves)[ ](?:this|it)\b
@@ -67,32 +69,32 @@ _STRING = re.compile(r"\"[^\"]*\"|'[^']*'")
 _SHORTEST_LINE = 8
 
 
-def is_remedy(sentence: str) -> bool:
-    """Whether the sentence is about the edit that was made."""
-    if _ANNOUNCEMENT.match(sentence) or _REPORT.search(sentence):
+def describes_fix(sentence: str) -> bool:
+    """Return whether the sentence describes the edit that was made."""
+    if _ANNOUNCEMENT.match(sentence) or _PASSIVE_EDIT.search(sentence):
         return True
-    ordered = _ORDER.match(sentence) or _LATER_ORDER.match(sentence)
-    return bool(ordered) and not _BEHAVIOUR.search(sentence)
+    imperative = _IMPERATIVE.match(sentence) or _CONDITIONAL_IMPERATIVE.match(sentence)
+    return bool(imperative) and not _BEHAVIOUR.search(sentence)
 
 
-def opens_remedy(heading: str) -> bool:
-    """Whether a heading such as "Solution:" stands over an account of the edit."""
+def is_fix_heading(heading: str) -> bool:
+    """Return whether a heading, such as "Solution:", starts a description of the edit."""
     return bool(_HEADING.fullmatch(heading))
 
 
-def proposes_remedy(text: str) -> bool:
-    """Whether a sentence or a heading of a report does. Its orders are steps to reproduce."""
-    return bool(_PROPOSAL.fullmatch(text) or _ADVICE.search(text))
+def proposes_fix(text: str) -> bool:
+    """Return whether an issue's sentence or heading proposes a fix. Imperatives do not count."""
+    return bool(_PROPOSAL.fullmatch(text) or _SUGGESTION.search(text))
 
 
-def without_means(sentence: str) -> str:
-    """Both "Fix X by doing Y" and "Use Y to fix X" become "Fix X"."""
-    if _ORDER.match(sentence) and (purpose := _PURPOSE.search(sentence)):
+def without_method(sentence: str) -> str:
+    """Remove the method from a sentence: "Fix X by doing Y" and "Use Y to fix X" become "Fix X"."""
+    if _IMPERATIVE.match(sentence) and (purpose := _PURPOSE.search(sentence)):
         return purpose[1][0].upper() + purpose[1][1:]
-    means = _MEANS.search(sentence)
-    if means is None or _ANNOUNCEMENT.match(sentence):
+    method = _METHOD_CLAUSE.search(sentence)
+    if method is None or _ANNOUNCEMENT.match(sentence):
         return sentence
-    rest = sentence[: means.start()]
+    rest = sentence[: method.start()]
     if " " not in rest or _CAUSE.search(rest):
         return sentence
     return rest + ("." if sentence.endswith(".") else "")
