@@ -34,24 +34,22 @@ def test_a_command_is_listed_as_public_and_its_options_are_described(command):
     parser = argparse.ArgumentParser("bakeoff", add_help=False)
     import_module(f"pytest_bakeoff.cli.{command}").configure(parser)
     flags = re.findall(r"(?<![\w-])--?[a-z][\w-]*", parser.format_usage())
-    pages = [
-        text for name, text in DOCS.items() if name != "api.md" and f"bakeoff {command}" in text
-    ]
-    assert f"`bakeoff {command}`" in DOCS["api.md"]
-    assert pages
-    assert missing(flags, "".join(pages)) == []
+    row = re.search(rf"(?m)^\|.*`bakeoff {command}`.*\((\w+\.md)\) \|$", DOCS["reference.md"])
+    assert row, "It is not in the table of the public interface."
+    assert f"bakeoff {command}" in DOCS[row[1]]
+    assert missing(flags, DOCS[row[1]]) == []
 
 
 @pytest.mark.parametrize(
     ("page", "names"),
     [
         ("running.md", [name for option in OPTIONS for name in (option.flag, option.key)]),
-        ("formats.md", Task.__struct_fields__),
-        ("formats.md", Result.__struct_fields__),
-        ("formats.md", Settings.__struct_fields__),
+        ("reference.md", Task.__struct_fields__),
+        ("reference.md", Result.__struct_fields__),
+        ("environments.md", Settings.__struct_fields__),
         ("agents.md", AgentConfig.__struct_fields__),
         ("agents.md", [f"{{{name}}}" for name in NAMES]),
-        ("api.md", [name for name in vars(hookspecs) if name.startswith("bakeoff_")]),
+        ("extending.md", [name for name in vars(hookspecs) if name.startswith("bakeoff_")]),
     ],
     ids=["options", "tasks", "results", "settings", "agents", "placeholders", "hooks"],
 )
@@ -74,6 +72,18 @@ def test_relative_links_resolve(name):
         assert not anchor or anchor in anchors(target), link
 
 
+def test_the_readme_gives_the_test_command_of_ci():
+    targets = re.search(r"(?m)^make --keep-going (.*)", (ROOT / ".ci/run").read_text("utf-8"))[1]
+    assert f"make {targets} " in (ROOT / "README.md").read_text("utf-8")
+
+
+def test_the_paths_in_the_architecture_page_exist():
+    paths = re.findall(r"`([\w/]+(?:/|\.py))`", DOCS["architecture.md"])
+    assert paths
+    roots = (ROOT, ROOT / "pytest_bakeoff")
+    assert [path for path in paths if not any((root / path).exists() for root in roots)] == []
+
+
 def examples(language):
     pages = [(ROOT / "README.md").read_text("utf-8"), *DOCS.values()]
     blocks = (block for page in pages for block in re.findall(r"(?ms)^```(\w*)\n(.*?)^```", page))
@@ -88,6 +98,15 @@ def test_an_example_command_is_understood(line):
     parser = argparse.ArgumentParser("bakeoff", exit_on_error=False)
     import_module(f"pytest_bakeoff.cli.{command}").configure(parser)
     assert parser.parse_known_args(words)[1] == []
+
+
+@pytest.mark.parametrize("code", [code for code in examples(["python"]) if "@hookimpl" in code])
+def test_an_example_hook_returns_named_parts(code):
+    module = {}
+    exec(code, module)
+    (hook,) = module.keys() & vars(hookspecs).keys() & set(re.findall(r"def (\w+)", code))
+    (part,) = module[hook]()
+    assert f'"{part.name}"' in code
 
 
 @pytest.mark.parametrize(

@@ -10,14 +10,16 @@ from pathlib import Path
 
 import pytest
 
+from pytest_bakeoff.demo.stage import set_stage
 from tests.repositories import FIX_COMMAND, WITHOUT_PLUGINS_TOML, make_calculator
 
 ROOT = Path(__file__).parent.parent
+TUTORIAL = ROOT / "docs/tutorial.md"
 EXAMPLE_ID = "2026-03-14-1a2b3c4d"
 # These need a dataset, a second machine, an installed agent or a pinned environment, or take
 # long. Each has its own tests, and test_docs.py checks their arguments.
 ELSEWHERE = re.compile(r"bakeoff (demo|export|import|init|reproduce)|imported|ssh=|tinker|harness")
-RESULTS = ("monday", "tuesday", "main", "branch", "baseline", "out/1")
+RESULTS = ("main", "branch", "baseline", "out/1")
 QUICK_START = {
     "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1",
     "PYTEST_PLUGINS": "xdist.plugin,pytest_bakeoff.plugin",
@@ -25,9 +27,12 @@ QUICK_START = {
 }
 
 
+def blocks_in(page):
+    return re.findall(r"(?ms)^```(\w*)\n(.*?)^```", page.read_text("utf-8"))
+
+
 def commands_in(page):
-    blocks = re.findall(r"(?ms)^```(\w*)\n(.*?)^```", page.read_text("utf-8"))
-    text = "".join(block for language, block in blocks if language in ("", "sh"))
+    text = "".join(block for language, block in blocks_in(page) if language in ("", "sh"))
     lines = re.findall(r"(?m)^(?:printf .*\| )?(?:bakeoff|pytest) .*", text)
     return [line for line in lines if not ELSEWHERE.search(line)]
 
@@ -40,6 +45,7 @@ def run(command, folder):
         command, shell=True, cwd=folder, env=variables, input="", capture_output=True, text=True
     )
     assert done.returncode == 0, f"$ {command}\n{done.stdout}{done.stderr}"
+    return done.stdout + done.stderr
 
 
 @pytest.fixture(scope="module")
@@ -63,7 +69,7 @@ def test_the_readme_leads_from_a_repository_to_a_comparison(after_readme):
 
 def test_the_commands_of_every_page_succeed(after_readme, tmp_path):
     task_id = json.loads((after_readme / "tasks.jsonl").read_text())["id"]
-    for page in sorted((ROOT / "docs").glob("*.md")):
+    for page in sorted(set((ROOT / "docs").glob("*.md")) - {TUTORIAL}):
         folder = shutil.copytree(after_readme, tmp_path / page.stem)
         (folder / "out").mkdir()
         for name in RESULTS:
@@ -72,3 +78,20 @@ def test_the_commands_of_every_page_succeed(after_readme, tmp_path):
         (folder / "issues.json").write_text('[{"number": 1, "title": "Sums", "body": "Wrong."}]')
         for command in commands_in(page):
             run(command.replace(EXAMPLE_ID, task_id), folder)
+
+
+def test_the_tutorial_prints_what_it_shows(tmp_path):
+    # Its first block runs the demo, which has its own tests. Only the demo's files are needed.
+    _, *blocks = blocks_in(TUTORIAL)
+    demo, folder = tmp_path / "demo", tmp_path / "tutorial"
+    demo.mkdir()
+    folder.mkdir()
+    set_stage(demo)
+    output = ""
+    for language, block in blocks:
+        if language == "sh":
+            output = run(f"set -e\n{block}", folder)
+        elif language == "json":
+            (folder / "agents.json").write_text(block)
+        else:
+            assert [line for line in block.splitlines() if line not in output] == [], output

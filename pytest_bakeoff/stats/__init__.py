@@ -1,1 +1,1 @@
-"""Statistics, as pure functions. docs/statistics.md has the method."""
+"""Statistics, as pure functions. docs/results.md has the method."""

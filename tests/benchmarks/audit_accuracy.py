@@ -1,7 +1,7 @@
 """Precision and recall of the audit against the labels in audit_labels.csv.
 
 FOLDER holds REPOSITORY.jsonl for each repository of the labels, made by `bakeoff mine`.
-The rubric for the labels is in docs/audit.md.
+The rubric for the labels is in docs/figures.md.
 
     python tests/benchmarks/audit_accuracy.py FOLDER tuning
 """
