@@ -4,7 +4,7 @@ GET_PIP ?= https://bootstrap.pypa.io/get-pip.py
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --editable
 
-.PHONY: example demo test lint schemas
+.PHONY: example demo test test-quick lint schemas
 
 example: .venv/installed
 	$(BIN)/pytest --bakeoff example_suite/tasks.jsonl --agents example_suite/agents.json -n auto
@@ -15,6 +15,11 @@ demo: .venv/installed
 # The tests start hundreds of processes, which must not each compile the package.
 test: .venv/installed-dev
 	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -n auto
+
+# For daily work: the folders that together take under a minute on two cores.
+QUICK := compatibility formats languages reports stats store workspace test_docs.py
+test-quick: .venv/installed-dev
+	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -n auto $(addprefix tests/,$(QUICK))
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

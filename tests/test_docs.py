@@ -94,7 +94,7 @@ def examples(language):
     "line", [line for text in examples(["", "sh"]) for line in re.findall(r"(?m)^bakeoff .*", text)]
 )
 def test_an_example_command_is_understood(line):
-    _, command, *words = shlex.split(line.partition(" >")[0], comments=True)
+    _, command, *words = shlex.split(re.split(r" [>|]", line)[0], comments=True)
     parser = argparse.ArgumentParser("bakeoff", exit_on_error=False)
     import_module(f"pytest_bakeoff.cli.{command}").configure(parser)
     assert parser.parse_known_args(words)[1] == []
