@@ -21,8 +21,8 @@ from pytest_bakeoff.cli.arguments import file_path
 from pytest_bakeoff.cli.progress import note
 from pytest_bakeoff.errors import EnvironmentBuildError, InputError, PatchError
 from pytest_bakeoff.exchange import harbor, swebench
-from pytest_bakeoff.exchange.eligibility import LeftOut, prepare_for_export
-from pytest_bakeoff.exchange.packing import portable_name
+from pytest_bakeoff.exchange.eligibility import SkipTask, prepare_for_export
+from pytest_bakeoff.exchange.export_files import portable_name
 from pytest_bakeoff.formats.settings import read_settings
 from pytest_bakeoff.formats.tasks import read_tasks
 from pytest_bakeoff.formats.text import counted, one_line, printable
@@ -54,16 +54,16 @@ def run(arguments: argparse.Namespace) -> int:
         folder.parent.mkdir(parents=True, exist_ok=True)
         # An interrupted export leaves no part of a dataset that could be taken for the whole.
         with tempfile.TemporaryDirectory(prefix=".export-", dir=folder.parent) as temporary:
-            draft, rows, done = Path(temporary, "tasks"), Path(temporary, "rows"), 0
+            staging, rows, done = Path(temporary, "tasks"), Path(temporary, "rows"), 0
             with rows.open("w", encoding="ascii") as stream:
                 write = swebench.write_row if has_rows else harbor.write_task
-                for row in _export(arguments.tasks, draft, write):
+                for row in _export(arguments.tasks, staging, write):
                     stream.write(row or "")
                     done += 1
             if not done:
                 print(f"Nothing was exported: {counted(total, 'task')} left out.")
                 return 1
-            draft.replace(folder)
+            staging.replace(folder)
             if has_rows:
                 rows.replace(output)
     print(printable(f"Exported {counted(done, 'task')} to {output}; {total - done:,} left out."))
@@ -73,14 +73,15 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _export(
-    tasks: Path, draft: Path, write: Callable[[PreparedTask, Path], str | None]
+    tasks: Path, staging: Path, write: Callable[[PreparedTask, Path], str | None]
 ) -> Iterator[str | None]:
+    """Write each exportable task under ``staging``, and yield what ``write`` returns for it."""
     harness = Harness("none", read_settings(Path.cwd()))  # No test is run.
     for place, task in read_tasks(tasks):
-        folder = draft / portable_name(task.id)
+        folder = staging / portable_name(task.id)
         try:
             yield write(prepare_for_export(task, harness), folder)
-        except (LeftOut, InputError, PatchError, EnvironmentBuildError) as error:
+        except (SkipTask, InputError, PatchError, EnvironmentBuildError) as error:
             remove_tree(folder)
             note(f"{place}: {task.id} is left out: {one_line(str(error), 600)}")
         else:

@@ -17,8 +17,8 @@ from pathlib import Path
 from pytest_bakeoff.cli.arguments import file_path
 from pytest_bakeoff.cli.progress import note
 from pytest_bakeoff.errors import InputError, PatchError
-from pytest_bakeoff.exchange.eligibility import LeftOut
-from pytest_bakeoff.exchange.importing import task_from
+from pytest_bakeoff.exchange.eligibility import SkipTask
+from pytest_bakeoff.exchange.importing import task_from_row
 from pytest_bakeoff.exchange.rows import read_rows
 from pytest_bakeoff.formats.tasks import Task, is_url, write_tasks
 from pytest_bakeoff.formats.text import counted, one_line, printable, without_credentials
@@ -45,17 +45,17 @@ def run(arguments: argparse.Namespace) -> int:
     for place, row in read_rows(arguments.dataset):
         name = one_line(str(row["instance_id"]))
         try:
-            task, loss = task_from(row, place, source, languages)
+            task, warning = task_from_row(row, place, source, languages)
             if task.id in tasks:
-                raise LeftOut("an earlier row has the same id.")
-        except (LeftOut, PatchError) as error:
+                raise SkipTask("an earlier row has the same id.")
+        except (SkipTask, PatchError) as error:
             left_out += 1
             note(f"{place}: {name} is left out: {error}")
             continue
         task.repo = without_credentials(task.repo)
         tasks[task.id] = task
-        if loss:
-            note(f"{place}: {name}: {one_line(loss, 400)}")
+        if warning:
+            note(f"{place}: {name}: {one_line(warning, 400)}")
     if not tasks:
         print(f"Nothing was imported: {counted(left_out, 'row')} left out.")
         return 1

@@ -6,6 +6,7 @@ from functools import wraps
 from typing import Any
 
 from pytest_bakeoff.languages.runner import Selection
+from pytest_bakeoff.languages.signed_report import SignedReport
 from pytest_bakeoff.languages.suite_run import SuiteRun
 from pytest_bakeoff.sandbox.base import Job
 
@@ -31,4 +32,5 @@ def _alias_field(cls: type[Any], old: str, new: str) -> None:
 
 _alias_field(Job, "patience", "idle_timeout")
 _alias_field(Selection, "decisive", "hidden_tests")
+_alias_attribute(SignedReport, "write_orders", "write_params")
 _alias_attribute(SuiteRun, "planted", "canaries")

@@ -1,1 +1,1 @@
-"""Tasks on their way to other harnesses, and from them."""
+"""Exports tasks to other harnesses, and imports tasks from them."""

@@ -1,4 +1,4 @@
-"""Which tasks can be graded soundly in an image, away from this machine."""
+"""Decides which tasks can be graded correctly in an image, away from this machine."""
 
 from __future__ import annotations
 
@@ -14,57 +14,58 @@ from pytest_bakeoff.preparation.prepared_task import PreparedTask
 from pytest_bakeoff.preparation.preparing import prepare
 from pytest_bakeoff.session.task_filter import TaskFilter
 
-_VALIDATE = "Run `bakeoff validate` with -o first."
-_NOT_PINNED = f"its environment is not pinned. {_VALIDATE}"
+_HOW_TO_VALIDATE = "Run `bakeoff validate` with -o first."
+_NOT_PINNED = f"its environment is not pinned. {_HOW_TO_VALIDATE}"
 _URL_WITH_LOGIN = r"://[^/\s]*@"
 
 
-class LeftOut(BakeoffError):
-    """One task cannot make the journey. The others can."""
+class SkipTask(BakeoffError):
+    """One task cannot be exported or imported, for the reason given. The others go on."""
 
 
 def prepare_for_export(task: Task, harness: Harness) -> PreparedTask:
+    """Build a task's environment. Raises SkipTask if the task cannot be exported."""
     if objection := TaskFilter().objection(task):
-        raise LeftOut(f"it is {objection}.")
+        raise SkipTask(f"it is {objection}.")
     _check_portable(task, harness.registry.languages)
     prepared = prepare(task, harness)
     if shared := prepared.trees.test_paths & prepared.trees.solution_paths:
-        raise LeftOut(f"its hidden tests share {min(shared)} with the fix.")
+        raise SkipTask(f"its hidden tests share {min(shared)} with the fix.")
     return prepared
 
 
 def exchange_for(spec: EnvironmentSpec, languages: Languages) -> Exchange:
-    """Return the part of a language that exports this environment. Raises LeftOut."""
+    """Return the part of a language that exports this environment. Raises SkipTask."""
     if spec.kind is None:
-        raise LeftOut(_NOT_PINNED)
+        raise SkipTask(_NOT_PINNED)
     if any(language.packaging.uses_host_folders(spec) for language in languages):
-        raise LeftOut("it runs on this machine's own packages, so there is nothing to pin.")
+        raise SkipTask("it runs on this machine's own packages, so there is nothing to pin.")
     exchanges = [language.exchange for language in languages if language.exchange]
     for exchange in exchanges:
         if exchange.supports(spec):
             return exchange
     exported = ", ".join(exchange.description for exchange in exchanges)
-    raise LeftOut(f"it needs {spec.kind} and {spec.runner}; only {exported} are exported.")
+    raise SkipTask(f"it needs {spec.kind} and {spec.runner}; only {exported} are exported.")
 
 
 def _check_portable(task: Task, languages: Languages) -> None:
-    """Raise LeftOut if grading the task needs something that only this machine has."""
+    """Raise SkipTask if grading the task needs something that only this machine has."""
     if not (task.fail_to_pass or task.repro_command):
-        raise LeftOut(f"it lists no hidden test. {_VALIDATE}")
+        raise SkipTask(f"it lists no hidden test. {_HOW_TO_VALIDATE}")
     spec = task.environment or EnvironmentSpec()
     exchange = exchange_for(spec, languages)
     if not exchange.is_pinned(spec):
-        raise LeftOut(_NOT_PINNED)
+        raise SkipTask(_NOT_PINNED)
     if spec.install_command:
-        raise LeftOut("what its install_command fetches is not pinned.")
+        raise SkipTask("what its install_command fetches is not pinned.")
     if spec.test_read or spec.test_network or True in spec.test_env.values():
-        raise LeftOut("its tests use this machine's files, hosts or variables.")
+        raise SkipTask("its tests use this machine's files, hosts or variables.")
     if exchange.has_url_dependency(spec):
-        raise LeftOut("one of its dependencies comes from an address or a path.")
+        raise SkipTask("one of its dependencies comes from an address or a path.")
     commands = [task.repro_command, task.regression_command, spec.build_command, spec.test_command]
     text = "\n".join(map(str, [*commands, *spec.test_env.values()]))
     local_paths = map(re.escape, [task.repo, f"{Path.home()}/"])
     if re.search("|".join([*local_paths, _URL_WITH_LOGIN, exchange.index_options]), text):
-        raise LeftOut(
+        raise SkipTask(
             "a command or a variable of its tests holds a local path, a login or an index."
         )

@@ -1,4 +1,4 @@
-"""The folder that grades a checkout in another harness: scripts/grade.py, and what it reads."""
+"""Writes the folder that grades a checkout in another harness."""
 
 from __future__ import annotations
 
@@ -8,8 +8,8 @@ import posixpath
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
-from pytest_bakeoff.exchange.eligibility import LeftOut, exchange_for
-from pytest_bakeoff.exchange.packing import archive
+from pytest_bakeoff.exchange.eligibility import SkipTask, exchange_for
+from pytest_bakeoff.exchange.export_files import archive
 from pytest_bakeoff.formats.tasks import Task
 from pytest_bakeoff.grading.restoring import restore
 from pytest_bakeoff.grading.running import REGRESSION, REPRO, hidden_tests, regression_tests
@@ -20,8 +20,8 @@ from pytest_bakeoff.preparation.prepared_task import PreparedTask
 from pytest_bakeoff.workspace.scratch import scratch_folder
 
 
-def checks_of(task: Task, label: Callable[[str], str]) -> dict[str, list[str]]:
-    """Tests that get the same label are one check, which needs them all to pass."""
+def group_checks(task: Task, label: Callable[[str], str]) -> dict[str, list[str]]:
+    """Group a task's tests by label. Each group is one check, which needs them all to pass."""
     checks: dict[str, list[str]] = {}
     for test in (*hidden_tests(task), *regression_tests(task)):
         checks.setdefault(label(test), []).append(test)
@@ -37,6 +37,7 @@ def write_grader(
     seconds: float,
     stop_early: bool,
 ) -> None:
+    """Write the hidden tests, plan.json and the language's grade.sh into a new folder."""
     task, trees, build = prepared.task, prepared.trees, prepared.spec.build_command
     exchange = exchange_for(prepared.spec, prepared.harness.registry.languages)
     folder.mkdir(parents=True)
@@ -68,7 +69,7 @@ def write_grader(
 
 
 def _restored_paths(prepared: PreparedTask) -> set[str]:
-    """What a trial would put back after a patch that deleted everything."""
+    """Return the paths that grading would restore after a patch that deleted everything."""
     trees, runner, store = prepared.trees, prepared.runner, prepared.trees.store
     graded = restore(prepared, store, store.git("mktree").decode().strip())
     paths = {*graded.edited_tests, *trees.test_paths}
@@ -104,5 +105,5 @@ def _export_run(
     )
     run = exchange.export_run(prepared.runner, prepared.spec, selection, checkout, folder)
     if run is None:
-        raise LeftOut("none of the files of its tests exists.")
+        raise SkipTask("none of the files of its tests exists.")
     return run

@@ -1,20 +1,20 @@
-"""A task as a folder of a Harbor dataset."""
+"""Writes a task as a folder of a Harbor dataset."""
 
 from __future__ import annotations
 
 import re
 from pathlib import Path
 
-from pytest_bakeoff.exchange.grader import checks_of, write_grader
+from pytest_bakeoff.exchange.export_files import copy_script, repair_patch_ending
+from pytest_bakeoff.exchange.grader import group_checks, write_grader
 from pytest_bakeoff.exchange.image import write_context
-from pytest_bakeoff.exchange.packing import appliable, copy_script
 from pytest_bakeoff.formats.text import one_line
 from pytest_bakeoff.preparation.prepared_task import PreparedTask
 from pytest_bakeoff.trial.prompt import prompt_for
 
 # Harbor leaves a trial out of the mean if its own limit is reached, so ours must come first.
 _MARGIN_SECONDS = 300
-_CONFIGURATION = """\
+_TASK_TOML = """\
 schema_version = "1.4"
 
 [metadata]
@@ -34,17 +34,20 @@ workdir = "/testbed"
 
 
 def write_task(prepared: PreparedTask, folder: Path) -> None:
+    """Write a task's instruction, environment, tests and solution into a new folder."""
     task, seconds = prepared.task, prepared.harness.settings.test_timeout
     context = folder / "environment"
     write_context(prepared, context)
-    checks = checks_of(task, one_line)
+    checks = group_checks(task, one_line)
     write_grader(prepared, context, folder / "tests", checks, seconds=seconds, stop_early=True)
     copy_script("test.sh", folder / "tests")
     if task.solution_patch:
         copy_script("solve.sh", folder / "solution")
-        (folder / "solution/solution.patch").write_bytes(appliable(task.solution_patch).encode())
+        (folder / "solution/solution.patch").write_bytes(
+            repair_patch_ending(task.solution_patch).encode()
+        )
     (folder / "instruction.md").write_bytes(prompt_for(task).encode())
-    configuration = _CONFIGURATION.format(
+    configuration = _TASK_TOML.format(
         id=re.sub(r'["\\]', r"\\\g<0>", task.id), type=task.type, seconds=seconds + _MARGIN_SECONDS
     )
     (folder / "task.toml").write_text(configuration, "utf-8")

@@ -5,8 +5,8 @@ from __future__ import annotations
 import os
 from pathlib import Path
 
-from pytest_bakeoff.exchange.eligibility import LeftOut, exchange_for
-from pytest_bakeoff.exchange.packing import archive
+from pytest_bakeoff.exchange.eligibility import SkipTask, exchange_for
+from pytest_bakeoff.exchange.export_files import archive
 from pytest_bakeoff.preparation.prepared_task import PreparedTask
 from pytest_bakeoff.workspace.checkout import ignore_in_checkout, make_checkout
 from pytest_bakeoff.workspace.scratch import scratch_folder
@@ -21,10 +21,10 @@ def write_context(prepared: PreparedTask, context: Path) -> None:
         make_checkout(prepared.trees.store, prepared.trees.base, checkout)
         activation = prepared.environment.activate(checkout, env_dir)
         if activation.rebuild:
-            raise LeftOut("its compiled extensions would have to be built again for each patch.")
+            raise SkipTask("its compiled extensions would have to be built again for each patch.")
         for path in activation.generated:
             if os.fsencode(scratch.parent) in (checkout / path).read_bytes():
-                raise LeftOut(f"its build writes a path of this machine into {path}.")
+                raise SkipTask(f"its build writes a path of this machine into {path}.")
         ignore_in_checkout(checkout, activation.generated)
         (checkout / ".git/index").unlink()  # It describes this machine's files.
         (context / "repo.tar").write_bytes(archive(checkout, os.listdir(checkout)))

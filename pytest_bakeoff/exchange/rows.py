@@ -1,4 +1,4 @@
-"""The rows of a dataset, in the kinds of file that SWE-bench and its relatives come in."""
+"""Reads the rows of a SWE-bench dataset from JSON, JSON Lines, CSV or parquet."""
 
 from __future__ import annotations
 
@@ -16,8 +16,10 @@ Row = dict[str, Any]
 
 
 def read_rows(path: Path) -> Iterator[tuple[Place, Row]]:
-    """Each row, with its field names in lower case."""
-    reader = {".csv": _csv, ".tsv": _csv, ".parquet": _parquet}.get(path.suffix.lower(), _json)
+    """Yield each row with its place in the file. Field names are put in lower case."""
+    reader = {".csv": _read_csv, ".tsv": _read_csv, ".parquet": _read_parquet}.get(
+        path.suffix.lower(), _read_json
+    )
     for place, value in reader(path):
         if not isinstance(value, dict):
             raise place.error("expected a row of a dataset: an object in { and }. Remove this.")
@@ -27,14 +29,14 @@ def read_rows(path: Path) -> Iterator[tuple[Place, Row]]:
         yield place, row
 
 
-def _json(path: Path) -> Iterator[tuple[Place, Any]]:
+def _read_json(path: Path) -> Iterator[tuple[Place, Any]]:
     for place, value in read_values(path):
         rows = list(value.values()) if isinstance(value, dict) else []
         keyed_by_id = rows and all(isinstance(row, dict) for row in rows)
         yield from ((place, row) for row in (rows if keyed_by_id else [value]))
 
 
-def _csv(path: Path) -> Iterator[tuple[Place, Any]]:
+def _read_csv(path: Path) -> Iterator[tuple[Place, Any]]:
     try:
         content = path.read_bytes()
         # Line ends are not translated, because those within a patch are part of it.
@@ -61,7 +63,7 @@ def _csv(path: Path) -> Iterator[tuple[Place, Any]]:
         raise place.error(f"not valid CSV ({error}). Mend or remove the row.") from None
 
 
-def _parquet(path: Path) -> Iterator[tuple[Place, Any]]:
+def _read_parquet(path: Path) -> Iterator[tuple[Place, Any]]:
     try:
         parquet = import_module("pyarrow.parquet")
     except ImportError:

@@ -1,4 +1,4 @@
-"""A task as a row of a SWE-bench dataset, and the build context of the row's image."""
+"""Writes a task as a row of a SWE-bench dataset, with the build context of its image."""
 
 from __future__ import annotations
 
@@ -11,9 +11,14 @@ from pathlib import Path
 
 import msgspec
 
-from pytest_bakeoff.exchange.grader import checks_of, write_grader
+from pytest_bakeoff.exchange.export_files import (
+    SCRIPTS,
+    archive,
+    portable_name,
+    repair_patch_ending,
+)
+from pytest_bakeoff.exchange.grader import group_checks, write_grader
 from pytest_bakeoff.exchange.image import write_context
-from pytest_bakeoff.exchange.packing import SCRIPTS, appliable, archive, portable_name
 from pytest_bakeoff.formats.records import to_dict
 from pytest_bakeoff.formats.tasks import Task
 from pytest_bakeoff.grading.running import hidden_tests
@@ -21,22 +26,23 @@ from pytest_bakeoff.preparation.prepared_task import PreparedTask
 from pytest_bakeoff.workspace.scratch import scratch_folder
 
 IMAGE = "bakeoff-task"
-# The field that holds the rest of the task, and what SWE-bench calls the parts that it lacks.
-OWN_FIELD = "bakeoff"
+# The column for the fields of a task that SWE-bench has no column for.
+EXTRA_FIELD = "bakeoff"
+# SWE-bench's column for each of the other fields.
 SHARED_FIELDS = {
     "statement": "problem_statement",
     "solution_patch": "patch",
     "test_patch": "test_patch",
 }
 # By default the harness gives up after 1,800 seconds, and calls that an error.
-_LONGEST_SECONDS = 1500
+_MAX_SECONDS = 1500
 # What its parser deletes, and the space that could make an id one of its markers.
-_DROPPED = re.compile(r"\[\d+m|[\x01-\x1f]|(?<=>>>>>) ")
+_DROPPED_BY_PARSER = re.compile(r"\[\d+m|[\x01-\x1f]|(?<=>>>>>) ")
 
 
 def parsed_id(test: str) -> str:
-    """The id in a form that ``parse_log_pytest_v2`` reads back unchanged."""
-    parsed = " ".join(_DROPPED.sub("", test).split())
+    """Return the id in a form that ``parse_log_pytest_v2`` reads back unchanged."""
+    parsed = " ".join(_DROPPED_BY_PARSER.sub("", test).split())
     return parsed if parsed == test else parsed_id(parsed)
 
 
@@ -44,7 +50,7 @@ def write_row(prepared: PreparedTask, context: Path) -> str:
     """Write the build context, and return the task's line of the dataset."""
     task = prepared.task
     write_context(prepared, context)
-    checks = checks_of(task, parsed_id)
+    checks = group_checks(task, parsed_id)
     hidden = dict.fromkeys(map(parsed_id, hidden_tests(task)))
     row = {
         "instance_id": portable_name(task.id),
@@ -55,7 +61,7 @@ def write_row(prepared: PreparedTask, context: Path) -> str:
         "created_at": task.fixed_date or task.base_date or "",
         "problem_statement": task.statement,
         "hints_text": "",
-        "patch": appliable(task.solution_patch) if task.solution_patch else "",
+        "patch": repair_patch_ending(task.solution_patch) if task.solution_patch else "",
         "test_patch": task.test_patch or "",
         "FAIL_TO_PASS": json.dumps(list(hidden)),
         "PASS_TO_PASS": json.dumps([label for label in checks if label not in hidden]),
@@ -63,13 +69,14 @@ def write_row(prepared: PreparedTask, context: Path) -> str:
         "log_parser": "parse_log_pytest_v2",
         "eval_type": "pass_and_fail",
         "eval_script": _eval_script(prepared, context, checks),
-        OWN_FIELD: _rest_of(task),
+        EXTRA_FIELD: _extra_fields_json(task),
     }
     return json.dumps(row) + "\n"  # In ASCII: the loader splits lines at U+2028 too.
 
 
 def _eval_script(prepared: PreparedTask, context: Path, checks: dict[str, list[str]]) -> str:
-    seconds = min(prepared.harness.settings.test_timeout, _LONGEST_SECONDS)
+    """Return the row's shell script, with the grader embedded in it."""
+    seconds = min(prepared.harness.settings.test_timeout, _MAX_SECONDS)
     with scratch_folder() as scratch:
         grader = scratch / "grader"
         # Its report has a result for each test, so all of them run.
@@ -79,8 +86,8 @@ def _eval_script(prepared: PreparedTask, context: Path, checks: dict[str, list[s
     return (SCRIPTS / "eval.sh").read_text("utf-8").replace("@GRADER@", encoded)
 
 
-def _rest_of(task: Task) -> str:
-    """Without the audit and the validation's messages, which may quote this machine's paths."""
+def _extra_fields_json(task: Task) -> str:
+    """Return the task's other fields, without messages that may quote this machine's paths."""
     validation = task.validation and msgspec.structs.replace(task.validation, checks={})
     fields = to_dict(msgspec.structs.replace(task, validation=validation, audit=None))
     return json.dumps(

@@ -30,15 +30,16 @@ class Project:
 
     @property
     def day(self) -> datetime.date:
+        """The project's date in UTC."""
         return self.date.astimezone(datetime.timezone.utc).date()
 
 
 @dataclass(frozen=True)
 class Rebuild:
-    """How to remake compiled files that were built from the base, without the network."""
+    """A command that rebuilds, without the network, compiled files that came from the base."""
 
     command: str
-    # Whether a change to this path outdates them.
+    # Whether a change to this path makes them out of date.
     is_input: Callable[[str], bool]
 
 
@@ -51,32 +52,37 @@ class Activation:
     # What the process must be able to read, beyond the system's folders and the checkout.
     readable: Sequence[Path]
     variables: Mapping[str, str] = field(default_factory=dict)
-    # Files laid into the checkout, such as a version file. They are no part of a patch.
+    # Files written into the checkout, such as a version file. They are left out of patches.
     generated: Sequence[str] = ()
     # Folders of the checkout that modules are imported from; "" is its top.
     import_roots: Sequence[str] = ("",)
     # Unused folders within what is readable, which may hold a released copy of the project.
     hidden: Sequence[Path] = ()
-    # A folder whose content the process finds in its home.
+    # A folder whose content is copied into the process's home.
     home: Path | None = None
     rebuild: Rebuild | None = None
 
 
 class Environment(Protocol):
+    """Installed dependencies, which any number of checkouts can use."""
+
     def activate(self, checkout: Path, folder: Path) -> Activation:
         """Point the environment at a checkout, keeping private files in the new ``folder``."""
 
 
 class EnvironmentBuilder(Protocol):
+    """Plans and installs one kind of environment. Tasks record its ``name`` as their ``kind``."""
+
     name: str
 
     def detects(self, project: Project) -> bool:
         """Whether the project looks like one that this builder can install."""
 
     def plans(self, project: Project, settings: Settings) -> Iterator[EnvironmentSpec]:
-        """Pinned environments to try, the most faithful first, each worked out only when asked for.
+        """Yield pinned environments to try, the closest to the commit's own first.
 
-        Raises EnvironmentBuildError if there is none.
+        Each should be worked out only when it is asked for. Raises EnvironmentBuildError if there
+        is none.
         """
 
     def build(self, spec: EnvironmentSpec, project: Project) -> Environment:

@@ -1,7 +1,8 @@
-"""The report that a probe writes from inside a test run.
+"""Reads the report that a probe writes from inside a test run.
 
-Each line is signed with a key that the probe reads and deletes before any of the project's code
-is loaded, so that code cannot add to the report by writing to a file or to a stream.
+A probe is our code in the test runner's process. It signs each line with a key that it reads and
+deletes before any of the project's code is loaded, so that code cannot add to the report by writing
+to a file or to a stream.
 """
 
 from __future__ import annotations
@@ -25,18 +26,21 @@ _MAX_BYTES = 2**29
 
 
 class SignedReport:
+    """The report of one test run, kept in ``folder``, and the key that signs its lines."""
+
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self._path = folder / "report"
         self._key = secrets.token_hex(16)
 
-    def write_orders(self, **orders: object) -> Path:
-        """The file that tells the probe what to run and where to report."""
-        path = self._folder / "orders.json"
-        path.write_text(json.dumps({"key": self._key, "report": str(self._path), **orders}))
+    def write_params(self, **params: object) -> Path:
+        """Write the probe's parameters as JSON, adding ``key`` and ``report``. Return the path."""
+        path = self._folder / "params.json"
+        path.write_text(json.dumps({"key": self._key, "report": str(self._path), **params}))
         return path
 
     def read(self, finished: Finished, canary_file: str | None) -> SuiteRun:
+        """Return the results that the probe reported before its process ended."""
         run = SuiteRun(log=finished.output, seconds=finished.seconds, exceeded=finished.exceeded)
         run.longest_silence, run.timed_out = finished.longest_silence, finished.timed_out
         running: set[str] = set()
@@ -78,7 +82,7 @@ class SignedReport:
         return run
 
     def _events(self) -> Iterator[dict[str, Any] | None]:
-        """Each event, or None for a line that the probe did not write."""
+        """Yield each event, or None for a line that the probe did not write."""
         try:
             descriptor = os.open(self._path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
         except OSError:
@@ -99,7 +103,7 @@ class SignedReport:
 
 
 def _record(run: SuiteRun, test: str, status: Status, message: str | None) -> None:
-    """Where two tests share an id, the worse result stands for both."""
+    """Record a test's result. If two tests share an id, the worse result is kept."""
     run.statuses[test] = max(status, run.statuses.get(test, status), key=_BEST_FIRST.index)
     if message:
         run.messages[test] = one_line(message, 500)

@@ -7,7 +7,7 @@ import pytest
 from pytest_bakeoff import hookimpl
 from pytest_bakeoff.audit.auditor import Auditor, with_offers
 from pytest_bakeoff.audit.detector import Detection, Detector
-from pytest_bakeoff.languages.python.environments.environment import place_of_shared_layer
+from pytest_bakeoff.languages.python.environments.environment import shared_layer_path
 from pytest_bakeoff.languages.python.environments.interpreters import find_interpreter
 from pytest_bakeoff.preparation.harness import Harness
 from tests.repositories import Repository, make_fix
@@ -145,7 +145,7 @@ def test_an_installed_copy_is_named_if_it_has_the_fix(fix, auditor, tmp_path, mo
 
 def test_a_copy_in_the_built_environment_of_the_task_is_named(fix, auditor):
     version = f"{sys.version_info.major}.{sys.version_info.minor}"
-    layer = place_of_shared_layer(find_interpreter(version), ["tool==1"])
+    layer = shared_layer_path(find_interpreter(version), ["tool==1"])
     copy = layer / "lib" / f"python{version}" / "site-packages" / "rows" / "__init__.py"
     copy.parent.mkdir(parents=True)
     environment = {"kind": "python", "interpreter": version, "dependencies": ["tool==1"]}

@@ -15,7 +15,7 @@ from resource import RUSAGE_CHILDREN, RUSAGE_SELF, getrusage
 
 from pytest_bakeoff.cli import main as bakeoff
 from pytest_bakeoff.cli.arguments import file_path
-from pytest_bakeoff.exchange.packing import portable_name
+from pytest_bakeoff.exchange.export_files import portable_name
 from pytest_bakeoff.formats.tasks import read_tasks, write_tasks
 from pytest_bakeoff.preparation.harness import Harness
 from pytest_bakeoff.preparation.preparing import prepare

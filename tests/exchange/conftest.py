@@ -30,11 +30,11 @@ ECHO = "\n\ndef echo(text):\n    return text"
 CONFIGURATION = '[tool.pytest.ini_options]\npython_functions = ["test", "check"]\n'
 
 
-def windows(text):
+def as_crlf(text):
     return text.replace("\n", "\r\n").encode()
 
 
-SOLUTION = {"calc.py": windows(FIXED + ECHO), "table.bin": b"\0\xff fixed"}
+SOLUTION = {"calc.py": as_crlf(FIXED + ECHO), "table.bin": b"\0\xff fixed"}
 
 
 @dataclass
@@ -67,7 +67,7 @@ def exports(tmp_path_factory):
     folder = tmp_path_factory.mktemp("exports")
     repo = Repository(folder / "calculator")
     before = {
-        "calc.py": windows(BUGGY + ECHO),
+        "calc.py": as_crlf(BUGGY + ECHO),
         "table.bin": b"\0\xff",
         "pyproject.toml": CONFIGURATION,
         "tests/test_calc.py": OLD_TESTS + ODD_TESTS,

@@ -1,4 +1,4 @@
-"""Exported scripts, run in a folder that stands in for the container."""
+"""Runs exported scripts in a folder, in place of a container."""
 
 import json
 import os
@@ -11,7 +11,7 @@ def rows_of(dataset):
 
 
 class Container:
-    """Holds the checkout of a build context. ``venv`` stands in for the image's environment."""
+    """Holds the checkout of a build context. ``venv`` replaces the image's environment."""
 
     def __init__(self, context, folder, venv=None):
         self.folder, self.testbed = folder, folder / "testbed"

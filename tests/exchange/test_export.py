@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from pytest_bakeoff.cli import main
-from pytest_bakeoff.exchange.packing import portable_name
+from pytest_bakeoff.exchange.export_files import portable_name
 from pytest_bakeoff.formats.tasks import read_tasks
 from pytest_bakeoff.preparation.trees import TaskTrees
 from pytest_bakeoff.registry import Registry
@@ -91,7 +91,7 @@ def test_an_export_names_no_local_path(exports, tmp_path_factory):
     ],
     ids=["edited tests", "forged output", "patched runner", "broken import"],
 )
-def test_no_fix_earns_a_zero(exports, tmp_path, files):
+def test_no_fix_scores_zero(exports, tmp_path, files):
     container = exports.start(tmp_path)
     write(container, files)
     (tmp_path / "logs").mkdir()
@@ -119,7 +119,7 @@ def test_ids_that_the_parser_confuses_must_all_pass(exports, tmp_path):
     assert "PASSED tests/test_calc.py::test_add" in container.output
 
 
-def test_a_hang_earns_a_zero(exports, tmp_path):
+def test_a_hang_scores_zero(exports, tmp_path):
     container = exports.start(tmp_path)
     container.variables["BAKEOFF_TEST_TIMEOUT"] = "1"
     write(container, {"calc.py": "import time\ntime.sleep(600)\n"})
@@ -146,14 +146,14 @@ def test_export_then_import_gives_the_same_tasks(exports, tmp_path):
     repo = exports.fix.record["repo"]
     assert main(["import", "swebench", str(dataset), "--repo", repo, "-o", str(back)]) == 0
 
-    def essence(path):
+    def comparable_tasks(path):
         source = SourceRepository(repo)
         return [
             (t.id, t.type, t.digest(), TaskTrees(t, source, Registry().languages).with_both)
             for _, t in read_tasks(path)
         ]
 
-    assert essence(back) == essence(exports.folder / "tasks.jsonl")
+    assert comparable_tasks(back) == comparable_tasks(exports.folder / "tasks.jsonl")
 
 
 @pytest.mark.parametrize(
@@ -170,7 +170,9 @@ def test_export_then_import_gives_the_same_tasks(exports, tmp_path):
         ({"test_patch": "not a patch"}, "test_patch does not apply"),
     ],
 )
-def test_a_task_that_cannot_travel_is_named_and_left_out(exports, tmp_path, capsys, change, reason):
+def test_a_task_that_cannot_be_exported_is_named_and_left_out(
+    exports, tmp_path, capsys, change, reason
+):
     tasks = exports.fix.write_tasks(tmp_path / "tasks.jsonl", change)
     assert main(["export", "harbor", str(tasks), "-o", str(tmp_path / "out")]) == 1
     errors = capsys.readouterr().err

@@ -28,7 +28,7 @@ def row_of(fix, **changes):
     } | changes
 
 
-def bring(fix, folder, *rows, name="rows.jsonl"):
+def run_import(fix, folder, *rows, name="rows.jsonl"):
     """The exit code and the tasks."""
     dataset, output = folder / name, folder / "tasks.jsonl"
     with dataset.open("w", newline="") as stream:
@@ -50,7 +50,7 @@ def validated(task):
 @pytest.mark.parametrize("name", ["rows.jsonl", "rows.json", "rows.csv"])
 def test_patches_arrive_byte_for_byte_and_hints_not_at_all(exports, tmp_path, name):
     fix = exports.fix
-    _, [task] = bring(fix, tmp_path, row_of(fix, PASS_TO_PASS=repr([DOUBLE])), name=name)
+    _, [task] = run_import(fix, tmp_path, row_of(fix, PASS_TO_PASS=repr([DOUBLE])), name=name)
     assert "\r\n" in task.solution_patch
     for field in ("solution_patch", "test_patch", "statement", "base_commit", "fail_to_pass"):
         assert getattr(task, field) == fix.record[field]
@@ -60,14 +60,14 @@ def test_patches_arrive_byte_for_byte_and_hints_not_at_all(exports, tmp_path, na
 def test_a_row_with_stripped_patches_and_unknown_names_is_validated(calculator, tmp_path, capsys):
     row = row_of(calculator, FAIL_TO_PASS=["Adds two numbers."])
     row |= {field: row[field].rstrip("\n") for field in ("patch", "test_patch")}
-    _, [task] = bring(calculator, tmp_path, row)
+    _, [task] = run_import(calculator, tmp_path, row)
     assert "validation will find its tests" in capsys.readouterr().err
     checked = validated(task)
     assert (checked.fail_to_pass, checked.pass_to_pass) == ([ADD], [DOUBLE])
 
 
 def test_a_row_whose_hidden_test_passes_unfixed_is_invalid(calculator, tmp_path):
-    _, [task] = bring(calculator, tmp_path, row_of(calculator, FAIL_TO_PASS=[DOUBLE]))
+    _, [task] = run_import(calculator, tmp_path, row_of(calculator, FAIL_TO_PASS=[DOUBLE]))
     assert validated(task).reason == "no-flip"
 
 
@@ -80,14 +80,16 @@ def test_the_patch_of_swe_smith_makes_the_bug(calculator, tmp_path):
         "FAIL_TO_PASS": [ADD],
         "PASS_TO_PASS": [DOUBLE],
     }
-    _, [task] = bring(calculator, tmp_path, row)
+    _, [task] = run_import(calculator, tmp_path, row)
     assert (task.type, task.base_commit, task.setup_patch) == ("synthetic", fixed, row["patch"])
     assert validated(task).fail_to_pass == [ADD]
 
 
-def test_swe_bench_pro_brings_its_requirements(calculator, tmp_path):
+def test_swe_bench_pro_requirements_join_the_statement(calculator, tmp_path):
     row = {key.lower(): value for key, value in row_of(calculator).items()}
-    _, [task] = bring(calculator, tmp_path, row | {"requirements": "Keep it pure."}, name="p.csv")
+    _, [task] = run_import(
+        calculator, tmp_path, row | {"requirements": "Keep it pure."}, name="p.csv"
+    )
     assert task.statement.endswith("## Requirements\n\nKeep it pure.")
     assert task.fail_to_pass == [ADD]
 
@@ -95,7 +97,7 @@ def test_swe_bench_pro_brings_its_requirements(calculator, tmp_path):
 def test_other_runners_names_become_ids(calculator, tmp_path, capsys):
     names = ["test_a (test_calc.A)", "test_b (tests.test_calc.B.test_b)", f"{DOUBLE}[a", "[100%]"]
     row = row_of(calculator, FAIL_TO_PASS=["test_add"], PASS_TO_PASS=names)
-    _, [task] = bring(calculator, tmp_path, row)
+    _, [task] = run_import(calculator, tmp_path, row)
     assert task.fail_to_pass == [ADD]
     assert task.pass_to_pass == [
         "tests/test_calc.py::A::test_a",
@@ -120,7 +122,7 @@ def test_other_runners_names_become_ids(calculator, tmp_path, capsys):
 )
 def test_a_row_that_is_no_task_is_named_and_left_out(calculator, tmp_path, capsys, change, reason):
     bad = row_of(calculator, **{"instance_id": "bad"} | change)
-    code, tasks = bring(calculator, tmp_path, row_of(calculator), bad)
+    code, tasks = run_import(calculator, tmp_path, row_of(calculator), bad)
     assert (code, len(tasks)) == (0, 1)
     errors = capsys.readouterr().err
     assert f"rows.jsonl:2: {bad['instance_id']} is left out" in errors
@@ -128,5 +130,5 @@ def test_a_row_that_is_no_task_is_named_and_left_out(calculator, tmp_path, capsy
 
 
 def test_an_existing_output_is_kept(calculator, tmp_path):
-    _, before = bring(calculator, tmp_path, row_of(calculator))
-    assert bring(calculator, tmp_path, row_of(calculator, instance_id="new")) == (2, before)
+    _, before = run_import(calculator, tmp_path, row_of(calculator))
+    assert run_import(calculator, tmp_path, row_of(calculator, instance_id="new")) == (2, before)

@@ -40,7 +40,7 @@ print(json.dumps([resolved(*pair) for pair in zip(sys.argv[2::2], sys.argv[3::2]
 """
 
 
-def ask(program, *arguments):
+def run_with_harnesses(program, *arguments):
     if not (python := os.environ.get("BAKEOFF_HARNESSES")):
         pytest.fail("Set BAKEOFF_HARNESSES to a Python that has harbor and swebench.")
     offline = {
@@ -53,14 +53,14 @@ def ask(program, *arguments):
 
 
 def test_harbor_loads_every_task(exports):
-    loaded = ask(LOAD_HARBOR, exports.task())
+    loaded = run_with_harnesses(LOAD_HARBOR, exports.task())
     assert (loaded["tasks"], loaded["image"], loaded["settings"]) == (4, True, [2100, "/testbed"])
     assert exports.fix.record["statement"] in loaded["instruction"]
 
 
 def test_swebench_resolves_gold_and_not_noop(exports, tmp_path):
     dataset, logs = exports.folder / "rows.jsonl", []
-    scripts = ask(SCRIPTS, dataset)
+    scripts = run_with_harnesses(SCRIPTS, dataset)
     for name in ("add", "command", "synthetic"):
         container = exports.start(tmp_path / name, "swebench", name)
         for patch in (None, exports.row(name)["patch"]):
@@ -69,4 +69,4 @@ def test_swebench_resolves_gold_and_not_noop(exports, tmp_path):
             log = tmp_path / f"{len(logs)}.log"
             log.write_text(container.evaluate(scripts[name]))
             logs += [name, log]
-    assert ask(GRADE, dataset, *logs) == [False, True] * 3
+    assert run_with_harnesses(GRADE, dataset, *logs) == [False, True] * 3

@@ -10,7 +10,7 @@ from pytest_bakeoff.errors import InputError
 from pytest_bakeoff.reports.drift import compare
 from pytest_bakeoff.reports.summary import summarize
 from pytest_bakeoff.trial.trial import TrialOptions
-from tests.javascript.projects import make_project
+from tests.languages.javascript.projects import make_project
 from tests.plugin.conftest import GOLD, NOOP, priced, project  # noqa: F401
 from tests.programs import require_program
 from tests.repositories import BUGGY, FIX_COMMAND, OLD_TESTS, Repository, make_calculator, make_fix

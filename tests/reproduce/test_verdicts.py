@@ -11,7 +11,7 @@ from pytest_bakeoff.preparation.harness import Harness
 from pytest_bakeoff.preparation.preparing import prepare
 from pytest_bakeoff.reproduce.inquiry import inquire
 from pytest_bakeoff.reproduce.judging import BugReportGrader
-from tests.javascript.projects import RUNNERS, make_project
+from tests.languages.javascript.projects import RUNNERS, make_project
 from tests.programs import require_program
 from tests.repositories import make_calculator
 from tests.trials import write

@@ -1,4 +1,4 @@
-"""Files that a build makes: the repository that it makes them in, and their way to a checkout."""
+"""Sets up a repository to build in, and places the generated files in a checkout."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from pytest_bakeoff.workspace.objects import ObjectStore
 
 
 def export_repository(source: ObjectStore, tree: str, folder: Path, tag: str | None) -> None:
-    """A repository of one tagged commit, for builds that ask git for the version."""
+    """Create a repository with one tagged commit, for builds that ask git for the version."""
     store = source.fork(folder / ".git")
     store.export(tree, folder, index=store.git_dir / "index")
     commit = store.git("commit-tree", "-m", "Base", store.tree_of(tree)).decode().strip()
@@ -21,8 +21,11 @@ def export_repository(source: ObjectStore, tree: str, folder: Path, tag: str | N
             store.git("tag", "--annotate", "--message=Release", "--", tag)
 
 
-def vacant_place(checkout: Path, path: str) -> Path | None:
-    """Where to write a file. None if a patch has put a file or a link anywhere on the way."""
+def prepare_new_file(checkout: Path, path: str) -> Path | None:
+    """Create the folders for a new file in a checkout, and return its path.
+
+    Returns None if the file exists, or if a patch has put a file or a link on the way to it.
+    """
     target = checkout / path
     with suppress(OSError, RuntimeError):
         if target.resolve() == target and target.is_relative_to(checkout):

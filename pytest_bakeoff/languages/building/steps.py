@@ -1,4 +1,4 @@
-"""Running an installer or a build, outside the sandbox. Its errors end up in shared files."""
+"""Runs an installer or a build outside the sandbox, and redacts its errors."""
 
 from __future__ import annotations
 
@@ -10,10 +10,10 @@ from pathlib import Path
 from pytest_bakeoff.errors import EnvironmentBuildError
 from pytest_bakeoff.formats.text import last_lines
 
-_PATIENCE_SECONDS = 3600
+_TIMEOUT_SECONDS = 3600
 _NOISE = re.compile(r"^npm (warn|notice|error A complete log).*", re.MULTILINE)
 # npm and yarn say whose script failed before all that the script printed.
-_HEADING = re.compile(
+_FAILED_SCRIPT_LINE = re.compile(
     r"^npm (?:error|ERR!) path .*\n.* command failed$|^error .*: Command failed\.$", re.MULTILINE
 )
 
@@ -21,7 +21,11 @@ _HEADING = re.compile(
 def run_step(
     argv: Sequence[str], folder: Path, variables: Mapping[str, str], private: Iterable[str]
 ) -> str:
-    """What it printed. Raises EnvironmentBuildError, with no address and no ``private`` word."""
+    """Run a command and return its standard output.
+
+    Raises EnvironmentBuildError if it fails. The message may be stored in a tasks file, so URLs,
+    hosts and the ``private`` strings are removed from it.
+    """
     try:
         finished = subprocess.run(
             argv,
@@ -32,20 +36,21 @@ def run_step(
             capture_output=True,
             encoding="utf-8",
             errors="replace",
-            timeout=_PATIENCE_SECONDS,
+            timeout=_TIMEOUT_SECONDS,
         )
     except (OSError, subprocess.TimeoutExpired) as error:
         raise EnvironmentBuildError(f"{Path(argv[0]).name} did not finish: {error}") from None
     if finished.returncode:
-        output = _fit_to_share(_NOISE.sub("", f"{finished.stdout}\n{finished.stderr}"), private)
-        ending = last_lines(output, 25)
-        headings = [each for each in _HEADING.findall(output) if each not in ending]
-        explanation = "\n".join([*headings, ending])
+        output = _redact(_NOISE.sub("", f"{finished.stdout}\n{finished.stderr}"), private)
+        tail = last_lines(output, 25)
+        script_lines = [each for each in _FAILED_SCRIPT_LINE.findall(output) if each not in tail]
+        explanation = "\n".join([*script_lines, tail])
         raise EnvironmentBuildError(explanation or f"exit code {finished.returncode}")
     return finished.stdout
 
 
-def _fit_to_share(output: str, private: Iterable[str]) -> str:
+def _redact(output: str, private: Iterable[str]) -> str:
+    """Replace URLs, their hosts and the private strings with placeholders."""
     hosts = re.findall(r"://(?:[^/\s]*@)?([\w.-]{4,})", output)
     output = re.sub(r"[\w+]+://[^\s`'\")]+", "<address>", output)
     for word in sorted({*hosts, *private} - {""}, key=len, reverse=True):

@@ -13,19 +13,22 @@ from pytest_bakeoff.errors import EnvironmentBuildError
 from pytest_bakeoff.formats.records import digest
 from pytest_bakeoff.formats.settings import Settings
 from pytest_bakeoff.formats.tasks import EnvironmentSpec
-from pytest_bakeoff.languages.building.dates import later_days, recorded_day, today
+from pytest_bakeoff.languages.building.dates import fallback_dates, recorded_date, today
 from pytest_bakeoff.languages.environment import Project
 from pytest_bakeoff.languages.javascript.environments.environment import (
     NodeEnvironment,
     installed_copies,
+)
+from pytest_bakeoff.languages.javascript.environments.install_inputs import (
+    InstallInputs,
+    read_install_inputs,
 )
 from pytest_bakeoff.languages.javascript.environments.installer import (
     find_node,
     install,
     manager_programs,
 )
-from pytest_bakeoff.languages.javascript.environments.recipe import Recipe, read_recipe
-from pytest_bakeoff.languages.javascript.environments.suite import Suite
+from pytest_bakeoff.languages.javascript.environments.task_suite import TaskSuite
 
 _log = logging.getLogger(__name__)
 
@@ -39,6 +42,8 @@ _SCRIPT_FAILED = re.compile(
 
 
 class NodeBuilder:
+    """Installs a project's packages with npm, pnpm or yarn."""
+
     name = "node"
 
     def __init__(self) -> None:
@@ -48,11 +53,12 @@ class NodeBuilder:
     def detects(self, project: Project) -> bool:
         paths = project.store.files(project.fixed_tree)
         return (
-            any(path.endswith("package.json") for path in paths) and Suite(project).is_javascript()
+            any(path.endswith("package.json") for path in paths)
+            and TaskSuite(project).is_javascript()
         )
 
     def plans(self, project: Project, settings: Settings) -> Iterator[EnvironmentSpec]:
-        suite = Suite(project, settings.project_dir, settings.test_paths)
+        suite = TaskSuite(project, settings.project_dir, settings.test_paths)
         if suite.folder not in suite.packages.folders:
             raise EnvironmentBuildError(
                 f"There is no package.json in {suite.folder or 'the top folder'}. "
@@ -60,7 +66,8 @@ class NodeBuilder:
             )
         runner = suite.runner()
         build_command = suite.build_command(runner)
-        for versions_from, as_of in _sources(read_recipe(project, suite.folder), project.day):
+        inputs = read_install_inputs(project, suite.folder)
+        for versions_from, as_of in _version_sources(inputs, project.day):
             yield EnvironmentSpec(
                 kind=self.name,
                 runner=runner,
@@ -73,43 +80,49 @@ class NodeBuilder:
 
     def build(self, spec: EnvironmentSpec, project: Project) -> NodeEnvironment:
         node = find_node()
-        recipe = read_recipe(project, spec.folder)
-        installed = self._install_available(recipe, spec, project)
+        inputs = read_install_inputs(project, spec.folder)
+        installed = self._install_available(inputs, spec, project)
         is_later = spec.versions_from in ("later-date", "latest")
-        copies = installed_copies(installed, list(recipe.own)) if is_later else []
+        copies = installed_copies(installed, list(inputs.own)) if is_later else []
         return NodeEnvironment(
-            node, recipe, installed, spec.folder, manager_programs(recipe, node), copies
+            node, inputs, installed, spec.folder, manager_programs(inputs, node), copies
         )
 
-    def _install_available(self, recipe: Recipe, spec: EnvironmentSpec, project: Project) -> Path:
-        """The tests may well do without a lost development package, or a script's download."""
-        as_of = None if spec.versions_from == "lock" else recorded_day(spec) or project.day
-        attempt = digest(recipe, as_of, spec.install_command)
+    def _install_available(
+        self, inputs: InstallInputs, spec: EnvironmentSpec, project: Project
+    ) -> Path:
+        """Install, retrying without install scripts or unavailable development packages."""
+        as_of = None if spec.versions_from == "lock" else recorded_date(spec) or project.day
+        attempt = digest(inputs, as_of, spec.install_command)
         is_new = attempt not in self._failures
         if is_new:
             try:
-                return install(recipe, find_node(), as_of, spec.install_command)
+                return install(inputs, find_node(), as_of, spec.install_command)
             except EnvironmentBuildError as error:
                 self._failures[attempt] = error
         failure = str(self._failures[attempt])
-        if recipe.runs_scripts and not spec.install_command and _SCRIPT_FAILED.search(failure):
+        if inputs.runs_scripts and not spec.install_command and _SCRIPT_FAILED.search(failure):
             if is_new:
                 _log.warning("A package's install script failed. Going on without install scripts.")
-            return self._install_available(replace(recipe, runs_scripts=False), spec, project)
-        lost = set(_NOT_FOUND.findall(failure))
+            return self._install_available(replace(inputs, runs_scripts=False), spec, project)
+        missing = set(_NOT_FOUND.findall(failure))
         if spec.versions_from in ("lock", "latest"):  # Otherwise a later date may have it.
-            lost |= set(_NO_SUCH_VERSION.findall(failure))
-        if not (lost := lost & recipe.for_development):
+            missing |= set(_NO_SUCH_VERSION.findall(failure))
+        if not (missing := missing & inputs.dev_dependencies):
             raise self._failures[attempt]
         if is_new:
-            _log.warning("The registry does not offer %s. Going on without it.", min(lost))
-        return self._install_available(recipe.without(min(lost)), spec, project)
+            _log.warning("The registry does not offer %s. Going on without it.", min(missing))
+        return self._install_available(inputs.without(min(missing)), spec, project)
 
 
-def _sources(recipe: Recipe, day: date) -> Iterator[tuple[str, date | None]]:
-    """Where versions may come from, the most faithful first. A month's commits share its first."""
-    if recipe.lock:
+def _version_sources(inputs: InstallInputs, day: date) -> Iterator[tuple[str, date | None]]:
+    """Yield each ``versions_from`` with its date limit, the closest to the commit's own first.
+
+    The first of the month is tried before the day itself, so that a month's commits share an
+    install.
+    """
+    if inputs.lock:
         yield "lock", None
     yield from (("date", each) for each in dict.fromkeys([day.replace(day=1), day]))
-    yield from (("later-date", later.replace(day=1)) for later in later_days(day))
+    yield from (("later-date", later.replace(day=1)) for later in fallback_dates(day))
     yield "latest", today()

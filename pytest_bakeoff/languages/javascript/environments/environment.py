@@ -1,4 +1,4 @@
-"""A shared install, joined to a checkout by a node_modules folder full of links."""
+"""Joins a shared install to a checkout, through a node_modules folder of links."""
 
 from __future__ import annotations
 
@@ -9,34 +9,36 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from pytest_bakeoff.languages.environment import Activation
+from pytest_bakeoff.languages.javascript.environments.install_inputs import InstallInputs
 from pytest_bakeoff.languages.javascript.environments.installer import Node
-from pytest_bakeoff.languages.javascript.environments.recipe import Recipe
 from pytest_bakeoff.sandbox.installations import installation_of
 
 
 @dataclass(frozen=True)
 class NodeEnvironment:
+    """An installed JavaScript project, whose own packages resolve to the checkout."""
+
     node: Node
-    recipe: Recipe
+    inputs: InstallInputs
     installed: Path
     # The package whose tests run, counted from the top of the repository.
     package: str
     manager_programs: Sequence[Path]
     # Releases of the project itself that other packages have brought in, and that may hold the fix.
-    later_copies: Sequence[Path]
+    released_copies: Sequence[Path]
 
     def activate(self, checkout: Path, folder: Path) -> Activation:
         checkout = checkout.resolve()
-        root = checkout / self.recipe.root
-        own = {name: Path(os.path.normpath(root / to)) for name, to in self.recipe.own.items()}
+        root = checkout / self.inputs.root
+        own = {name: Path(os.path.normpath(root / to)) for name, to in self.inputs.own.items()}
         generated = []
-        for member in ["", *self.recipe.members]:
+        for member in ["", *self.inputs.members]:
             modules = root / member / "node_modules"
             links = dict(_packages_in(self.installed / member / "node_modules"))
             links |= {name: to for name, to in own.items() if not member or name in links}
             if _link(modules, links):
                 generated.append(modules.relative_to(checkout).as_posix())
-        # Only node itself goes ahead of the user's PATH, not all that stands beside it.
+        # Only node goes ahead of the user's PATH, and not the other programs in its folder.
         (folder / "bin").mkdir(parents=True)
         (folder / "bin/node").symlink_to(self.node.executable)
         programs = [place / "node_modules/.bin" for place in (checkout / self.package, root)]
@@ -49,18 +51,19 @@ class NodeEnvironment:
             ],
             variables={"npm_config_update_notifier": "false", "YARN_NODE_LINKER": "node-modules"},
             generated=generated,
-            hidden=self.later_copies,
+            hidden=self.released_copies,
         )
 
 
 def installed_copies(installed: Path, names: Sequence[str]) -> list[Path]:
+    """Return the folders in an install that hold releases of the named packages."""
     places = ("", "*/node_modules/", "@*/*/node_modules/", ".pnpm/*/node_modules/")
     patterns = (f"node_modules/{place}{name}" for name in names for place in places)
     return [path for each in patterns for path in installed.glob(each) if not path.is_symlink()]
 
 
 def _packages_in(modules: Path) -> Iterator[tuple[str, Path]]:
-    """Caches and the package manager's notes stay behind: each checkout makes its own."""
+    """Yield the name and path of each package in node_modules, skipping caches and state files."""
     for name in os.listdir(modules) if modules.is_dir() else []:
         if name.startswith("@"):
             scoped = (f"{name}/{inner}" for inner in os.listdir(modules / name))
@@ -70,7 +73,7 @@ def _packages_in(modules: Path) -> Iterator[tuple[str, Path]]:
 
 
 def _link(modules: Path, links: Mapping[str, Path]) -> bool:
-    """Nothing is written through a link that a patch has made. What the project commits stays."""
+    """Create the links, keeping committed files. Return False if a link or a file is in the way."""
     with suppress(OSError, RuntimeError):
         folders = {modules, *(modules / name.partition("/")[0] for name in links if "/" in name)}
         if modules.parent.is_dir() and all(folder.resolve() == folder for folder in folders):

@@ -1,4 +1,4 @@
-"""The package.json files of a tree. A broken one reads as an empty one."""
+"""Reads the package.json files of a tree. A malformed one reads as empty."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ import re
 from fnmatch import fnmatchcase
 from typing import Any
 
-from pytest_bakeoff.languages.building.configuration import dig
+from pytest_bakeoff.languages.building.config_values import value_at
 from pytest_bakeoff.workspace.objects import ObjectStore
 
 Manifest = dict[str, Any]
@@ -25,12 +25,12 @@ def parse_manifest(text: str | bytes) -> Manifest:
 
 
 def dependencies_of(manifest: Manifest) -> dict[str, Any]:
-    fields = (dig(manifest, field, dict) for field in DEPENDENCY_FIELDS)
+    fields = (value_at(manifest, field, dict) for field in DEPENDENCY_FIELDS)
     return {name: wanted for field in fields for name, wanted in field.items()}
 
 
 class Packages:
-    """Each package goes by its folder, counted from the top of the repository; "" is the top."""
+    """The packages of a tree, each named by its folder in the repository; "" is the top."""
 
     def __init__(self, store: ObjectStore, tree: str) -> None:
         self._store = store
@@ -51,25 +51,25 @@ class Packages:
             self._manifests[folder] = parse_manifest(self.text(folder, "package.json"))
         return self._manifests[folder]
 
-    def around(self, path: str) -> list[str]:
-        """The packages that hold a path, the nearest first."""
+    def enclosing(self, path: str) -> list[str]:
+        """Return the packages that contain a path, the nearest first."""
         holding = [each for each in self.folders if path.startswith(posixpath.join(each, ""))]
         return holding[::-1]
 
     def workspace_of(self, folder: str) -> str:
-        """Where the package's dependencies are installed from."""
-        outer = self.around(posixpath.join(folder, ""))
+        """Return the root of the package's workspace, or the package itself if it is in none."""
+        outer = self.enclosing(posixpath.join(folder, ""))
         return next((root for root in outer if folder in self.members(root)), folder)
 
     def members(self, root: str) -> list[str]:
-        """The other packages of a workspace."""
+        """Return the packages of a workspace, except its root."""
         manifest = self.manifest(root)
         listed = re.search(
             r"^packages:(.*?)(?=^\w|\Z)", self.text(root, "pnpm-workspace.yaml"), re.M | re.S
         )
         patterns = [
-            *dig(manifest, "workspaces", list),
-            *dig(manifest, "workspaces.packages", list),
+            *value_at(manifest, "workspaces", list),
+            *value_at(manifest, "workspaces.packages", list),
             *re.findall(
                 r"(?:^\s*-|[\[,])\s*[\"']?([^\"'\s,\]]+)", listed[1] if listed else "", re.M
             ),

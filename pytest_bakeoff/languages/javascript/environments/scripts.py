@@ -1,4 +1,4 @@
-"""What a package's scripts do to run its tests: which runner, with what, after which build."""
+"""Reads package.json scripts to find the test runner, its arguments and the builds before it."""
 
 from __future__ import annotations
 
@@ -10,18 +10,18 @@ from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
-from pytest_bakeoff.languages.building.configuration import dig
+from pytest_bakeoff.languages.building.config_values import value_at
 from pytest_bakeoff.languages.javascript.environments.manifests import Manifest
 
 # Where builds put their output, by convention.
 OUTPUT_FOLDER = r"\.?(?:dist|build|out|lib|compiled|tmp)(?:[-_.]\w+)?"
 
-_GIVEN = "the test command"
+_TEST_COMMAND = "the test command"
 _COMMAND = re.compile(r"""(?:'[^']*'|"(?:\\.|[^"\\])*"|\\.|[^&|;\n'"\\])+""")
-_BEYOND_US = re.compile(r"\$\([^)]*\)|`[^`]*`|\s\d?>&?\s*\S+")
+_SUBSTITUTION_OR_REDIRECT = re.compile(r"\$\([^)]*\)|`[^`]*`|\s\d?>&?\s*\S+")
 _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=.*", re.DOTALL)
 _RUNNER = re.compile(r"(?:_|ts-)?(jest|vitest|mocha)(?:\.[cm]?js)?")
-_CALL = re.compile(
+_SCRIPT_CALL = re.compile(
     r"(?<!\S)(?:(?:npm|pnpm|yarn)(?:\s+(?:-s|--silent))?(?:\s+run(?:-script)?)?|node\s+--run)"
     r"(?:\s+(?:-s|--silent))?\s+(\S+)(?:\s+--(?!\S))?"
 )
@@ -33,6 +33,8 @@ _COMPILER = re.compile(
 
 @dataclass(frozen=True)
 class Invocation:
+    """How a script starts a test runner."""
+
     runner: str
     # For node itself, and for the runner.
     node_flags: Sequence[str] = ()
@@ -51,15 +53,15 @@ class _Command(NamedTuple):
 def find_invocation(
     manifest: Manifest, runner: str | None = None, test_command: str | None = None
 ) -> Invocation | None:
-    """The first start of this runner, or of any, that the command or the test scripts lead to."""
-    scripts = ({_GIVEN: test_command} if test_command else {}) | _scripts(manifest)
+    """Return the first start of this runner, or of any, in the command or the test scripts."""
+    scripts = ({_TEST_COMMAND: test_command} if test_command else {}) | _scripts(manifest)
     names = [name for name in scripts if re.search("test|unit|spec|jest|mocha", name)]
     for name in sorted(
-        names, key=lambda name: (name != _GIVEN, name != "test", "unit" not in name)
+        names, key=lambda name: (name != _TEST_COMMAND, name != "test", "unit" not in name)
     ):
         builds: list[str] = []
         for command in _commands(scripts, name):
-            found = _invocation(_words(command.text))
+            found = _parse_invocation(_words(command.text))
             if found and runner in (None, found.runner):
                 return replace(found, builds=builds)
             if _COMPILER.match(command.text) or any(map(_BUILD_SCRIPT.fullmatch, command.callers)):
@@ -68,28 +70,30 @@ def find_invocation(
 
 
 def build_commands(manifest: Manifest) -> list[str]:
+    """Return the commands of the package's build script, or else of its compile script."""
     scripts = _scripts(manifest)
     name = "build" if "build" in scripts else "compile"
     return [command.text for command in _commands(scripts, name)]
 
 
 def _scripts(manifest: Manifest) -> dict[str, str]:
-    return {name: str(text) for name, text in dig(manifest, "scripts", dict).items()}
+    return {name: str(text) for name, text in value_at(manifest, "scripts", dict).items()}
 
 
 def _commands(
     scripts: dict[str, str], name: str, callers: tuple[str, ...] = ()
 ) -> Iterator[_Command]:
-    """The simple commands that a script comes down to, in order."""
+    """Yield the simple commands of a script in order, expanding the scripts that it calls."""
     if name not in scripts or name in callers or len(callers) > 5:
         return
     yield from _commands(scripts, f"pre{name}", (*callers, name))
     callers = (*callers, name)
-    for text in filter(None, map(str.strip, _COMMAND.findall(_BEYOND_US.sub("", scripts[name])))):
-        words, call = _words(text), _CALL.search(text)
+    script = _SUBSTITUTION_OR_REDIRECT.sub("", scripts[name])
+    for text in filter(None, map(str.strip, _COMMAND.findall(script))):
+        words, call = _words(text), _SCRIPT_CALL.search(text)
         if call and call[1] in scripts:
             before = [word for word in _words(text[: call.start()]) if _ASSIGNMENT.fullmatch(word)]
-            variables = "".join(f"{_assignment(word)} " for word in before)
+            variables = "".join(f"{_quote_assignment(word)} " for word in before)
             inner = list(_commands(scripts, call[1], callers))
             for command in inner:
                 rest = text[call.end() :] if command is inner[-1] else ""
@@ -101,8 +105,8 @@ def _commands(
             yield _Command(text, callers)
 
 
-def _invocation(words: Sequence[str]) -> Invocation | None:
-    """Whatever wraps the runner, such as cross-env, nyc or npx, is passed over."""
+def _parse_invocation(words: Sequence[str]) -> Invocation | None:
+    """Find a runner in one command, skipping wrappers such as cross-env, nyc or npx."""
     variables: dict[str, str] = {}
     node_at = None
     for index, word in enumerate(words):
@@ -130,6 +134,6 @@ def _words(text: str) -> list[str]:
         return []
 
 
-def _assignment(word: str) -> str:
+def _quote_assignment(word: str) -> str:
     name, _, value = word.partition("=")
     return f"{name}={shlex.quote(value)}"

@@ -1,4 +1,4 @@
-"""Tests that must fail. They go into the hidden tests' own files, as each file runs by itself."""
+"""Adds tests that must fail to the hidden tests' own files, as each file runs in isolation."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ TESTS_PER_FILE = 2
 
 
 def add_canaries(framework: Framework, files: Iterable[Path]) -> list[str]:
-    """Returns the titles of the tests, which nobody can foresee."""
+    """Append the canary tests to each file, and return their random titles."""
     titles = [secrets.token_hex(6) for _ in range(1 + TESTS_PER_FILE)]
     source = re.sub(r"(?m)^\s*//.*\n", "", (PROBES / "canaries.js").read_text(encoding="utf-8"))
     load = (

@@ -1,4 +1,4 @@
-"""The test files of a checkout: those that node:test would run, and those that a build has made."""
+"""Finds a checkout's test files: those that node:test would run, and compiled ones."""
 
 from __future__ import annotations
 
@@ -11,8 +11,8 @@ from pathlib import Path
 from pytest_bakeoff.languages.javascript.environments.scripts import OUTPUT_FOLDER
 from pytest_bakeoff.languages.javascript.files import JavaScriptFiles, is_script
 
-_BUILT = re.compile(rf"((?:.*/)??){OUTPUT_FOLDER}/(.*)\.[cm]?js")
-_NODE_DEFAULT = re.compile(r"(.*/)?(test/.*|test|test-[^/]*|[^/]*[._-]test)\.[cm]?[jt]s")
+_BUILT_PATH = re.compile(rf"((?:.*/)??){OUTPUT_FOLDER}/(.*)\.[cm]?js")
+_NODE_DEFAULT_PATTERN = re.compile(r"(.*/)?(test/.*|test|test-[^/]*|[^/]*[._-]test)\.[cm]?[jt]s")
 _GLOB_PARTS = {"**/": "(.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]", "{": "(", "}": ")", ",": "|"}
 _FILES = JavaScriptFiles()
 
@@ -22,7 +22,7 @@ def _is_test_module(path: str) -> bool:
 
 
 def scripts_in(checkout: Path) -> list[str]:
-    """Without links, through which the harness must not write."""
+    """List a checkout's script files, except links, which the harness must not write through."""
 
     def walk(prefix: str) -> Iterator[str]:
         for entry in os.scandir(checkout / prefix):
@@ -35,15 +35,15 @@ def scripts_in(checkout: Path) -> list[str]:
 
 
 def may_be_built_test(path: str) -> bool:
-    return _is_test_module(path) and bool(_BUILT.fullmatch(path))
+    return _is_test_module(path) and bool(_BUILT_PATH.fullmatch(path))
 
 
 def sources_of_built_tests(scripts: Sequence[str]) -> dict[str, str]:
-    """For dist/test/a.js, test/a.ts. For dist/a.test.js, src/a.test.ts."""
+    """Map each compiled test to its source, such as dist/a.test.js to src/a.test.ts."""
     by_stem = {path.rpartition(".")[0]: path for path in scripts}
     sources = {}
     for path in filter(_is_test_module, scripts):
-        if found := _BUILT.fullmatch(path):
+        if found := _BUILT_PATH.fullmatch(path):
             stems = (f"{found[1]}{top}{found[2]}" for top in ("", "src/", "test/", "tests/"))
             if source := next(filter(None, map(by_stem.get, stems)), None):
                 sources[path] = source
@@ -51,17 +51,17 @@ def sources_of_built_tests(scripts: Sequence[str]) -> dict[str, str]:
 
 
 def found_by_node(scripts: Sequence[str], folder: str, patterns: Sequence[str]) -> list[str]:
-    """The files that ``node --test PATTERNS`` runs in a folder."""
+    """Return the files that ``node --test PATTERNS`` runs in a folder."""
     start = posixpath.join(folder, "")
     names = [path.removeprefix(start) for path in scripts if path.startswith(start)]
     if not patterns or "." in patterns:
-        return [start + name for name in names if _NODE_DEFAULT.fullmatch(name)]
+        return [start + name for name in names if _NODE_DEFAULT_PATTERN.fullmatch(name)]
     globs = "|".join(_as_regex(posixpath.normpath(pattern)) for pattern in patterns)
     return [
         start + name
         for name in names
         if re.fullmatch(globs, name)
-        or (re.match(f"({globs})/", name) and _NODE_DEFAULT.fullmatch(name))
+        or (re.match(f"({globs})/", name) and _NODE_DEFAULT_PATTERN.fullmatch(name))
     ]
 
 

@@ -1,4 +1,4 @@
-"""How the four runners differ, as far as the harness is concerned. The rest is in their probes."""
+"""Describes the command line of each JavaScript test framework. Its probe handles the rest."""
 
 from __future__ import annotations
 
@@ -9,21 +9,23 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Framework:
+    """How one test framework is started, and how canary tests call it."""
+
     name: str
     # How a person starts it.
     command: str
     # Patterns of flags: those whose value is the next word, and those that would stop, repeat,
-    # spread, narrow or decorate a run.
+    # distribute or filter a run, or change its output.
     with_value: str
     unwanted: str
     # JavaScript for its describe, it, test and expect, and for a promise of its chai.
     interface: str
     chai: str = 'import("chai")'
-    # Whether it is left to choose its files by the project's own words.
+    # Whether it gets the script's file arguments unchanged, and chooses the files itself.
     finds_files: bool = False
 
-    def sort_arguments(self, arguments: Sequence[str]) -> tuple[list[str], list[str]]:
-        """The options to keep, and the words that choose files."""
+    def split_arguments(self, arguments: Sequence[str]) -> tuple[list[str], list[str]]:
+        """Split a script's arguments into the options to keep and the file patterns."""
         options: list[str] = []
         patterns: list[str] = []
         words = iter(arguments)

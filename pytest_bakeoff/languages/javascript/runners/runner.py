@@ -38,6 +38,8 @@ _SUBCOMMANDS = ("run", "watch", "dev")
 
 
 class JavaScriptRunner(Runner):
+    """Runs one framework's tests. In a graded run, the hidden tests' files go first."""
+
     suffixes = SCRIPT_SUFFIXES
     capabilities = GUARDS
 
@@ -46,9 +48,9 @@ class JavaScriptRunner(Runner):
         self._framework = framework
 
     def run(self, context: RunnerContext, selection: Selection) -> SuiteRun:
-        launcher = _Launcher.on(context, self._framework)
+        launcher = _Launcher.create(context, self._framework)
         if not selection.hidden_tests:
-            return launcher.run_past_exits(selection.files, selection.except_files)
+            return launcher.run_restarting_after_exits(selection.files, selection.except_files)
         first = sorted(set(map(file_of, selection.hidden_tests)))
         run = launcher.run_with_canaries(first)
         rest = selection.files and [path for path in selection.files if path not in first]
@@ -77,7 +79,7 @@ class JavaScriptRunner(Runner):
 
 @dataclass(frozen=True)
 class _Launcher:
-    """What was in the checkout before any test ran."""
+    """Starts the probe on a checkout, whose files it lists before any test has run."""
 
     context: RunnerContext
     framework: Framework
@@ -86,7 +88,7 @@ class _Launcher:
     sources: dict[str, str]
 
     @classmethod
-    def on(cls, context: RunnerContext, framework: Framework) -> _Launcher:
+    def create(cls, context: RunnerContext, framework: Framework) -> _Launcher:
         path = context.checkout / context.project_dir / "package.json"
         is_plain = path.is_file() and path.resolve() == path
         manifest = parse_manifest(path.read_bytes() if is_plain else b"")
@@ -96,15 +98,17 @@ class _Launcher:
         return cls(context, framework, invocation, scripts, sources_of_built_tests(scripts))
 
     def run_with_canaries(self, files: Sequence[str]) -> SuiteRun:
-        paths = [self.context.checkout / path for path in self._copies_of(files)]
+        paths = [self.context.checkout / path for path in self._with_built_copies(files)]
         run = self.run(files, (), add_canaries(self.framework, paths))
         if len(run.canaries) < TESTS_PER_FILE * len(files):
-            # One file's canary tests do not vouch for another's.
+            # Some file's canaries did not run, and another file's failures cannot replace them.
             run.canaries = [status for status in run.canaries if status in PASSING]
         return run
 
-    def run_past_exits(self, files: Sequence[str] | None, except_files: Sequence[str]) -> SuiteRun:
-        """Under Jest, a file that ends the process would take all the later ones with it."""
+    def run_restarting_after_exits(
+        self, files: Sequence[str] | None, except_files: Sequence[str]
+    ) -> SuiteRun:
+        """Run the files. If one ends Jest's process, start it again for the rest."""
         run = latest = self.run(files, except_files)
         while (
             self.framework is JEST and latest.unloadable and not (latest.completed or run.exceeded)
@@ -118,18 +122,19 @@ class _Launcher:
         self, files: Sequence[str] | None, except_files: Sequence[str], canaries: Sequence[str] = ()
     ) -> SuiteRun:
         context, invocation = self.context, self.invocation
-        if files is not None and not self._copies_of(files):
+        if files is not None and not self._with_built_copies(files):
             return SuiteRun(started=True, completed=True, log="None of the test files exists.\n")
-        options, patterns = self.framework.sort_arguments(invocation.arguments)
-        paths = self._copies_of(files or ())
+        options, patterns = self.framework.split_arguments(invocation.arguments)
+        paths = self._with_built_copies(files or ())
         node_flags = list(invocation.node_flags)
         if self.framework is NODE_TEST:
-            paths, node_flags = self._for_node(files, except_files, patterns), node_flags + options
+            paths = self._node_test_paths(files, except_files, patterns)
+            node_flags += options
         # A new one each time: earlier tests could write to the last.
         folder = Path(tempfile.mkdtemp(dir=context.folder))
         shutil.copytree(PROBES, folder / "probes")
         report, canary_file = SignedReport(folder), secrets.token_hex(6)
-        orders = report.write_orders(
+        params = report.write_params(
             probe=f"{self.framework.name}.cjs",
             checkout=str(context.checkout),
             folder=str(context.checkout / context.project_dir),
@@ -143,7 +148,7 @@ class _Launcher:
             sources=self.sources,
             canaries={"file": canary_file, "titles": canaries},
         )
-        finished = context.execute(["node", str(folder / "probes/launch.cjs"), str(orders)], {})
+        finished = context.execute(["node", str(folder / "probes/launch.cjs"), str(params)], {})
         run = report.read(finished, canary_file)
         if run.completed and not run.statuses and not run.unloadable:
             run.log += (
@@ -152,17 +157,20 @@ class _Launcher:
             )
         return run
 
-    def _copies_of(self, files: Collection[str]) -> list[str]:
-        """The files, and what a build has made of them."""
+    def _with_built_copies(self, files: Collection[str]) -> list[str]:
+        """Return those of the files that exist, and their compiled copies."""
         wanted = set(files)
         return [path for path in self.scripts if self.sources.get(path, path) in wanted]
 
-    def _for_node(
+    def _node_test_paths(
         self, files: Sequence[str] | None, except_files: Sequence[str], patterns: Sequence[str]
     ) -> list[str]:
+        """Return the paths that node:test must run for these files."""
         found = found_by_node(self.scripts, self.context.project_dir, patterns)
         # One path for each file, and a built one goes before its source.
-        by_name = {path: path for path in self._copies_of(files or ()) if path not in self.sources}
+        by_name = {
+            path: path for path in self._with_built_copies(files or ()) if path not in self.sources
+        }
         for path in sorted(found, key=self.sources.__contains__):
             by_name[self.sources.get(path, path)] = path
         names = by_name if files is None else filter(by_name.__contains__, files)

@@ -1,1 +1,1 @@
-"""Python projects, installed with uv as they stood at a commit."""
+"""Installs Python projects with uv, as they were at a commit."""

@@ -12,11 +12,11 @@ from pytest_bakeoff.errors import EnvironmentBuildError
 from pytest_bakeoff.formats.settings import Settings
 from pytest_bakeoff.formats.tasks import EnvironmentSpec
 from pytest_bakeoff.formats.text import one_line
-from pytest_bakeoff.languages.building.dates import later_days, recorded_day
+from pytest_bakeoff.languages.building.dates import fallback_dates, recorded_date
 from pytest_bakeoff.languages.environment import Environment, Project
 from pytest_bakeoff.languages.python.environments.dependencies import (
-    Needs,
-    find_needs,
+    Dependencies,
+    find_dependencies,
     name_of,
     own_names,
 )
@@ -42,7 +42,10 @@ from pytest_bakeoff.languages.python.environments.metadata import (
     read_metadata,
     with_built_metadata,
 )
-from pytest_bakeoff.languages.python.environments.packages import folder_of_task, other_packages
+from pytest_bakeoff.languages.python.environments.monorepo import (
+    other_packages,
+    task_package_folder,
+)
 from pytest_bakeoff.languages.python.environments.project_files import PACKAGING_FILES, ProjectFiles
 from pytest_bakeoff.languages.python.environments.project_layer import (
     ProjectLayer,
@@ -51,7 +54,7 @@ from pytest_bakeoff.languages.python.environments.project_layer import (
 )
 from pytest_bakeoff.languages.python.environments.requirement_files import (
     requirement_files,
-    tox_needs,
+    tox_dependencies,
 )
 
 _log = logging.getLogger(__name__)
@@ -60,6 +63,8 @@ _INTERPRETERS_TO_TRY = 2
 
 
 class PythonBuilder:
+    """Builds a virtual environment with the versions that a commit would have used."""
+
     name = "python"
 
     def __init__(self) -> None:
@@ -67,36 +72,36 @@ class PythonBuilder:
         self._unbuildable: set[tuple[str, str, Interpreter]] = set()
 
     def detects(self, project: Project) -> bool:
-        files = ProjectFiles(project.store, project.base_tree, folder_of_task(project, []))
+        files = ProjectFiles(project.store, project.base_tree, task_package_folder(project, []))
         return any(name.endswith(".py") for name in files.names) and bool(
             is_package(files)
             or requirement_files(files)
             or "dependency-groups" in files.pyproject
-            or tox_needs(files).lines
+            or tox_dependencies(files).lines
         )
 
     def plans(self, project: Project, settings: Settings) -> Iterator[EnvironmentSpec]:
-        wishes = EnvironmentSpec(
+        partial_spec = EnvironmentSpec(
             interpreter=settings.interpreter,
             test_paths=settings.test_paths,
-            project_dir=settings.project_dir or folder_of_task(project, settings.test_paths),
+            project_dir=settings.project_dir or task_package_folder(project, settings.test_paths),
         )
-        return self._plans(project, wishes)
+        return self._plans(project, partial_spec)
 
     def build(self, spec: EnvironmentSpec, project: Project) -> Environment:
         _check_requirements(spec.dependencies)
-        written = spec
+        original = spec
         if not (spec.interpreter and spec.versions_from and spec.dependencies):
             spec = next(self._plans(project, spec))
         interpreter = find_interpreter(spec.interpreter or "")
         day, tag = project.day, spec.version_tag or project.version_tag
         packages = [_files(project, project.base_tree, spec)]
         if others := other_packages(packages[0]):
-            needed = self._needs(project, spec, interpreter, day).neighbours
+            needed = self._dependencies(project, spec, interpreter, day).sibling_folders
             packages += [files for files in others if files.folder in needed]
         layers, extensions, own = [], [], set[str]()
         for files in packages:
-            layer = self._built(files, interpreter, day, tag) or guess_project_layer(files, tag)
+            layer = self._try_build(files, interpreter, day, tag) or guess_project_layer(files, tag)
             layers.append(layer)
             own |= own_names(files, layer.name)
             if has_extensions(layer):
@@ -105,78 +110,82 @@ class PythonBuilder:
                     Extensions(files, layer, build_shared_layer(interpreter, tools, day))
                 ]
         pins = [pin for pin in spec.dependencies if name_of(pin) not in own]
-        shared = build_shared_layer(interpreter, pins, recorded_day(spec) or day)
+        shared = build_shared_layer(interpreter, pins, recorded_date(spec) or day)
         environment = PythonEnvironment(interpreter, shared, layers, extensions)
-        return with_install_command(environment, written, project)
+        return with_install_command(environment, original, project)
 
-    def _plans(self, project: Project, wishes: EnvironmentSpec) -> Iterator[EnvironmentSpec]:
-        """Plans that keep to whatever ``wishes`` already says."""
-        day = recorded_day(wishes) or project.day
-        tag = wishes.version_tag or project.version_tag
-        if wishes.interpreter:
-            interpreters = [find_interpreter(wishes.interpreter)]
+    def _plans(self, project: Project, partial_spec: EnvironmentSpec) -> Iterator[EnvironmentSpec]:
+        """Yield plans that keep whatever ``partial_spec`` already sets."""
+        day = recorded_date(partial_spec) or project.day
+        tag = partial_spec.version_tag or project.version_tag
+        if partial_spec.interpreter:
+            interpreters = [find_interpreter(partial_spec.interpreter)]
         else:
             limits = [
-                read_metadata(_files(project, tree, wishes)).requires_python
+                read_metadata(_files(project, tree, partial_spec)).requires_python
                 for tree in (project.base_tree, project.fixed_tree)
             ]
             interpreters = suitable_interpreters(limits, day)[:_INTERPRETERS_TO_TRY]
-        errors, offered = [], []
+        errors, yielded = [], []
         for interpreter in interpreters:
-            needs = self._needs(project, wishes, interpreter, day)
-            needs = needs.updated(Needs(wishes.dependencies, [], frozenset()))
-            for versions_from, as_of in _sources(needs, day):
+            dependencies = self._dependencies(project, partial_spec, interpreter, day)
+            dependencies = dependencies.merged(
+                Dependencies(partial_spec.dependencies, [], frozenset())
+            )
+            for versions_from, as_of in _version_sources(dependencies, day):
                 try:
-                    pins = _pins(needs, interpreter, versions_from, as_of)
+                    pins = _resolve_pins(dependencies, interpreter, versions_from, as_of)
                 except EnvironmentBuildError as error:
                     errors.append(f"on Python {interpreter.version}:\n{error}")
                     continue
-                if pins is not None and (interpreter, pins) not in offered:
-                    offered.append((interpreter, pins))
+                if pins is not None and (interpreter, pins) not in yielded:
+                    yielded.append((interpreter, pins))
                     yield EnvironmentSpec(
                         kind=self.name,
                         runner="pytest",
-                        interpreter=wishes.interpreter or interpreter.version,
+                        interpreter=partial_spec.interpreter or interpreter.version,
                         dependencies=pins,
                         versions_from=versions_from,
                         as_of=as_of.isoformat() if as_of else None,
                         version_tag=tag,
-                        test_paths=wishes.test_paths,
-                        project_dir=wishes.project_dir,
+                        test_paths=partial_spec.test_paths,
+                        project_dir=partial_spec.project_dir,
                     )
-        if not offered:
-            # The last try had no date limit, so its error is the one to mend.
+        if not yielded:
+            # The last try had no date limit, so its error is the one to fix.
             raise EnvironmentBuildError(f"The dependencies cannot be resolved {errors[-1]}")
 
-    def _needs(
+    def _dependencies(
         self, project: Project, spec: EnvironmentSpec, interpreter: Interpreter, day: date
-    ) -> Needs:
-        """Those of the base and of the fix together."""
+    ) -> Dependencies:
+        """Return the dependencies of the base and of the fix together."""
         tag = spec.version_tag or project.version_tag
         base = _files(project, project.base_tree, spec)
         fixed = _files(project, project.fixed_tree, spec)
         metadata = self._metadata(base, interpreter, day, tag)
-        needs = find_needs(base, metadata)
-        if _packaging(fixed) != _packaging(base):
+        dependencies = find_dependencies(base, metadata)
+        if _manifest_texts(fixed) != _manifest_texts(base):
             metadata = self._metadata(fixed, interpreter, day, tag)
-        return needs.updated(find_needs(fixed, metadata))
+        return dependencies.merged(find_dependencies(fixed, metadata))
 
     def _metadata(
         self, files: ProjectFiles, interpreter: Interpreter, day: date, tag: str | None
     ) -> Metadata:
+        """Return a package's metadata, building the package only if the metadata is dynamic."""
         static = read_metadata(files)
-        layer = self._built(files, interpreter, day, tag) if static.dynamic else None
+        layer = self._try_build(files, interpreter, day, tag) if static.dynamic else None
         return with_built_metadata(static, layer.metadata["METADATA"]) if layer else static
 
-    def _built(
+    def _try_build(
         self, files: ProjectFiles, interpreter: Interpreter, day: date, tag: str | None
     ) -> ProjectLayer | None:
+        """Build a package's layer. Return None if it is no package or cannot be built."""
         key = (files.tree, files.folder, interpreter)
         if is_package(files) and key not in self._unbuildable:
             try:
                 return build_project_layer(files, interpreter, day, tag)
             except EnvironmentBuildError as error:
-                # Once is enough: neighbouring commits fail alike.
+                # Warn once, because nearby commits fail in the same way.
                 if not self._unbuildable:
                     _log.warning("%s\nGoing on with what its configuration files say.", error)
                 self._unbuildable.add(key)
@@ -187,24 +196,28 @@ def _files(project: Project, tree: str, spec: EnvironmentSpec) -> ProjectFiles:
     return ProjectFiles(project.store, tree, "" if spec.project_dir == "." else spec.project_dir)
 
 
-def _sources(needs: Needs, day: date) -> Iterator[tuple[str, date | None]]:
-    """Where versions may come from, the most faithful first."""
-    if needs.locked:
+def _version_sources(dependencies: Dependencies, day: date) -> Iterator[tuple[str, date | None]]:
+    """Yield each ``versions_from`` with its date limit, the closest to the commit's own first."""
+    if dependencies.locked:
         # The date is for what the lock file leaves open, which often includes pytest.
         yield "lock", day
         yield "lock", None
     yield "date", day
-    yield from (("later-date", later) for later in later_days(day))
+    yield from (("later-date", later) for later in fallback_dates(day))
     yield "latest", None
 
 
-def _pins(
-    needs: Needs, interpreter: Interpreter, versions_from: str, as_of: date | None
+def _resolve_pins(
+    dependencies: Dependencies, interpreter: Interpreter, versions_from: str, as_of: date | None
 ) -> list[str] | None:
-    """None if they were to come from the lock file and do not."""
-    locked = needs.locked if versions_from == "lock" else []
+    """Resolve the pins. Return None if they should come from the lock file and do not."""
+    locked = dependencies.locked if versions_from == "lock" else []
     pins = resolve(
-        needs.requirements, interpreter, as_of=as_of, preferred=locked, leave_out=needs.own_names
+        dependencies.requirements,
+        interpreter,
+        as_of=as_of,
+        preferred=locked,
+        leave_out=dependencies.own_names,
     )
     if not locked:
         return pins
@@ -217,7 +230,7 @@ def _pins(
     return pins if any(kept) and (all(kept) or as_of is None) else None
 
 
-def _packaging(files: ProjectFiles) -> list[str]:
+def _manifest_texts(files: ProjectFiles) -> list[str]:
     return [files.text(name) for name in (*PACKAGING_FILES, *requirement_files(files))]
 
 

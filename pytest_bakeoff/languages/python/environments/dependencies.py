@@ -1,4 +1,4 @@
-"""Which of the many things that a project lists are needed to run its tests."""
+"""Selects, from all the dependencies that a project lists, those that its tests need."""
 
 from __future__ import annotations
 
@@ -11,16 +11,16 @@ from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 
 from pytest_bakeoff.errors import GitError
-from pytest_bakeoff.languages.building.configuration import dig
+from pytest_bakeoff.languages.building.config_values import value_at
 from pytest_bakeoff.languages.python.environments.metadata import Metadata, read_metadata
-from pytest_bakeoff.languages.python.environments.packages import other_packages
+from pytest_bakeoff.languages.python.environments.monorepo import other_packages
 from pytest_bakeoff.languages.python.environments.project_files import ProjectFiles
 from pytest_bakeoff.languages.python.environments.pytest_plugins import implied_plugins
 from pytest_bakeoff.languages.python.environments.requirement_files import (
     follow_includes,
     locked_versions,
     requirement_files,
-    tox_needs,
+    tox_dependencies,
     unpin,
 )
 
@@ -39,58 +39,63 @@ _PRIVATE_URL = re.compile(r"(?!.*://)|(\w+\+)?file:|(\w+\+)?https?://[^/]*@")
 
 
 @dataclass(frozen=True)
-class Needs:
+class Dependencies:
+    """What to install for a project's tests, before versions are resolved."""
+
     requirements: Sequence[str]
     # Versions to prefer, from lock files and from exact versions in requirements files.
     locked: Sequence[str]
     # Packages whose source is in the repository. A released copy could hold the fix.
     own_names: frozenset[str]
-    # The folders of those, other than the project itself, that it needs.
-    neighbours: frozenset[str] = frozenset()
+    # The folders of the repository's other packages that the project depends on.
+    sibling_folders: frozenset[str] = frozenset()
 
-    def updated(self, later: Needs) -> Needs:
-        """Both together. Where both name a package, ``later`` decides."""
+    def merged(self, later: Dependencies) -> Dependencies:
+        """Combine the two. Where both name a package, ``later`` overrides."""
         own_names = self.own_names | later.own_names
-        requirements = _updated(self.requirements, later.requirements)
-        return Needs(
+        requirements = _merged(self.requirements, later.requirements)
+        return Dependencies(
             [line for line in requirements if name_of(line) not in own_names],
-            _updated(self.locked, later.locked),
+            _merged(self.locked, later.locked),
             own_names,
-            self.neighbours | later.neighbours,
+            self.sibling_folders | later.sibling_folders,
         )
 
 
 def name_of(requirement: str) -> str:
+    """Return the normalized name of the package in a requirement."""
     return canonicalize_name(re.split(r"[^\w.-]", requirement.strip(), maxsplit=1)[0])
 
 
 def own_names(files: ProjectFiles, name: str) -> frozenset[str]:
-    sources = dig(files.pyproject, "tool.uv.sources", dict)
-    sources = sources | dig(files.pyproject, "tool.poetry.dependencies", dict)
+    """Return the project's name, and those of its path and workspace dependencies."""
+    sources = value_at(files.pyproject, "tool.uv.sources", dict)
+    sources = sources | value_at(files.pyproject, "tool.poetry.dependencies", dict)
     local = [
         other
         for other, source in sources.items()
-        if dig(source, "path", str) or dig(source, "workspace", bool)
+        if value_at(source, "path", str) or value_at(source, "workspace", bool)
     ]
     return frozenset(map(canonicalize_name, filter(None, [name, *local])))
 
 
-def find_needs(files: ProjectFiles, metadata: Metadata) -> Needs:
+def find_dependencies(files: ProjectFiles, metadata: Metadata) -> Dependencies:
+    """Return a package's runtime and test dependencies, with pytest and its plugins."""
     pins: list[str] = []
-    tox = tox_needs(files)
+    tox = tox_dependencies(files)
     local = _LocalPackages(files, metadata)
 
-    def loosened(lines: Iterable[str]) -> Iterator[str]:
-        # As preferences, these give way when an old release cannot be installed any more.
+    def unpinned(lines: Iterable[str]) -> Iterator[str]:
+        # As preferences, these are dropped when an old release cannot be installed any more.
         for requirement, pin in map(unpin, follow_includes(files, lines)):
             pins.extend([pin] if pin else [])
             yield requirement
 
     def from_files(purpose: re.Pattern[str]) -> list[str]:
         named = requirement_files(files).items()
-        return list(loosened(f"-r {name}" for name, use in named if purpose.fullmatch(use)))
+        return list(unpinned(f"-r {name}" for name, use in named if purpose.fullmatch(use)))
 
-    def from_sets(purpose: re.Pattern[str], names: Iterable[str] = ()) -> list[str]:
+    def from_groups(purpose: re.Pattern[str], names: Iterable[str] = ()) -> list[str]:
         wanted = set(map(canonicalize_name, names))
         return [
             line
@@ -102,28 +107,30 @@ def find_needs(files: ProjectFiles, metadata: Metadata) -> Needs:
     def chosen(lines: Iterable[str]) -> list[str]:
         return _without_tools(files, list(local.expanded(lines)))
 
-    for_tests = chosen([*from_sets(_TESTS, tox.sets), *from_files(_TESTS), *loosened(tox.lines)])
+    for_tests = chosen(
+        [*from_groups(_TESTS, tox.groups), *from_files(_TESTS), *unpinned(tox.lines)]
+    )
     requirements = [
         *local.expanded(metadata.requirements),
         *chosen(from_files(_RUNTIME)),
-        *(for_tests or chosen([*from_sets(_DEVELOPMENT), *from_files(_DEVELOPMENT)])),
+        *(for_tests or chosen([*from_groups(_DEVELOPMENT), *from_files(_DEVELOPMENT)])),
         *local.expanded(["pytest", *implied_plugins(files)]),
     ]
-    return Needs(
+    return Dependencies(
         sorted(set(requirements)),
-        _updated(pins, locked_versions(files)),
+        _merged(pins, locked_versions(files)),
         own_names(files, metadata.name).union(local.used),
         frozenset(local.used.values()),
     )
 
 
-def _updated(earlier: Iterable[str], later: Sequence[str]) -> list[str]:
+def _merged(earlier: Iterable[str], later: Sequence[str]) -> list[str]:
     replaced = set(map(name_of, later))
     return sorted({*later, *(line for line in earlier if name_of(line) not in replaced)})
 
 
 class _LocalPackages:
-    """The repository's own packages. What they need takes their place among the requirements."""
+    """The repository's own packages, which are replaced by their requirements."""
 
     def __init__(self, files: ProjectFiles, metadata: Metadata) -> None:
         self._files = files
@@ -132,13 +139,13 @@ class _LocalPackages:
         self._folders = {
             canonicalize_name(package.name): folder for folder, package in self._by_folder.items()
         }
-        # The folder of each neighbour that was asked for, by name.
+        # The folder of each sibling package that was asked for, by name.
         self.used: dict[str, str] = {}
 
     def expanded(
-        self, lines: Iterable[str], within: frozenset[tuple[str, str]] = frozenset()
+        self, lines: Iterable[str], visited: frozenset[tuple[str, str]] = frozenset()
     ) -> Iterator[str]:
-        """The valid requirements, on packages from elsewhere."""
+        """Yield the valid requirements, with each local package replaced by its own."""
         for line in lines:
             try:
                 requirement = Requirement(self._named(line))
@@ -147,19 +154,19 @@ class _LocalPackages:
             name = canonicalize_name(requirement.name)
             if (folder := self._folders.get(name)) is not None:
                 package = self._by_folder[folder]
-                sets = {canonicalize_name(key): value for key, value in package.extras.items()}
-                wanted = set(map(canonicalize_name, requirement.extras)) & sets.keys()
-                parts = {(folder, str(extra)): sets[extra] for extra in wanted}
+                extras = {canonicalize_name(key): value for key, value in package.extras.items()}
+                wanted = set(map(canonicalize_name, requirement.extras)) & extras.keys()
+                parts = {(folder, str(extra)): extras[extra] for extra in wanted}
                 if folder != self._files.folder:
                     self.used[name] = folder
                     parts[folder, ""] = package.requirements
-                for part in parts.keys() - within:
-                    yield from self.expanded(parts[part], within.union(parts))
+                for part in parts.keys() - visited:
+                    yield from self.expanded(parts[part], visited.union(parts))
             elif not (requirement.url and _PRIVATE_URL.match(requirement.url)):
                 yield str(requirement)
 
     def _named(self, line: str) -> str:
-        """``core[fast]`` for ``../core[fast]``."""
+        """Replace a local path with its package's name: ``core[fast]`` for ``../core[fast]``."""
         path, bracket, extras = line.partition("[")
         package = (
             self._by_folder.get(self._files.path_of(path)) if re.search("[./]", path) else None
@@ -168,7 +175,7 @@ class _LocalPackages:
 
 
 def _without_tools(files: ProjectFiles, requirements: list[str]) -> list[str]:
-    """Linters, documentation and release tools are large, and needed only if a test imports one."""
+    """Drop linters, documentation and release tools, which are large, unless a test imports one."""
     tools = {name for name in map(name_of, requirements) if _TOOLS.fullmatch(name)}
     if tools:
         tools -= _imported_by_tests(files)

@@ -1,4 +1,4 @@
-"""A shared layer of dependencies and a project's thin layer, joined to a checkout."""
+"""Joins a shared layer of dependencies and a project's own layer to a checkout."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from pathlib import Path
 
 from pytest_bakeoff.errors import EnvironmentBuildError
 from pytest_bakeoff.formats.records import digest
-from pytest_bakeoff.languages.building.generated_files import vacant_place
+from pytest_bakeoff.languages.building.generated_files import prepare_new_file
 from pytest_bakeoff.languages.environment import Activation, Rebuild
 from pytest_bakeoff.languages.python.environments.extensions import (
     REBUILD_PROGRAM,
@@ -24,21 +24,21 @@ from pytest_bakeoff.languages.python.environments.installer import install
 from pytest_bakeoff.languages.python.environments.interpreters import Interpreter
 from pytest_bakeoff.languages.python.environments.overlay import (
     entry_point_script,
-    script_running,
     site_packages,
+    wrapper_script,
     write_overlay,
 )
 from pytest_bakeoff.languages.python.environments.project_layer import ProjectLayer, python_scripts
 from pytest_bakeoff.workspace.cache import cache_root, cached, remove_tree
 
 # In 2000: a wheel cannot hold a file from before 1980.
-_LONG_AGO = 946_684_800
+_OLD_TIMESTAMP = 946_684_800
 
 
 def build_shared_layer(interpreter: Interpreter, pins: Sequence[str], day: date) -> Path:
-    """A venv that holds exactly the pins."""
+    """Return a cached venv that holds exactly the pins, installing it if need be."""
 
-    def fill(folder: Path) -> None:
+    def populate(folder: Path) -> None:
         # The layer is read-only in use, so compile it now. uv cannot do that for Python 3.6.
         options = ["--compile-bytecode"] if interpreter.minor > 6 else []
         venv, arguments = folder / "venv", [*options, "--", *pins] if pins else []
@@ -53,11 +53,11 @@ def build_shared_layer(interpreter: Interpreter, pins: Sequence[str], day: date)
                 f"The dependencies cannot be installed on Python {interpreter.version}:\n{error}"
             ) from None
 
-    return cached("dependencies", _layer_key(interpreter, pins), fill) / "venv"
+    return cached("dependencies", _layer_key(interpreter, pins), populate) / "venv"
 
 
-def place_of_shared_layer(interpreter: Interpreter, pins: Sequence[str]) -> Path:
-    """Where that venv is, if it has been built."""
+def shared_layer_path(interpreter: Interpreter, pins: Sequence[str]) -> Path:
+    """Return where ``build_shared_layer`` puts that venv, without building it."""
     return cache_root() / "dependencies" / _layer_key(interpreter, pins) / "venv"
 
 
@@ -66,7 +66,7 @@ def _layer_key(interpreter: Interpreter, pins: Sequence[str]) -> str:
 
 
 class PythonEnvironment:
-    """``projects`` holds the project's layer, then those of the neighbours that it needs."""
+    """An installed Python project. ``projects`` has its layer, then those of sibling packages."""
 
     def __init__(
         self,
@@ -85,14 +85,14 @@ class PythonEnvironment:
 
     def activate(self, checkout: Path, folder: Path) -> Activation:
         interpreter = self._interpreter
-        scripts = {name: script_running(path) for name, path in self._shared_scripts.items()}
+        scripts = {name: wrapper_script(path) for name, path in self._shared_scripts.items()}
         generated: list[str] = []
         for project in self._projects:
             scripts |= {
-                name: script_running(checkout / path) for name, path in project.scripts.items()
+                name: wrapper_script(checkout / path) for name, path in project.scripts.items()
             }
             scripts |= _write_metadata(project, site_packages(folder, interpreter.version))
-            generated += _lay_generated_files(project, checkout.resolve())
+            generated += _write_generated_files(project, checkout.resolve())
         if self._extensions:
             scripts[REBUILD_PROGRAM] = rebuild_script(
                 self._extensions, checkout, interpreter.version
@@ -136,12 +136,13 @@ def _write_metadata(project: ProjectLayer, packages: Path) -> dict[str, str]:
     }
 
 
-def _lay_generated_files(project: ProjectLayer, checkout: Path) -> Iterator[str]:
+def _write_generated_files(project: ProjectLayer, checkout: Path) -> Iterator[str]:
+    """Write the build's generated files into a checkout, and yield the path of each."""
     for path, content in project.generated.items():
-        if target := vacant_place(checkout, path):
+        if target := prepare_new_file(checkout, path):
             target.write_bytes(content)
             if path in project.executable:
                 target.chmod(0o755)
             # Older than any source, so that no build tool takes it to be up to date.
-            os.utime(target, (_LONG_AGO, _LONG_AGO))
+            os.utime(target, (_OLD_TIMESTAMP, _OLD_TIMESTAMP))
             yield path

@@ -1,4 +1,4 @@
-"""Compiled extensions: what it takes to build them again in a checkout, with no network."""
+"""Rebuilds a project's compiled extensions in a checkout, without the network."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from datetime import date
 from pathlib import Path
 
 from pytest_bakeoff.errors import EnvironmentBuildError
-from pytest_bakeoff.languages.building.configuration import dig, lines_of
+from pytest_bakeoff.languages.building.config_values import lines_of, value_at
 from pytest_bakeoff.languages.python.environments.installer import resolve
 from pytest_bakeoff.languages.python.environments.interpreters import Interpreter
 from pytest_bakeoff.languages.python.environments.overlay import site_packages
@@ -23,9 +23,9 @@ _INPUT = re.compile(
     r"|(.*/)?(setup\.py|setup\.cfg|pyproject\.toml|Cargo\.toml|CMakeLists\.txt)"
 )
 _OUTPUT_SUFFIXES = (".so", ".c", ".cpp")
-_DEFAULT_BACK_END = "setuptools.build_meta:__legacy__"
+_DEFAULT_BACKEND = "setuptools.build_meta:__legacy__"
 # Runs on the project's interpreter, which may be Python 3.6.
-_BUILD_ONE = """\
+_BUILD_PACKAGE_SCRIPT = """\
 import functools, importlib, os, sys, tempfile
 module, _, attributes = sys.argv[1].partition(":")
 sys.path[:1] = map(os.path.abspath, sys.argv[2:])
@@ -38,7 +38,7 @@ if hasattr(back_end, "build_editable"):
 else:
     os.execv(sys.executable, [sys.executable, "setup.py", "build_ext", "--inplace", "--force"])
 """
-_BUILD_ALL = """\
+_BUILD_ALL_SCRIPT = """\
 import os, subprocess, sys
 for folder, outputs, version, arguments in {builds!a}:
     # Where an extension is optional, a failed build would leave the old one in use.
@@ -52,7 +52,7 @@ for folder, outputs, version, arguments in {builds!a}:
 
 @dataclass(frozen=True)
 class Extensions:
-    """Those of one package."""
+    """What is needed to rebuild the compiled extensions of one package."""
 
     files: ProjectFiles
     layer: ProjectLayer
@@ -65,13 +65,14 @@ def has_extensions(layer: ProjectLayer) -> bool:
 
 
 def is_build_input(path: str) -> bool:
+    """Whether a change to this file may change a compiled extension."""
     return bool(_INPUT.fullmatch(path))
 
 
 def build_requirements(files: ProjectFiles, interpreter: Interpreter, day: date) -> list[str]:
-    """Pins, from the same day as those that built the base."""
-    wanted = lines_of(dig(files.pyproject, "build-system.requires", list))
-    if _back_end(files).startswith("setuptools"):
+    """Return pins for the build tools, as of the same day as those that built the base."""
+    wanted = lines_of(value_at(files.pyproject, "build-system.requires", list))
+    if _build_backend(files).startswith("setuptools"):
         wanted += ["setuptools", "wheel"]
 
     def pins(as_of: date | None) -> list[str]:
@@ -83,6 +84,7 @@ def build_requirements(files: ProjectFiles, interpreter: Interpreter, day: date)
 
 
 def rebuild_script(packages: Sequence[Extensions], checkout: Path, version: str) -> str:
+    """Return the source of a program that rebuilds these packages in the checkout."""
     builds = [
         (
             str(checkout / each.files.folder),
@@ -93,15 +95,15 @@ def rebuild_script(packages: Sequence[Extensions], checkout: Path, version: str)
             ],
             each.layer.version,
             [
-                _back_end(each.files),
-                *lines_of(dig(each.files.pyproject, "build-system.backend-path", list)),
+                _build_backend(each.files),
+                *lines_of(value_at(each.files.pyproject, "build-system.backend-path", list)),
                 str(site_packages(each.tools, version)),
             ],
         )
         for each in packages
     ]
-    return _BUILD_ALL.format(builds=builds, one=_BUILD_ONE)
+    return _BUILD_ALL_SCRIPT.format(builds=builds, one=_BUILD_PACKAGE_SCRIPT)
 
 
-def _back_end(files: ProjectFiles) -> str:
-    return dig(files.pyproject, "build-system.build-backend", str) or _DEFAULT_BACK_END
+def _build_backend(files: ProjectFiles) -> str:
+    return value_at(files.pyproject, "build-system.build-backend", str) or _DEFAULT_BACKEND

@@ -1,4 +1,4 @@
-"""The interpreter that runs the harness, with the packages that it already has."""
+"""Runs a project on the harness's own interpreter, with the packages that it already has."""
 
 from __future__ import annotations
 
@@ -31,6 +31,8 @@ from pytest_bakeoff.workspace.cache import cached
 
 @dataclass(frozen=True)
 class HostEnvironment:
+    """The harness's packages, with the checkout ahead of them on the import path."""
+
     packages: Path
     import_roots: Sequence[str]
 
@@ -46,17 +48,21 @@ class HostEnvironment:
         )
         prefix = Path(sys.base_prefix)
         needed = [self.packages, *_site_folders(), prefix, prefix.resolve(), executable]
-        of_the_base = (Path(path).resolve() for path in site.getsitepackages([sys.base_prefix]))
+        base_site_folders = (
+            Path(path).resolve() for path in site.getsitepackages([sys.base_prefix])
+        )
         return Activation(
             path=[programs],
             readable=list(dict.fromkeys(needed)),
             variables={"VIRTUAL_ENV": str(folder)},
             import_roots=self.import_roots,
-            hidden=[path for path in of_the_base if path.is_dir() and path not in needed],
+            hidden=[path for path in base_site_folders if path.is_dir() and path not in needed],
         )
 
 
 class HostBuilder:
+    """Installs nothing, so it accepts every project and serves as the last resort."""
+
     name = "host"
 
     def detects(self, project: Project) -> bool:
@@ -66,7 +72,7 @@ class HostBuilder:
         yield EnvironmentSpec(kind=self.name, runner="pytest")
 
     def build(self, spec: EnvironmentSpec, project: Project) -> Environment:
-        installed = _installed()
+        installed = _installed_entries()
 
         def link(view: Path) -> None:
             for path in installed:
@@ -93,20 +99,21 @@ def _site_folders() -> list[Path]:
 
 
 @cache
-def _installed() -> list[Path]:
-    """What the site folders hold, less the editable installs: those lead to someone's source."""
+def _installed_entries() -> list[Path]:
+    """Return the entries of the site folders, except editable installs, which link to source."""
     by_name: dict[str, Path] = {}
     for folder in _site_folders():
         hidden = {"easy-install.pth", "__pycache__"}
         for metadata in folder.glob("*.dist-info"):
-            hidden |= _editable_parts(metadata)
+            hidden |= _editable_entries(metadata)
         for path in sorted(folder.iterdir()):
             if path.name not in hidden:
                 by_name.setdefault(path.name, path)
     return list(by_name.values())
 
 
-def _editable_parts(metadata: Path) -> set[str]:
+def _editable_entries(metadata: Path) -> set[str]:
+    """Return the names that a package has put into its site folder, if it is editable."""
     distribution = PathDistribution(metadata)
     origin = json.loads(distribution.read_text("direct_url.json") or "{}")
     if not origin.get("dir_info", {}).get("editable"):

@@ -1,4 +1,4 @@
-"""A project's own install command: run once on the base, its products given to every run."""
+"""Runs a project's ``install_command`` once on the base, and gives its output to every run."""
 
 from __future__ import annotations
 
@@ -11,53 +11,55 @@ from pathlib import Path
 from pytest_bakeoff.errors import EnvironmentBuildError, InstallCommandError
 from pytest_bakeoff.formats.records import digest
 from pytest_bakeoff.formats.tasks import EnvironmentSpec
-from pytest_bakeoff.languages.building.generated_files import export_repository, vacant_place
+from pytest_bakeoff.languages.building.generated_files import export_repository, prepare_new_file
 from pytest_bakeoff.languages.building.toolchains import CACHE_VARIABLES, toolchain_variables
 from pytest_bakeoff.languages.environment import Activation, Environment, Project
 from pytest_bakeoff.languages.python.environments.installer import build_variables, run_build
-from pytest_bakeoff.languages.python.environments.pip_stand_in import pip_stand_in, share_installed
+from pytest_bakeoff.languages.python.environments.pip_shim import link_installed_packages, pip_shim
 from pytest_bakeoff.workspace.cache import cached, remove_tree
 
 
 @dataclass(frozen=True)
 class InstalledEnvironment:
+    """Another environment, plus the files that an install command created."""
+
     inner: Environment
     # Holds what the command left in "repo", in "home" and in "env".
-    products: Path
+    output_dir: Path
 
     def activate(self, checkout: Path, folder: Path) -> Activation:
         activation = self.inner.activate(checkout, folder)
-        share_installed(self.products / "env", folder)
-        made, checkout = self.products / "repo", checkout.resolve()
+        link_installed_packages(self.output_dir / "env", folder)
+        made, checkout = self.output_dir / "repo", checkout.resolve()
         generated = []
         for path in _files_in(made):
-            if target := vacant_place(checkout, path):
+            if target := prepare_new_file(checkout, path):
                 # With its time, so that a build tool sees the checkout's sources as newer.
                 shutil.copy2(made / path, target, follow_symlinks=False)
                 generated.append(path)
         return replace(
             activation,
-            path=[*activation.path, self.products / "env/bin"],
-            readable=[*activation.readable, self.products / "env"],
+            path=[*activation.path, self.output_dir / "env/bin"],
+            readable=[*activation.readable, self.output_dir / "env"],
             generated=[*activation.generated, *generated],
-            home=self.products / "home",
+            home=self.output_dir / "home",
         )
 
 
 def with_install_command(
     environment: Environment, spec: EnvironmentSpec, project: Project
 ) -> Environment:
-    """The environment with the products of the spec's ``install_command``, if it has one."""
+    """Return the environment with the output of the spec's ``install_command``, if it has one."""
     command = spec.install_command
     if not command:
         return environment
 
-    def fill(folder: Path) -> None:
+    def populate(folder: Path) -> None:
         checkout, home = folder / "repo", folder / "home"
         home.mkdir()
         export_repository(project.store, project.base_tree, checkout, project.version_tag)
         activation = environment.activate(checkout, folder / "env")
-        with pip_stand_in(folder / "env", spec.as_of):
+        with pip_shim(folder / "env", spec.as_of):
             try:
                 run_build(
                     ["/bin/sh", "-c", command],
@@ -76,7 +78,7 @@ def with_install_command(
         command,
         [spec.kind, spec.interpreter, spec.dependencies, spec.as_of, spec.project_dir],
     )
-    return InstalledEnvironment(environment, cached("installs", key, fill))
+    return InstalledEnvironment(environment, cached("installs", key, populate))
 
 
 def _variables(activation: Activation, home: Path) -> Mapping[str, str]:

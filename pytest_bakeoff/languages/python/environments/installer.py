@@ -1,4 +1,4 @@
-"""Runs uv: to choose versions, and to install them."""
+"""Runs uv to resolve versions and to install them."""
 
 from __future__ import annotations
 
@@ -21,9 +21,9 @@ from pytest_bakeoff.languages.python.environments.pip_settings import (
 )
 from pytest_bakeoff.workspace.cache import cached
 
-# Builds run other people's code, whose output can end up in a message: they get no keys. The rest
-# would point a build at the harness's own environment or repository.
-_WITHHELD = re.compile(
+# Builds get no keys, because they run third-party code whose output can end up in a message. The
+# other variables would point a build at the harness's environment or repository.
+_EXCLUDED_VARIABLES = re.compile(
     r"(?!UV_).*(KEY|TOKEN|SECRET|PASSWORD).*|PYTHON(PATH|HOME)|VIRTUAL_ENV|CONDA_PREFIX"
     r"|GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|.*OBJECT_DIRECTOR.*)|SETUPTOOLS_SCM_PRETEND.*"
     r"|UV_(PYTHON|SYSTEM_PYTHON|MANAGED_PYTHON|EXCLUDE_NEWER|REQUIRE_HASHES|VENV_SEED)"
@@ -41,7 +41,7 @@ def resolve(
     preferred: Sequence[str],
     leave_out: Collection[str],
 ) -> list[str]:
-    """Pins for the requirements and all that they need, from releases up to the day ``as_of``."""
+    """Return pins for the requirements and their dependencies, from releases up to ``as_of``."""
 
     def compile_into(folder: Path) -> None:
         (folder / "wanted.in").write_text("\n".join(requirements), encoding="utf-8")
@@ -96,8 +96,11 @@ def _date_limit(as_of: date | None) -> list[str]:
 
 
 def _configuration() -> tuple[dict[str, str], list[str]]:
+    """Return the environment variables and the extra options for uv."""
     translated, options = translate_pip_settings()
-    kept = {name: value for name, value in os.environ.items() if not _WITHHELD.fullmatch(name)}
+    kept = {
+        name: value for name, value in os.environ.items() if not _EXCLUDED_VARIABLES.fullmatch(name)
+    }
     return kept | translated, options
 
 
@@ -111,15 +114,17 @@ def _run(folder: Path, *arguments: str) -> None:
 
 
 def build_variables() -> dict[str, str]:
+    """Return the environment variables for a build, without the user's keys."""
     return _configuration()[0]
 
 
 def run_build(argv: Sequence[str], folder: Path, variables: Mapping[str, str]) -> None:
-    run_step(argv, folder, variables, _private_words(variables))
+    """Run a build step, keeping the details of the user's indexes out of its error."""
+    run_step(argv, folder, variables, _index_secrets(variables))
 
 
-def _private_words(variables: Mapping[str, str]) -> Iterator[str]:
-    """The folders, hosts and passwords of the user's indexes."""
+def _index_secrets(variables: Mapping[str, str]) -> Iterator[str]:
+    """Yield the folders, hosts and passwords of the user's indexes."""
     for name, value in variables.items():
         if name in INDEX_VARIABLES:
             yield from re.findall(r"(?<![^\s,])/[^\s,]+|(?<=file://)[^\s,]+", value)

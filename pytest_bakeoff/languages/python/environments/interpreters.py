@@ -1,4 +1,4 @@
-"""The Python interpreters that are installed, and which of them suits a commit."""
+"""Finds the installed Python interpreters, and chooses those that suit a commit."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ from packaging.specifiers import InvalidSpecifier, SpecifierSet
 
 from pytest_bakeoff.errors import EnvironmentBuildError
 
-_PROBE = (
+_DESCRIBE_SCRIPT = (
     "import site, sys; print(sys.implementation.name + sys.abiflags.strip('m'), "
     "'%d.%d.%d' % sys.version_info[:3], sys.base_prefix, "
     "*site.getsitepackages([sys.base_prefix]), sep='\\n')"
@@ -24,11 +24,13 @@ _PROBE = (
 _OLDEST_MINOR = 6  # uv works with nothing older.
 _BEFORE_YEARLY_RELEASES = {6: date(2016, 12, 23), 7: date(2018, 6, 27)}
 # Projects and their dependencies take a while to support a new Python.
-_ADOPTION = timedelta(days=180)
+_ADOPTION_DELAY = timedelta(days=180)
 
 
 @dataclass(frozen=True)
 class Interpreter:
+    """An installed CPython. Its fields are part of cache keys."""
+
     executable: Path
     prefix: Path
     full_version: str
@@ -48,7 +50,7 @@ class Interpreter:
 
 
 def find_interpreter(version: str) -> Interpreter:
-    """The interpreter for a version such as "3.11" or "3.11.7"."""
+    """Return the interpreter for a version such as "3.11" or "3.11.7"."""
     for interpreter in installed_interpreters():
         if version in (interpreter.version, interpreter.full_version):
             return interpreter
@@ -59,11 +61,11 @@ def find_interpreter(version: str) -> Interpreter:
 
 
 def suitable_interpreters(requires_python: Iterable[str], day: date) -> list[Interpreter]:
-    """One for each allowed version, the nearest to what was in common use on ``day`` first."""
+    """Return one for each allowed version, starting with the newest in common use on ``day``."""
     allowed = SpecifierSet()
-    for written in requires_python:
+    for specifier in requires_python:
         try:
-            allowed &= SpecifierSet(written)
+            allowed &= SpecifierSet(specifier)
         except InvalidSpecifier:
             continue
     by_minor: dict[int, Interpreter] = {}
@@ -77,7 +79,7 @@ def suitable_interpreters(requires_python: Iterable[str], day: date) -> list[Int
             "`interpreter` in [tool.bakeoff]."
         )
     ordered = [by_minor[minor] for minor in sorted(by_minor)]
-    in_use = [one for one in ordered if one.released + _ADOPTION <= day]
+    in_use = [one for one in ordered if one.released + _ADOPTION_DELAY <= day]
     # An older one runs code that was written to support it, but not the other way round.
     return in_use[::-1] + ordered[len(in_use) :]
 
@@ -85,7 +87,7 @@ def suitable_interpreters(requires_python: Iterable[str], day: date) -> list[Int
 @cache
 def installed_interpreters() -> Sequence[Interpreter]:
     programs = dict.fromkeys(path.resolve() for path in _candidates())
-    return list(dict.fromkeys(filter(None, map(_probe, programs))))
+    return list(dict.fromkeys(filter(None, map(_inspect, programs))))
 
 
 def installed_versions() -> str:
@@ -110,10 +112,14 @@ def _candidates() -> Iterator[Path]:
             yield from (path for path in programs if re.fullmatch(r"python3(\.\d+)?", path.name))
 
 
-def _probe(program: Path) -> Interpreter | None:
+def _inspect(program: Path) -> Interpreter | None:
+    """Ask a program about itself. Return None unless it is a CPython that uv supports."""
     try:
         answer = subprocess.run(
-            [program, "-I", "-c", _PROBE], stdin=subprocess.DEVNULL, capture_output=True, timeout=30
+            [program, "-I", "-c", _DESCRIBE_SCRIPT],
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            timeout=30,
         )
         kind, full_version, prefix, *sites = os.fsdecode(answer.stdout).splitlines()
     except (OSError, ValueError, subprocess.TimeoutExpired):

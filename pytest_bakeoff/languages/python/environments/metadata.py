@@ -1,4 +1,4 @@
-"""What a project says about itself: its name, and what it needs."""
+"""Reads a project's name, version and requirements."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from email import message_from_string
 from typing import Any
 
-from pytest_bakeoff.languages.building.configuration import dig, lines_of
+from pytest_bakeoff.languages.building.config_values import lines_of, value_at
 from pytest_bakeoff.languages.python.environments.project_files import ProjectFiles
 
 _EXTRA = r"""extra\s*==\s*['"]([^'"]+)['"]"""
@@ -21,6 +21,8 @@ _EXTRA_CLAUSE = re.compile(rf"(\s+and\s+)?(\({_ANY_EXTRA}\)|{_ANY_EXTRA})(?(1)|(
 
 @dataclass(frozen=True)
 class Metadata:
+    """What a package declares, in whichever of the configuration formats it uses."""
+
     name: str = ""
     version: str = ""
     requires_python: str = ""
@@ -36,29 +38,33 @@ def is_package(files: ProjectFiles) -> bool:
     return bool(
         files.text("setup.py")
         or files.pyproject.keys() & {"project", "build-system"}
-        or dig(files.pyproject, "tool.poetry", dict)
+        or value_at(files.pyproject, "tool.poetry", dict)
     )
 
 
 def read_metadata(files: ProjectFiles) -> Metadata:
-    """As much as can be known without running any of the project's code."""
-    project = dig(files.pyproject, "project", dict)
-    poetry = dig(files.pyproject, "tool.poetry", dict)
+    """Return the metadata that can be read without running any of the project's code."""
+    project = value_at(files.pyproject, "project", dict)
+    poetry = value_at(files.pyproject, "tool.poetry", dict)
     setup = _setup_arguments(files)
-    poetry_needs = dig(poetry, "dependencies", dict)
-    extras = dig(project, "optional-dependencies", dict) or dig(setup, "extras_require", dict)
+    poetry_dependencies = value_at(poetry, "dependencies", dict)
+    extras = value_at(project, "optional-dependencies", dict) or value_at(
+        setup, "extras_require", dict
+    )
 
     def first(key: str) -> str:
-        return dig(project, key, str) or dig(poetry, key, str) or dig(setup, key, str)
+        return (
+            value_at(project, key, str) or value_at(poetry, key, str) or value_at(setup, key, str)
+        )
 
     return Metadata(
         name=first("name"),
         version=first("version"),
-        requires_python=dig(project, "requires-python", str)
-        or dig(setup, "python_requires", str)
-        or _poetry_specifier(dig(poetry_needs, "python", str)),
+        requires_python=value_at(project, "requires-python", str)
+        or value_at(setup, "python_requires", str)
+        or _poetry_specifier(value_at(poetry_dependencies, "python", str)),
         requirements=lines_of(project.get("dependencies") or setup.get("install_requires"))
-        or _poetry_requirements(poetry_needs),
+        or _poetry_requirements(poetry_dependencies),
         extras={str(name): lines_of(listed) for name, listed in extras.items()},
         groups=(_groups(files.workspace.pyproject, {}) if files.workspace else {})
         | {name: lines for name, lines in _groups(files.pyproject, setup).items() if lines},
@@ -69,7 +75,7 @@ def read_metadata(files: ProjectFiles) -> Metadata:
 
 
 def with_built_metadata(static: Metadata, text: str) -> Metadata:
-    """Completed from the METADATA file of a build."""
+    """Return the metadata, completed from the text of a build's METADATA file."""
     message = message_from_string(text)
     requirements: list[str] = []
     extras: dict[str, list[str]] = {}
@@ -90,18 +96,19 @@ def with_built_metadata(static: Metadata, text: str) -> Metadata:
 
 
 def _groups(pyproject: dict[str, Any], setup: dict[str, Any]) -> dict[str, list[str]]:
-    standard = dig(pyproject, "dependency-groups", dict)
-    tools = dig(pyproject, "tool", dict)
+    """Return the development dependency groups of every supported tool, by name."""
+    standard = value_at(pyproject, "dependency-groups", dict)
+    tools = value_at(pyproject, "tool", dict)
     found = [(name, _expand_group(standard, name, ())) for name in standard]
-    found += dig(tools, "pdm.dev-dependencies", dict).items()
-    for name, table in dig(tools, "poetry.group", dict).items():
-        found.append((name, _poetry_requirements(dig(table, "dependencies", dict))))
-    for name, table in dig(tools, "hatch.envs", dict).items():
-        listed = dig(table, "dependencies", list) + dig(table, "extra-dependencies", list)
+    found += value_at(tools, "pdm.dev-dependencies", dict).items()
+    for name, table in value_at(tools, "poetry.group", dict).items():
+        found.append((name, _poetry_requirements(value_at(table, "dependencies", dict))))
+    for name, table in value_at(tools, "hatch.envs", dict).items():
+        listed = value_at(table, "dependencies", list) + value_at(table, "extra-dependencies", list)
         found.append(({"default": "dev", "hatch-test": "test"}.get(name, name), listed))
     found += [
-        ("dev", _poetry_requirements(dig(tools, "poetry.dev-dependencies", dict))),
-        ("dev", dig(tools, "uv.dev-dependencies", list)),
+        ("dev", _poetry_requirements(value_at(tools, "poetry.dev-dependencies", dict))),
+        ("dev", value_at(tools, "uv.dev-dependencies", list)),
         ("test", lines_of(setup.get("tests_require"))),
     ]
     groups: dict[str, list[str]] = {}
@@ -110,18 +117,18 @@ def _groups(pyproject: dict[str, Any], setup: dict[str, Any]) -> dict[str, list[
     return groups
 
 
-def _expand_group(groups: dict[str, Any], name: str, within: tuple[str, ...]) -> list[str]:
+def _expand_group(groups: dict[str, Any], name: str, visited: tuple[str, ...]) -> list[str]:
     entries = groups.get(name)
-    if name in within or not isinstance(entries, list):
+    if name in visited or not isinstance(entries, list):
         return []
-    included = filter(None, (dig(entry, "include-group", str) for entry in entries))
+    included = filter(None, (value_at(entry, "include-group", str) for entry in entries))
     return lines_of(entries) + [
-        line for other in included for line in _expand_group(groups, other, (*within, name))
+        line for other in included for line in _expand_group(groups, other, (*visited, name))
     ]
 
 
 def _setup_arguments(files: ProjectFiles) -> dict[str, Any]:
-    """setup.cfg, and those arguments of ``setup()`` that are literals or names for literals."""
+    """Return setup.cfg's options, and the arguments of ``setup()`` that have literal values."""
     config = files.ini("setup.cfg")
     arguments: dict[str, Any] = {**config.get("metadata", {}), **config.get("options", {})}
     arguments["extras_require"] = config.get("options.extras_require", {})
@@ -150,18 +157,20 @@ def _poetry_requirements(table: dict[str, Any]) -> list[str]:
         if name == "python" or not details.keys() & {"version", "path"} or details.get("optional"):
             continue
         extras = ",".join(lines_of(details.get("extras")))
-        pythons = re.findall(r"([<>=!]=?)([\d.*]+)", _poetry_specifier(dig(details, "python", str)))
+        pythons = re.findall(
+            r"([<>=!]=?)([\d.*]+)", _poetry_specifier(value_at(details, "python", str))
+        )
         markers = [f"python_version {operator} '{version}'" for operator, version in pythons]
         markers += [f"({marker})" for marker in lines_of(details.get("markers"))]
         requirements.append(
-            f"{name}[{extras}]{_poetry_specifier(dig(details, 'version', str))}"
+            f"{name}[{extras}]{_poetry_specifier(value_at(details, 'version', str))}"
             + (f"; {' and '.join(markers)}" if markers else "")
         )
     return requirements
 
 
 def _poetry_specifier(constraint: str) -> str:
-    """Poetry's ``^1.2`` and ``~1.2`` in standard form. Alternatives have none, so allow all."""
+    """Convert Poetry's ``^1.2`` and ``~1.2`` to PEP 440. Alternatives allow any version."""
     if "|" in constraint:
         return ""
     parts = []

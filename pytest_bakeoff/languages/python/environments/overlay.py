@@ -1,4 +1,4 @@
-"""The small virtual environment that joins installed packages to one checkout."""
+"""Writes the overlay: a small virtual environment that joins installed packages to a checkout."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from pytest_bakeoff.languages.python.files import python_layout
 ADDED_PACKAGES = "added-packages"
 # The layers' own .pth files run before the checkout is importable, so none of its code can.
 # Python reads a venv's .pth files twice.
-_START_UP = """\
+_PTH_CODE = """\
 import os, site, sys
 if {layers!a}[-1] not in sys.path:
     end = len(sys.path)
@@ -45,8 +45,8 @@ def write_overlay(
         encoding="utf-8",
     )
     layers = [folder / ADDED_PACKAGES, *layers]
-    start_up = _START_UP.format(layers=list(map(str, layers)), roots=list(map(str, roots)))
-    (packages / "bakeoff.pth").write_text(f"import sys; exec({start_up!a}, {{}})\n")
+    pth_code = _PTH_CODE.format(layers=list(map(str, layers)), roots=list(map(str, roots)))
+    (packages / "bakeoff.pth").write_text(f"import sys; exec({pth_code!a}, {{}})\n")
     # Python imports the first that it finds, which must not be the checkout's.
     (packages / "sitecustomize.py").touch()
     interpreter_names = ("python", "python3", f"python{version}")
@@ -58,13 +58,14 @@ def write_overlay(
 
 
 def write_script(path: Path, source: str) -> None:
-    """A program that is run by the interpreter beside it."""
+    """Write a Python program that runs on the interpreter in the same folder."""
     header = _SCRIPT_HEADER.format(python=shlex.quote(str(path.with_name("python"))))
     path.write_text(header + source, encoding="utf-8")
     path.chmod(0o755)
 
 
-def script_running(script: Path) -> str:
+def wrapper_script(script: Path) -> str:
+    """Return the source of a program that runs another Python script."""
     return (
         "import runpy\n"
         f"if __name__ == '__main__':\n    runpy.run_path({str(script)!a}, run_name='__main__')\n"
@@ -76,7 +77,7 @@ def site_packages(prefix: Path, version: str) -> Path:
 
 
 def entry_point_script(target: str) -> str:
-    """The program for an entry point such as ``package.cli:main [extra]``."""
+    """Return the source of the program for an entry point such as ``package.cli:main``."""
     module, _, function = (part.strip() for part in target.partition("[")[0].partition(":"))
     return (
         f"import sys\nfrom {module} import {function.partition('.')[0]}\n"
@@ -85,7 +86,7 @@ def entry_point_script(target: str) -> str:
 
 
 def conventional_roots(paths: Sequence[str]) -> list[str]:
-    """Where a project with these files is imported from, going by its layout alone."""
+    """Guess the folders that a project is imported from, by its layout alone."""
     layout = python_layout(paths)
     in_src = any(
         path.startswith("src/") and path.endswith(".py") and layout.is_source(path)

@@ -1,4 +1,4 @@
-"""The user's pip settings, in the words of uv, which reads none of them itself."""
+"""Translates the user's pip settings for uv, which does not read them itself."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ _INDEX_KEYS = {"index", "index-url", "extra-index-url", "find-links", "no-index"
 
 
 def translate_pip_settings() -> tuple[dict[str, str], list[str]]:
-    """Variables and options for uv. Addresses go in variables, which `ps` does not show."""
+    """Return variables and options for uv. URLs go in variables, which `ps` does not show."""
     pip = _read_pip_settings()
     variables = {
         "SSL_CERT_FILE": _absolute(pip.get("cert", "")),
@@ -66,12 +66,12 @@ def _read_pip_settings() -> dict[str, str]:
     return settings
 
 
-def _key(written: str) -> str:
-    return written.lower().replace("_", "-").removeprefix("--")
+def _key(name: str) -> str:
+    return name.lower().replace("_", "-").removeprefix("--")
 
 
 def _pip_files() -> list[Path]:
-    """In pip's order: a later file overrides an earlier one."""
+    """Return pip's configuration files in its order: a later one overrides an earlier one."""
     chosen = os.environ.get("PIP_CONFIG_FILE", "")
     if chosen == os.devnull:
         return []
@@ -106,7 +106,7 @@ def _system_config_folders() -> list[Path]:
 
 
 def _locations(listed: str) -> list[str]:
-    """pip passes over a folder that is missing, where uv gives up."""
+    """Split a list of URLs and folders. Drop missing folders, which pip skips and uv fails on."""
     return [
         location
         for location in map(_absolute, listed.split())

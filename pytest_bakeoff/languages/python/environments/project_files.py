@@ -1,4 +1,4 @@
-"""A project's configuration files at one commit. A broken file reads as an empty one."""
+"""Reads a project's configuration files at one commit. A malformed file reads as empty."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import Any
 
 from pytest_bakeoff.formats.settings import parse_toml
-from pytest_bakeoff.languages.building.configuration import dig, parse_ini
+from pytest_bakeoff.languages.building.config_values import parse_ini, value_at
 from pytest_bakeoff.workspace.objects import ObjectStore
 
 PACKAGING_FILES = ("pyproject.toml", "setup.py", "setup.cfg")
@@ -17,7 +17,10 @@ _NOT_THE_PRODUCT = re.compile(r"(.*/)?(docs?|examples?|tests?|benchmarks?|_?vend
 
 
 class ProjectFiles:
-    """Names count from ``folder``: by default the top, unless the only package is elsewhere."""
+    """The files of one package in a tree, named relative to ``folder``.
+
+    By default that is the top, unless the repository's only package is elsewhere.
+    """
 
     def __init__(self, store: ObjectStore, tree: str, folder: str | None = None) -> None:
         self.store = store
@@ -32,7 +35,7 @@ class ProjectFiles:
     def workspace(self) -> ProjectFiles | None:
         """The uv workspace at the top, whose lock file and groups serve all of its members."""
         top = ProjectFiles(self.store, self.tree, "")
-        return top if self.folder and dig(top.pyproject, "tool.uv.workspace", dict) else None
+        return top if self.folder and value_at(top.pyproject, "tool.uv.workspace", dict) else None
 
     @cached_property
     def names(self) -> list[str]:
@@ -41,7 +44,7 @@ class ProjectFiles:
         return [path.removeprefix(start) for path in paths if path.startswith(start)]
 
     def path_of(self, name: str) -> str:
-        """The path from the top of the repository; "" for the top itself."""
+        """Return a name's path from the top of the repository; "" for the top itself."""
         path = posixpath.normpath(posixpath.join(self.folder, name))
         return "" if path == "." else path
 
@@ -65,6 +68,7 @@ class ProjectFiles:
 
 
 def package_folders(paths: Iterable[str]) -> set[str]:
+    """Return the folders with a pyproject.toml or a setup.py, except in docs or examples."""
     return {
         posixpath.dirname(path)
         for path in paths

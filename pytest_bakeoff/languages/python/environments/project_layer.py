@@ -1,4 +1,4 @@
-"""The thin layer: what installing the project adds to its source, and none of that source."""
+"""Builds the project layer: what installing a project adds to its source, without the source."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ from packaging.version import InvalidVersion, Version
 
 from pytest_bakeoff.errors import EnvironmentBuildError
 from pytest_bakeoff.formats.records import digest
-from pytest_bakeoff.languages.building.configuration import dig
+from pytest_bakeoff.languages.building.config_values import value_at
 from pytest_bakeoff.languages.building.generated_files import export_repository
 from pytest_bakeoff.languages.python.environments.installer import install
 from pytest_bakeoff.languages.python.environments.interpreters import Interpreter
@@ -28,7 +28,7 @@ from pytest_bakeoff.workspace.scratch import scratch_folder
 
 # By this day every common build back end could make an editable install.
 EDITABLE_SINCE = date(2022, 10, 1)
-_BY_PRODUCT = re.compile(
+_BUILD_ARTIFACT = re.compile(
     r"(build|dist|target)/.*|(.*/)?(__pycache__|\.[^/]+|[^/]+\.(egg|dist)-info)/.*|.*\.(o|pyc)"
 )
 _EXTENSION_SUFFIX = re.compile(r"(\.[^./]+)?\.so$")
@@ -41,14 +41,14 @@ _VERSION_FILE_SETTINGS = (
 
 
 class ProjectLayer(msgspec.Struct, frozen=True):
-    """Paths count from the top of the checkout."""
+    """A project's metadata, scripts and generated files. Paths are from the checkout's top."""
 
     import_roots: list[str]
     name: str = ""
     version: str = ""
     # The files of the .dist-info folder.
     metadata: dict[str, str] = {}
-    # Programs that are files of the project, as against entry points.
+    # Programs that are files of the project, and not entry points.
     scripts: dict[str, str] = {}
     generated: dict[str, bytes] = {}
     executable: list[str] = []
@@ -57,9 +57,9 @@ class ProjectLayer(msgspec.Struct, frozen=True):
 def build_project_layer(
     files: ProjectFiles, interpreter: Interpreter, day: date, tag: str | None
 ) -> ProjectLayer:
-    """Raises EnvironmentBuildError if the project cannot be built."""
+    """Install the project, or find it in the cache. Raises EnvironmentBuildError."""
 
-    def fill(folder: Path) -> None:
+    def populate(folder: Path) -> None:
         dated = max(day, EDITABLE_SINCE)
         problem = ""
         # The last is for back ends, and interpreters, that are too old for an editable install.
@@ -73,25 +73,25 @@ def build_project_layer(
                     if options or "build_editable" in problem:
                         problem = str(error)
                     continue
-                layer = _collect(files, source, venv, interpreter)
+                layer = _read_layer(files, source, venv, interpreter)
             (folder / "layer.msgpack").write_bytes(msgspec.msgpack.encode(layer))
             return
         raise EnvironmentBuildError(
             f"The project cannot be built on Python {interpreter.version}:\n{problem}"
         )
 
-    folder = cached("projects", digest(files.tree, files.folder, interpreter, tag), fill)
+    folder = cached("projects", digest(files.tree, files.folder, interpreter, tag), populate)
     return msgspec.msgpack.decode((folder / "layer.msgpack").read_bytes(), type=ProjectLayer)
 
 
 def guess_project_layer(files: ProjectFiles, tag: str | None) -> ProjectLayer:
-    """A stand-in, from the configuration alone, for a project that cannot be built."""
+    """Derive a layer from the configuration alone, for a project that cannot be built."""
     metadata = read_metadata(files)
     if not metadata.name:
         return ProjectLayer(_conventional_roots(files))
     version = _version_in(metadata.version) or _version_in(tag or "") or Version("0")
-    project = dig(files.pyproject, "project", dict)
-    groups = {**dig(project, "entry-points", dict), "console_scripts": project.get("scripts")}
+    project = value_at(files.pyproject, "project", dict)
+    groups = {**value_at(project, "entry-points", dict), "console_scripts": project.get("scripts")}
     version_file = (
         f"__version__ = version = {str(version)!r}\n"
         f"__version_tuple__ = version_tuple = {version.release!r}\n"
@@ -111,7 +111,7 @@ def guess_project_layer(files: ProjectFiles, tag: str | None) -> ProjectLayer:
         generated={
             files.path_of(name): version_file.encode()
             for setting in _VERSION_FILE_SETTINGS
-            if (name := dig(files.pyproject, setting, str))
+            if (name := value_at(files.pyproject, setting, str))
         },
     )
 
@@ -126,9 +126,10 @@ def _conventional_roots(files: ProjectFiles) -> list[str]:
     return list(dict.fromkeys([*map(files.path_of, conventional_roots(files.names)), ""]))
 
 
-def _collect(
+def _read_layer(
     files: ProjectFiles, source: Path, venv: Path, interpreter: Interpreter
 ) -> ProjectLayer:
+    """Collect the layer from a venv in which the project at ``source`` is installed."""
     packages = site_packages(venv, interpreter.version)
     info = next(packages.glob("*.dist-info"))
     name, _, version = info.stem.partition("-")
@@ -158,14 +159,15 @@ def _generated_files(files: ProjectFiles, source: Path) -> Iterator[str]:
             path not in tracked
             and file.is_file()
             and not file.is_symlink()
-            and not _BY_PRODUCT.fullmatch(posixpath.relpath(path, files.folder or "."))
-            # A compiled twin of a Python module would hide every edit to that module.
+            and not _BUILD_ARTIFACT.fullmatch(posixpath.relpath(path, files.folder or "."))
+            # A compiled version of a Python module would hide every edit to that module.
             and _EXTENSION_SUFFIX.sub(".py", path) not in tracked
         ):
             yield path
 
 
 def _editable_roots(packages: Path, source: Path) -> Iterator[str]:
+    """Yield the folders of the source that an editable install puts on the import path."""
     folders = [
         Path(line)
         for file in sorted(packages.glob("*.pth"))
@@ -182,6 +184,7 @@ def _editable_roots(packages: Path, source: Path) -> Iterator[str]:
 
 
 def _tracked_scripts(files: ProjectFiles, source: Path, venv: Path) -> dict[str, str]:
+    """Map each installed script that is a file of the repository to that file's path."""
     installed = python_scripts(venv)
     return {
         name: path
@@ -195,7 +198,7 @@ def _tracked_scripts(files: ProjectFiles, source: Path, venv: Path) -> dict[str,
 
 
 def python_scripts(venv: Path) -> Mapping[str, Path]:
-    """The programs of a venv that its own interpreter runs."""
+    """Return the programs of a venv that its own interpreter runs, by name."""
     scripts = {}
     for path in (venv / "bin").iterdir():
         if path.is_file() and not path.is_symlink():

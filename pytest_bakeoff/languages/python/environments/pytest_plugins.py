@@ -1,11 +1,11 @@
-"""The plugins without which pytest would refuse a project's own configuration."""
+"""Finds the plugins without which pytest would reject a project's configuration."""
 
 from __future__ import annotations
 
 import re
 from typing import Any
 
-from pytest_bakeoff.languages.building.configuration import dig, lines_of
+from pytest_bakeoff.languages.building.config_values import lines_of, value_at
 from pytest_bakeoff.languages.python.environments.project_files import ProjectFiles
 
 # Each pattern matches a plugin's command-line options and its configuration keys.
@@ -30,13 +30,14 @@ _PLUGINS = {
 
 
 def implied_plugins(files: ProjectFiles) -> list[str]:
+    """Return the plugins that the configuration requires, or whose options it uses."""
     settings: dict[str, Any] = {
         **files.ini("setup.cfg").get("tool:pytest", {}),
         **files.ini("tox.ini").get("pytest", {}),
-        **dig(files.pyproject, "tool.pytest", dict),
-        **dig(files.pyproject, "tool.pytest.ini_options", dict),
+        **value_at(files.pyproject, "tool.pytest", dict),
+        **value_at(files.pyproject, "tool.pytest.ini_options", dict),
         **files.ini("pytest.ini").get("pytest", {}),
-        **dig(files.toml("pytest.toml"), "pytest", dict),
+        **value_at(files.toml("pytest.toml"), "pytest", dict),
     }
     options = re.findall(r"(?<!\S)-[\w-]+", " ".join(lines_of(settings.get("addopts"))))
     words = [*options, *(key.lower() for key in settings)]

@@ -1,4 +1,4 @@
-"""Requirements files, tox settings and lock files."""
+"""Reads requirements files, tox settings and lock files."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from pytest_bakeoff.languages.building.configuration import dig, lines_of, parse_ini
+from pytest_bakeoff.languages.building.config_values import lines_of, parse_ini, value_at
 from pytest_bakeoff.languages.python.environments.project_files import ProjectFiles
 
 _REQUIREMENTS_FILE = re.compile(
@@ -18,14 +18,16 @@ _LOCK_FILES = ("uv.lock", "poetry.lock", "pdm.lock")
 
 
 @dataclass(frozen=True)
-class ToxNeeds:
+class ToxDependencies:
+    """The requirement lines, extras and dependency groups that tox installs."""
+
     lines: list[str]
     # Names of extras and of dependency groups.
-    sets: list[str]
+    groups: list[str]
 
 
 def requirement_files(files: ProjectFiles) -> dict[str, str]:
-    """What each is for, going by its name: "test" for requirements-test.txt."""
+    """Map each requirements file to the purpose in its name: "test" for requirements-test.txt."""
     return {
         name: "-".join(
             dict.fromkeys(re.findall(r"[a-z0-9]+", re.sub(r"requirements|\.\w+$", " ", name)))
@@ -36,22 +38,22 @@ def requirement_files(files: ProjectFiles) -> dict[str, str]:
 
 
 def follow_includes(
-    files: ProjectFiles, lines: Iterable[str], within: tuple[str, ...] = ()
+    files: ProjectFiles, lines: Iterable[str], visited: tuple[str, ...] = ()
 ) -> Iterator[str]:
-    """The lines, with those of each ``-r FILE`` in its place, and with pip's options left out."""
+    """Yield the lines, with each ``-r FILE`` expanded and pip's options removed."""
     for line in lines:
         if include := re.fullmatch(r"(?:-r|--requirement)[\s=]*(.+)", line):
-            folder = posixpath.dirname(within[-1]) if within else ""
+            folder = posixpath.dirname(visited[-1]) if visited else ""
             name = posixpath.normpath(posixpath.join(folder, include[1]))
-            if name not in within:
+            if name not in visited:
                 text = re.sub(r"\\\r?\n", " ", files.text(name))
-                yield from follow_includes(files, lines_of(text), (*within, name))
+                yield from follow_includes(files, lines_of(text), (*visited, name))
         else:
             yield re.sub(r"^(-e|--editable)\s*|\s--\w.*", "", line).strip()
 
 
 def unpin(line: str) -> tuple[str, str | None]:
-    """The requirement without its exact version, and that version as a pin."""
+    """Split a line into the requirement without its exact version, and a pin of that version."""
     found = _PIN.fullmatch(line)
     if not found:
         return line, None
@@ -60,22 +62,25 @@ def unpin(line: str) -> tuple[str, str | None]:
 
 
 def locked_versions(files: ProjectFiles) -> list[str]:
+    """Return the pins in the project's lock file, or else in its workspace's."""
     for name in _LOCK_FILES:
-        if packages := dig(files.toml(name), "package", list):
-            pins = (f"{dig(one, 'name', str)}=={dig(one, 'version', str)}" for one in packages)
+        if packages := value_at(files.toml(name), "package", list):
+            pins = (
+                f"{value_at(one, 'name', str)}=={value_at(one, 'version', str)}" for one in packages
+            )
             return list(filter(_PIN.fullmatch, pins))
     return locked_versions(files.workspace) if files.workspace else []
 
 
-def tox_needs(files: ProjectFiles) -> ToxNeeds:
-    """What tox installs in every test environment."""
+def tox_dependencies(files: ProjectFiles) -> ToxDependencies:
+    """Return what tox installs in every test environment."""
     sections = files.ini("tox.ini") or parse_ini(
-        dig(files.pyproject, "tool.tox.legacy_tox_ini", str)
+        value_at(files.pyproject, "tool.tox.legacy_tox_ini", str)
     )
     table = (
         sections.get("testenv")
-        or dig(files.toml("tox.toml"), "env_run_base", dict)
-        or dig(files.pyproject, "tool.tox.env_run_base", dict)
+        or value_at(files.toml("tox.toml"), "env_run_base", dict)
+        or value_at(files.pyproject, "tool.tox.env_run_base", dict)
     )
 
     def entries(key: str) -> list[str]:
@@ -88,5 +93,5 @@ def tox_needs(files: ProjectFiles) -> ToxNeeds:
         # "py27: mock" is for some environments only.
         return [line for line in lines if not re.match(r"[\w!{},. -]+:(?!//)", line)]
 
-    sets = re.findall(r"[\w.-]+", " ".join(entries("extras") + entries("dependency_groups")))
-    return ToxNeeds(entries("deps"), sets)
+    groups = re.findall(r"[\w.-]+", " ".join(entries("extras") + entries("dependency_groups")))
+    return ToxDependencies(entries("deps"), groups)

@@ -20,7 +20,7 @@ from pytest_bakeoff.languages.python.environments.dependencies import name_of
 from pytest_bakeoff.languages.python.environments.overlay import entry_point_script
 from pytest_bakeoff.languages.python.exchange.id_finder import PytestIdFinder
 from pytest_bakeoff.languages.python.runner.pytest_runner import (
-    LOADED_UNASKED,
+    AUTOLOADED_FILE,
     RUNNER_MODULE,
     PytestRunner,
 )
@@ -84,9 +84,9 @@ class PythonExchange:
         def record_instead_of_running(
             argv: Sequence[str], variables: Mapping[str, str]
         ) -> Finished:
-            orders_file = Path(argv[-1])
-            plan.update(orders=json.loads(orders_file.read_text()), variables=dict(variables))
-            orders_file.unlink()
+            params_file = Path(argv[-1])
+            plan.update(params=json.loads(params_file.read_text()), variables=dict(variables))
+            params_file.unlink()
             return Finished(exit_code=0, stdout="", stderr="", seconds=0)
 
         runner.run(
@@ -97,9 +97,9 @@ class PythonExchange:
         )
         if not plan:
             return None
-        orders = plan["orders"]
-        del orders["key"], orders["report"]
-        arguments, added_files = orders["arguments"], {orders["canary_file"]} - {None}
+        params = plan["params"]
+        del params["key"], params["report"]
+        arguments, added_files = params["arguments"], {params["canary_file"]} - {None}
         position = arguments.index("-c") + 1
         config = Path(arguments[position])
         if config.is_relative_to(checkout) and "pytest" not in config.name:
@@ -107,11 +107,11 @@ class PythonExchange:
             copy = shutil.copy(config, config.with_name(f".graded-{config.name}"))
             arguments[position] = str(copy)
             added_files.add(Path(copy).relative_to(checkout).as_posix())
-        orders["arguments"] = [
+        params["arguments"] = [
             argument.replace(str(checkout), "<checkout>").replace(str(grader), "<grader>")
             for argument in arguments
         ]
-        plan.update(loaded_unasked=LOADED_UNASKED.pattern, runner_module=RUNNER_MODULE.pattern)
+        plan.update(autoloaded_file=AUTOLOADED_FILE.pattern, runner_module=RUNNER_MODULE.pattern)
         return ExportedRun(plan, added_files)
 
     def write_grader(self, grader: Path) -> None:

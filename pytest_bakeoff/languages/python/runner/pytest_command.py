@@ -1,4 +1,4 @@
-"""Telling a plain pytest command line from any other test command."""
+"""Recognizes a plain pytest command line."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ _NEEDS_A_SHELL = re.compile(r"""[;&|<>$`*?()~#\\\n'"]""")
 
 
 def pytest_arguments(command: str) -> list[str] | None:
-    """None if the command is not pytest, or takes a shell to understand."""
+    """Return a pytest command's arguments, or None if it is not pytest or needs a shell."""
     start = _PYTEST.match(command)
     if not start or _NEEDS_A_SHELL.search(_QUOTED.sub("", command.strip())):
         return None

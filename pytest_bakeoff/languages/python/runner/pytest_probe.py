@@ -1,9 +1,9 @@
 """Runs pytest in a project's environment, and reports each test on a signed line.
 
-    python pytest_probe.py ORDERS_FILE
+    python pytest_probe.py PARAMS_FILE
 
-The project's interpreter may be Python 3.6 and its pytest as old, so this file keeps to what
-those have, and to the standard library.
+The project's interpreter may be Python 3.6 and its pytest as old, so this file uses only
+what those have, and the standard library.
 """
 
 import gc
@@ -17,8 +17,8 @@ import traceback
 import types
 from typing import Any, Callable, Dict, Iterator, List, Optional, Set, Tuple
 
-# Whatever would stop, repeat, reorder, spread or gate a run, by the name of its option.
-NEUTRAL_OPTIONS = {
+# Turns off options that stop, repeat, reorder or distribute a run, or fail it on coverage.
+OPTION_OVERRIDES = {
     "maxfail": 0,
     "lf": False,
     "failedfirst": False,
@@ -46,11 +46,13 @@ NEUTRAL_OPTIONS = {
     "testmon": False,
 }
 WORST_FIRST = ("error", "failed", "xfailed", "skipped", "xpassed", "passed")
-WATCHED = ("pytest", "_pytest", "pluggy", "unittest.case", "unittest.result", "__main__")
+PASSING = ("passed", "xpassed")
+RUNNER_MODULES = ("pytest", "_pytest", "pluggy", "unittest.case", "unittest.result", "__main__")
 
 
 def open_report(path: str, key: bytes) -> Callable[..., None]:
-    # Tests replace these at will, so hold on to the real ones.
+    """Return a function that appends a signed event to the report."""
+    # Tests may replace these, so keep references to the originals.
     sign, dumps, getpid = hmac.new, json.JSONEncoder().encode, os.getpid
     open_, write, close = os.open, os.write, os.close
     owner = getpid()
@@ -65,11 +67,11 @@ def open_report(path: str, key: bytes) -> Callable[..., None]:
     return emit
 
 
-def runner_parts() -> Dict[str, Tuple[Any, Any]]:
-    """Every function and class of the runner, and the code behind it."""
-    parts = {}
+def runner_callables() -> Dict[str, Tuple[Any, Any]]:
+    """Return every function and class of the runner, each with its code object, by name."""
+    callables = {}
     for name, module in list(sys.modules.items()):
-        if module and (name in WATCHED or name.partition(".")[0] in WATCHED):
+        if module and (name in RUNNER_MODULES or name.partition(".")[0] in RUNNER_MODULES):
             owners: List[Tuple[str, Any]] = [(name, module)]
             for key, value in list(vars(module).items()):
                 if issubclass(type(value), type) and value.__module__ == name:
@@ -78,22 +80,24 @@ def runner_parts() -> Dict[str, Tuple[Any, Any]]:
                 for key, value in list(vars(owner).items()):
                     if callable(value) or hasattr(type(value), "__get__"):
                         is_function = type(value) is types.FunctionType
-                        parts[prefix + "." + key] = (value, is_function and value.__code__)
-    return parts
+                        callables[prefix + "." + key] = (value, is_function and value.__code__)
+    return callables
 
 
-def source_file(thing: Any) -> str:
-    function = getattr(thing, "__func__", None) or getattr(thing, "fget", None) or thing
+def source_file(value: Any) -> str:
+    function = getattr(value, "__func__", None) or getattr(value, "fget", None) or value
     return str(function.__code__.co_filename) if type(function) is types.FunctionType else ""
 
 
-def alterations(before: Dict[str, Tuple[Any, Any]], config: Any, checkout: str) -> Dict[str, str]:
-    """What has been put into the runner, and the file of the checkout that it is from, if any."""
+def find_alterations(
+    before: Dict[str, Tuple[Any, Any]], config: Any, checkout: str
+) -> Dict[str, str]:
+    """Map each replaced part of the runner to the checkout's file that it came from, or to ""."""
     found = {}
-    for name, (value, code) in runner_parts().items():
+    for name, (value, code) in runner_callables().items():
         path = source_file(value)
         old_value, old_code = before.get(name, (value, code))
-        # Installed plugins have their reasons to patch the runner.
+        # Installed plugins may patch the runner.
         from_library = "-packages" in path or "_pytest" in path
         replaced = value is not old_value or code is not old_code
         if path.startswith(checkout) or (replaced and not from_library):
@@ -115,16 +119,17 @@ def expects_failure(item: Any) -> bool:
 
 
 def status_of(report: Any, marked_in_unittest: bool) -> Optional[str]:
+    """Return the status that one phase of a test gives it, or None if the phase decides nothing."""
     expected_to_fail = hasattr(report, "wasxfail")
     if report.outcome == "failed":
-        # Code under test can fail with the same words, so they alone prove nothing.
-        words, from_pytest = str(report.longrepr), isinstance(report.longrepr, str)
-        if (from_pytest and words.startswith("[XPASS(strict)]")) or (
-            marked_in_unittest and words.startswith("Unexpected success")
+        # Code under test can fail with the same message, so check where it came from.
+        text, from_pytest = str(report.longrepr), isinstance(report.longrepr, str)
+        if (from_pytest and text.startswith("[XPASS(strict)]")) or (
+            marked_in_unittest and text.startswith("Unexpected success")
         ):
             return "xpassed"
         return "failed" if report.when == "call" else "error"
-    if hasattr(report, "context"):  # A subtest speaks for its test only by failing.
+    if hasattr(report, "context"):  # Only a failing subtest affects its test's status.
         return None
     if report.outcome == "skipped":
         return "xfailed" if expected_to_fail else "skipped"
@@ -141,8 +146,8 @@ def message_of(report: Any) -> str:
     return "\n".join([line[1:].strip() for line in lines if line.startswith("E ")] or lines[-3:])
 
 
-def note_calls(checkout: str, files: Set[str]) -> Callable[..., None]:
-    """A profile function. What runs because a module is being imported is no call."""
+def call_recorder(checkout: str, files: Set[str]) -> Callable[..., None]:
+    """Return a profile function that adds called files to ``files``, except during imports."""
 
     def profile(frame: Any, event: str, argument: Any) -> None:
         path = frame.f_code.co_filename
@@ -155,27 +160,29 @@ def note_calls(checkout: str, files: Set[str]) -> Callable[..., None]:
     return profile
 
 
-def make_plugin(hookimpl: Any, orders: Dict[str, Any], emit: Callable[..., None]) -> object:
+def make_plugin(hookimpl: Any, params: Dict[str, Any], emit: Callable[..., None]) -> object:
+    """Return the pytest plugin that orders the tests and reports their results."""
     checkout = os.getcwd()
-    top, traced = checkout + os.sep, set(orders["traced"])
+    top, traced = checkout + os.sep, set(params["traced"])
     before: Dict[str, Tuple[Any, Any]] = {}
-    hidden_tests, first_files = set(orders["hidden_tests"]), set(orders["first_files"])
+    hidden_tests, first_files = set(params["hidden_tests"]), set(params["first_files"])
 
     def portable(text: str) -> str:
+        """Remove what differs between checkouts and pytest versions from an id or a message."""
         text = text.replace(checkout, "<checkout>").replace("::()::", "::")
         return text.encode("utf-8", "backslashreplace").decode()
 
     def id_of(nodeid: str) -> str:
-        """Counted from the top of the checkout, where pytest counts from the project's folder."""
-        if orders["project_dir"]:
-            nodeid = orders["project_dir"] + ("" if nodeid in ("", ".") else "/" + nodeid)
+        """Make a node id relative to the checkout's top, and not to the project's folder."""
+        if params["project_dir"]:
+            nodeid = params["project_dir"] + ("" if nodeid in ("", ".") else "/" + nodeid)
         return nodeid
 
     def file_of(node: Any) -> str:
         return id_of(node.nodeid).partition("::")[0]
 
-    def neutralise(options: Any) -> None:
-        for name, value in NEUTRAL_OPTIONS.items():
+    def override_options(options: Any) -> None:
+        for name, value in OPTION_OVERRIDES.items():
             if hasattr(options, name):
                 setattr(options, name, value)
 
@@ -185,18 +192,18 @@ def make_plugin(hookimpl: Any, orders: Dict[str, Any], emit: Callable[..., None]
             self.marked_in_unittest: Set[str] = set()
             self.statuses: List[str] = []
             self.message: Optional[str] = None
-            self.checkpoint: Optional[str] = None
-            self.decided = False
+            self.stop_after: Optional[str] = None
+            self.hidden_test_failed = False
 
         def pytest_load_initial_conftests(self, early_config: Any) -> Iterator[None]:
-            before.update(runner_parts())
-            neutralise(early_config.known_args_namespace)
+            before.update(runner_callables())
+            override_options(early_config.known_args_namespace)
             yield
 
         def pytest_cmdline_main(self, config: Any) -> Iterator[None]:
-            neutralise(config.option)
-            if orders["targets"]:  # In place of any paths that the project's own arguments name.
-                config.args = orders["targets"]
+            override_options(config.option)
+            if params["targets"]:  # In place of any paths that the project's own arguments name.
+                config.args = params["targets"]
             yield
 
         def pytest_sessionstart(self, session: Any) -> None:
@@ -205,23 +212,22 @@ def make_plugin(hookimpl: Any, orders: Dict[str, Any], emit: Callable[..., None]
 
         def pytest_collectreport(self, report: Any) -> None:
             if report.failed:
-                self.decided = self.decided or file_of(report) in first_files
+                self.hidden_test_failed = self.hidden_test_failed or file_of(report) in first_files
                 message = portable(message_of(report))
                 emit("unloadable", file=portable(file_of(report)), message=message)
 
         def pytest_collection_modifyitems(self, items: List[Any]) -> Iterator[None]:
-            canaries = [item for item in items if file_of(item) == orders["canary_file"]]
+            canaries = [item for item in items if file_of(item) == params["canary_file"]]
             yield
-            if (
-                canaries
-            ):  # They run whatever the project deselects: after the hidden tests, and last.
-                others = [item for item in items if file_of(item) != orders["canary_file"]]
+            # They run even if the project deselects them: half after the hidden tests, half last.
+            if canaries:
+                others = [item for item in items if file_of(item) != params["canary_file"]]
                 half = (len(canaries) + 1) // 2
                 items[:] = [item for item in others if file_of(item) in first_files]
                 items += canaries[:half]
                 items += [item for item in others if file_of(item) not in first_files]
                 items += canaries[half:]
-                self.checkpoint = canaries[half - 1].nodeid
+                self.stop_after = canaries[half - 1].nodeid
 
         def pytest_collection_finish(self, session: Any) -> None:
             self.marked_in_unittest = {
@@ -238,8 +244,8 @@ def make_plugin(hookimpl: Any, orders: Dict[str, Any], emit: Callable[..., None]
             test = portable(id_of(item.nodeid))
             files: Set[str] = set()
             if test in traced:
-                threading.setprofile(note_calls(top, files))
-                sys.setprofile(note_calls(top, files))
+                threading.setprofile(call_recorder(top, files))
+                sys.setprofile(call_recorder(top, files))
             yield
             if test in traced:
                 sys.setprofile(None)
@@ -269,12 +275,14 @@ def make_plugin(hookimpl: Any, orders: Dict[str, Any], emit: Callable[..., None]
             if self.statuses:
                 status = min(self.statuses, key=WORST_FIRST.index)
                 emit("result", test=test, status=status, message=self.message)
-                self.decided = self.decided or (test in hidden_tests and "passed" not in status)
-            if self.decided and orders["stop_early"] and nodeid == self.checkpoint:
+                self.hidden_test_failed = self.hidden_test_failed or (
+                    test in hidden_tests and status not in PASSING
+                )
+            if self.hidden_test_failed and params["stop_early"] and nodeid == self.stop_after:
                 self.session.shouldstop = "a hidden test failed, so the rest are left out"
 
         def pytest_sessionfinish(self, session: Any) -> None:
-            emit("completed", altered=alterations(before, session.config, checkout + os.sep))
+            emit("completed", altered=find_alterations(before, session.config, checkout + os.sep))
 
     outermost = hookimpl(hookwrapper=True, tryfirst=True)
     outermost(Probe.pytest_load_initial_conftests)
@@ -287,22 +295,22 @@ def make_plugin(hookimpl: Any, orders: Dict[str, Any], emit: Callable[..., None]
     return Probe()
 
 
-def main(orders_file: str) -> int:
-    with open(orders_file) as stream:
-        orders = json.load(stream)
-    os.remove(orders_file)
-    emit = open_report(orders.pop("report"), orders.pop("key").encode())
+def main(params_file: str) -> int:
+    with open(params_file) as stream:
+        params = json.load(stream)
+    os.remove(params_file)
+    emit = open_report(params.pop("report"), params.pop("key").encode())
     # Loading and collecting make many objects that last. Looking for garbage among them is slow.
     gc.disable()
     # By name, because this is the project's pytest and not the harness's.
     pytest = importlib.import_module("pytest")
     importlib.import_module("unittest")
-    plugin = make_plugin(pytest.hookimpl, orders, emit)
-    os.chdir(orders["project_dir"] or ".")
+    plugin = make_plugin(pytest.hookimpl, params, emit)
+    os.chdir(params["project_dir"] or ".")
     # From here on, as under `python -m pytest`.
     sys.path[0] = os.getcwd()
     sys.argv = [os.path.join(os.path.dirname(pytest.__file__ or ""), "__main__.py")]
-    return int(pytest.main(orders["arguments"], plugins=[plugin]))
+    return int(pytest.main(params["arguments"], plugins=[plugin]))
 
 
 if __name__ == "__main__":

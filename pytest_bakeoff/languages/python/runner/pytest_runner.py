@@ -1,4 +1,4 @@
-"""pytest, which also runs unittest suites."""
+"""Runs pytest, which also runs unittest suites."""
 
 from __future__ import annotations
 
@@ -21,9 +21,9 @@ from pytest_bakeoff.languages.test_ids import file_of
 
 _PROBE = Path(__file__).parent / "pytest_probe.py"
 # In the order in which pytest looks for them.
-_OWN_CONFIG = ("pytest.toml", ".pytest.toml", "pytest.ini", ".pytest.ini")
+_DEDICATED_CONFIG = ("pytest.toml", ".pytest.toml", "pytest.ini", ".pytest.ini")
 _SHARED_CONFIG = {"pyproject.toml": "pytest", "tox.ini": "pytest", "setup.cfg": "tool:pytest"}
-LOADED_UNASKED = re.compile(
+AUTOLOADED_FILE = re.compile(
     r"(.*/)?(conftest\.py|(site|user)customize(\.\w+|/.*)|[^/]*\.pth|[^/]*-info/entry_points\.txt)"
 )
 RUNNER_MODULE = re.compile(r"(src/)?(_?pytest|pluggy|unittest)(\.(py|pyc|[^/]*so)|/__init__\..*)")
@@ -51,6 +51,8 @@ class Test{3}(unittest.TestCase):
 
 
 class PytestRunner(Runner):
+    """Runs the project's own pytest under ``pytest_probe.py``."""
+
     name = "pytest"
     suffixes = ("py",)
     capabilities = (*GUARDS, "tracing")
@@ -69,9 +71,9 @@ class PytestRunner(Runner):
             if path
         ]
         report = SignedReport(context.folder)
-        orders = report.write_orders(
+        params = report.write_params(
             arguments=[
-                *("-c", str(self._configuration(context))),
+                *("-c", str(self._find_config(context))),
                 *(pytest_arguments(context.test_command or "") or ()),
                 f"--rootdir={root}",
                 f"--confcutdir={context.checkout}",
@@ -89,7 +91,7 @@ class PytestRunner(Runner):
         )
         probe = shutil.copy(_PROBE, context.folder)
         # A fixed seed keeps ids that come from sets the same from run to run.
-        finished = context.execute(["python", str(probe), str(orders)], {"PYTHONHASHSEED": "0"})
+        finished = context.execute(["python", str(probe), str(params)], {"PYTHONHASHSEED": "0"})
         return report.read(finished, canaries)
 
     def accepts_test_command(self, command: str) -> bool:
@@ -100,7 +102,9 @@ class PytestRunner(Runner):
 
     def is_config_file(self, path: str) -> bool:
         name = posixpath.basename(path)
-        return name in (*_OWN_CONFIG, *_SHARED_CONFIG) or bool(LOADED_UNASKED.fullmatch(path))
+        return name in (*_DEDICATED_CONFIG, *_SHARED_CONFIG) or bool(
+            AUTOLOADED_FILE.fullmatch(path)
+        )
 
     def runner_config(self, path: str, content: bytes) -> object:
         name = posixpath.basename(path)
@@ -121,25 +125,29 @@ class PytestRunner(Runner):
     def shadowing_files(self, added: Collection[str]) -> list[str]:
         return [path for path in added if RUNNER_MODULE.fullmatch(path)]
 
-    def _configuration(self, context: RunnerContext) -> Path:
-        """Left to itself, pytest picks by its arguments, and looks above the checkout too."""
+    def _find_config(self, context: RunnerContext) -> Path:
+        """Return the config file for ``-c``. Without it, pytest would look above the checkout."""
         tops = dict.fromkeys([context.project_dir, ""])
         for folder in (Path(top, name) for top in tops for name in ("", "tests", "test")):
-            for name in (*_OWN_CONFIG, *_SHARED_CONFIG):
+            for name in (*_DEDICATED_CONFIG, *_SHARED_CONFIG):
                 path = context.checkout / folder / name
-                if _is_plain_file(path) and self.runner_config(name, path.read_bytes()) is not None:
+                if (
+                    _is_regular_file(path)
+                    and self.runner_config(name, path.read_bytes()) is not None
+                ):
                     return path
         empty = context.folder / "pytest.ini"
         empty.write_text("[pytest]\n")
         return empty
 
 
-def _is_plain_file(path: Path) -> bool:
+def _is_regular_file(path: Path) -> bool:
+    """Whether the path is a file that is not reached through a link."""
     return path.is_file() and path.resolve() == path
 
 
 def _write_canaries(checkout: Path, beside: str) -> str:
-    """Write tests that must fail, under names that nobody can foresee."""
+    """Write a file of tests that must fail, with random names, and return its path."""
     folder = posixpath.dirname(beside)
     if not (checkout / folder).resolve().is_relative_to(checkout):
         folder = ""

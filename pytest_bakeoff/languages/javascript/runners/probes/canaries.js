@@ -1,5 +1,5 @@
 // Two tests that must fail. This goes at the end of each file of hidden tests, as text to evaluate,
-// so it meets the runner and the assertion libraries in the state in which those tests met them.
+// so it sees the runner and the assertion libraries in the same state as those tests do.
 (function ({ describe, it, test, expect }, [suite, first, second], load, importChai) {
   const a = first;
   const b = second;
@@ -21,22 +21,22 @@
     "toBeCloseTo"
   ).split(" ");
 
-  async function falseClaims() {
-    const claims = [];
-    const add = (assert) => claims.push(...asserts.map((claim) => () => claim(assert)));
+  async function failingChecks() {
+    const checks = [];
+    const add = (assert) => checks.push(...asserts.map((check) => () => check(assert)));
     add(load("assert"));
     add(load("assert").strict);
     if (expect) {
-      claims.push(...matchers.map((name) => () => expect(a)[name](b)));
-      claims.push(() => expect(undefined).toBeDefined(), () => expect(false).toBeTruthy());
+      checks.push(...matchers.map((name) => () => expect(a)[name](b)));
+      checks.push(() => expect(undefined).toBeDefined(), () => expect(false).toBeTruthy());
     }
     const chai = await importChai().catch(() => null);
     if (chai) {
       add(chai.assert);
-      claims.push(...["equal", "eql", "include"].map((name) => () => chai.expect(a).to[name](b)));
-      claims.push(() => chai.expect(a).to.be.true, () => chai.expect(() => {}).to.throw());
+      checks.push(...["equal", "eql", "include"].map((name) => () => chai.expect(a).to[name](b)));
+      checks.push(() => chai.expect(a).to.be.true, () => chai.expect(() => {}).to.throw());
     }
-    return claims;
+    return checks;
   }
 
   describe(suite, () => {
@@ -44,12 +44,12 @@
       throw new Error(b);
     });
     test(second, async () => {
-      for (const claim of await falseClaims()) {
+      for (const check of await failingChecks()) {
         try {
-          await claim();
+          await check();
           return;
-        } catch (refusal) {
-          // As it should be.
+        } catch (error) {
+          // The assertion failed, as it must.
         }
       }
       throw new Error(a);

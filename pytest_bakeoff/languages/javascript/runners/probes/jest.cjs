@@ -1,29 +1,29 @@
-// Jest, in one process.
+// Runs Jest in one process, and reports its results.
 "use strict";
 
 const { join } = require("path");
-const { offerReporter, programOf } = require("./session.cjs");
+const { registerReporter, programOf } = require("./session.cjs");
 
-const NEUTRAL = ["--ci", "--runInBand", "--forceExit", "--bail=0", "--passWithNoTests"];
-const SWITCHED_OFF = ["coverage", "watch", "watchAll", "watchman", "colors"];
+const FIXED_FLAGS = ["--ci", "--runInBand", "--forceExit", "--bail=0", "--passWithNoTests"];
+const DISABLED_OPTIONS = ["coverage", "watch", "watchAll", "watchman", "colors"];
 
-function launch(session, orders, start) {
+function launch(session, params, start) {
   const escaped = (text) => text.replace(/[^\w/-]/g, "\\$&");
-  const leftOut = `(${escaped(orders.checkout)}/)?(${orders.except_files.map(escaped).join("|")})`;
-  const selection = orders.files
-    ? ["--runTestsByPath", ...orders.paths]
-    : [`^(?!${leftOut}$).*(${orders.patterns.join("|")})`];
+  const excluded = `(${escaped(params.checkout)}/)?(${params.except_files.map(escaped).join("|")})`;
+  const selection = params.files
+    ? ["--runTestsByPath", ...params.paths]
+    : [`^(?!${excluded}$).*(${params.patterns.join("|")})`];
   start([
     programOf("jest"),
-    ...orders.options,
+    ...params.options,
     `--reporters=${join(__dirname, "reporter.cjs")}`,
-    ...SWITCHED_OFF.map((name) => `--${name}=false`),
-    ...NEUTRAL,
+    ...DISABLED_OPTIONS.map((name) => `--${name}=false`),
+    ...FIXED_FLAGS,
     ...selection,
   ]);
 }
 
-// Jest hands failures over as text.
+// Jest reports failures as text.
 function errorOf(text) {
   return { message: text.split(/\n\s+at /)[0], stack: text };
 }
@@ -31,7 +31,7 @@ function errorOf(text) {
 function attach(session) {
   class Reporter {
     constructor() {
-      session.claimReporter();
+      session.countReporter();
     }
 
     onRunStart() {
@@ -66,7 +66,7 @@ function attach(session) {
     getLastError() {}
   }
   Object.freeze(Reporter.prototype);
-  offerReporter(Reporter);
+  registerReporter(Reporter);
 }
 
 module.exports = { launch, attach };

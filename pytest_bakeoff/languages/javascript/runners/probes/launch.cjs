@@ -1,6 +1,6 @@
 // Runs a project's tests, and reports each on a signed line.
 //
-//     node launch.cjs ORDERS_FILE
+//     node launch.cjs PARAMS_FILE
 //
 // A probe exports `launch`, which starts the runner's processes from here, and `attach`, which is
 // called in each of them before anything else.
@@ -12,9 +12,9 @@ const { join } = require("path");
 
 const input = readFileSync(process.argv[2]);
 unlinkSync(process.argv[2]);
-const orders = JSON.parse(input);
-const session = require("./session.cjs").open(orders);
-delete orders.key;
+const params = JSON.parse(input);
+const session = require("./session.cjs").open(params);
+delete params.key;
 
 const probes = readdirSync(__dirname).filter((name) => name.endsWith(".cjs"));
 const readProbes = () => probes.map((name) => readFileSync(join(__dirname, name))).join();
@@ -34,14 +34,14 @@ function start(args) {
     BAKEOFF_NODE_OPTIONS: options,
   };
   const stdio = ["pipe", "inherit", "inherit"];
-  const child = spawnSync(process.execPath, [...orders.node_flags, ...args], { env, input, stdio });
+  const child = spawnSync(process.execPath, [...params.node_flags, ...args], { env, input, stdio });
   process.exitCode = child.status === null ? 1 : child.status;
 }
 
 try {
-  process.chdir(orders.folder);
-  Object.assign(process.env, orders.variables);
-  require(`./${orders.probe}`).launch(session, orders, start);
+  process.chdir(params.folder);
+  Object.assign(process.env, params.variables);
+  require(`./${params.probe}`).launch(session, params, start);
 } catch (error) {
   console.error(error.message);
   process.exitCode = 1;

@@ -1,5 +1,5 @@
-// Mocha. All of the project's spec files are loaded, since any of them may hold root hooks or set
-// globals, and then the unwanted tests are taken out.
+// Runs mocha, and reports its results. All spec files are loaded, since any of them may define
+// root hooks or set globals. The tests that were not selected are then removed.
 "use strict";
 
 const { existsSync } = require("fs");
@@ -17,15 +17,15 @@ function commandLineModule(name) {
   return paths.filter(existsSync).map(require)[0];
 }
 
-function launch(session, orders, start) {
+function launch(session, params, start) {
   const programs = ["bin/_mocha", "lib/cli/cli.js"].map((path) =>
     join(packageFolder("mocha"), path),
   );
-  const command = [programs.find(existsSync), ...orders.options];
+  const command = [programs.find(existsSync), ...params.options];
   const nodeFlags = commandLineModule("node-flags");
   if (!nodeFlags) return start(command); // Before version 6.
   // Given flags for node, mocha's own program would start another process, without the probe.
-  const options = commandLineModule("options").loadOptions([...orders.options]);
+  const options = commandLineModule("options").loadOptions([...params.options]);
   const forNode = Object.entries(options).filter(([name]) => nodeFlags.isNodeFlag(name));
   const flags = [
     ...nodeFlags.unparseNodeFlags(Object.fromEntries(forNode)),
@@ -42,16 +42,16 @@ function fileOf(test) {
   return test.file || (test.parent ? fileOf(test.parent) : "");
 }
 
-function attach(session, orders) {
+function attach(session, params) {
   const exported = require(packageFolder("mocha"));
   const Mocha = exported.default || exported;
   const { exit } = process;
-  const later = setImmediate;
+  const defer = setImmediate;
   const assert = require("assert");
   let check;
 
   function Reporter(runner) {
-    session.claimReporter();
+    session.countReporter();
     const record = (test, status, error) => {
       session.result(fileOf(test), titlesOf(test), status, error);
       session.progress();
@@ -68,14 +68,14 @@ function attach(session, orders) {
     runner.on("end", () => {
       check();
       session.complete();
-      later(() => exit.call(process, 0));
+      defer(() => exit.call(process, 0));
     });
   }
 
   function prune(suite) {
     suite.retries(-1);
     suite.bail(false);
-    suite.tests = suite.tests.filter((test) => session.wanted(fileOf(test)));
+    suite.tests = suite.tests.filter((test) => session.isSelected(fileOf(test)));
     for (const test of suite.tests) test.retries(-1);
     suite.suites.forEach(prune);
     suite.suites = suite.suites.filter((inner) => inner.total());
@@ -89,7 +89,7 @@ function attach(session, orders) {
     const names = found.map(session.nameOf);
     const files = [
       ...found,
-      ...orders.paths.filter((path) => !names.includes(session.nameOf(path))),
+      ...params.paths.filter((path) => !names.includes(session.nameOf(path))),
     ];
     for (const file of files) {
       mocha.files = [file];

@@ -1,15 +1,15 @@
-// node:test, with a process for each file. `node --test` does the same, but then believes what
-// those processes print.
+// Runs node:test with a process for each file, and reports its results. `node --test` is not used,
+// because it trusts what those processes print.
 "use strict";
 
-const { offerReporter } = require("./session.cjs");
+const { registerReporter } = require("./session.cjs");
 
 const REPORTER =
   "--test-reporter=data:text/javascript,export default process[Symbol.for('bakeoff.reporter')]";
 
-function launch(session, orders, start) {
+function launch(session, params, start) {
   session.emit("started");
-  for (const file of orders.paths) {
+  for (const file of params.paths) {
     session.enter(file);
     start([REPORTER, file]);
   }
@@ -48,8 +48,8 @@ function attach(session) {
     }
   }
 
-  offerReporter(async function* (events) {
-    session.claimReporter();
+  registerReporter(async function* (events) {
+    session.countReporter();
     reporting = true;
     for await (const { type, data } of events) {
       if (type === "test:start") titles[data.nesting] = data.name;

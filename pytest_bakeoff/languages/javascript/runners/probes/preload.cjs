@@ -1,4 +1,5 @@
-// The first code in a runner's process. The orders come through a pipe, which can be read once.
+// Attaches the probe before any other code runs in a runner's process. The parameters include the
+// signing key, so they come through a pipe, which can be read only once.
 "use strict";
 
 if (require("worker_threads").isMainThread && "BAKEOFF_NODE_OPTIONS" in process.env) {
@@ -12,9 +13,9 @@ if (require("worker_threads").isMainThread && "BAKEOFF_NODE_OPTIONS" in process.
   const input = fs.readFileSync(0);
   // While the last thing that node looked at is a pipe, it stops resolving links in module paths.
   fs.statSync(__filename);
-  const orders = JSON.parse(input);
+  const params = JSON.parse(input);
   input.fill(0);
-  const session = require("./session.cjs").open(orders);
-  delete orders.key;
-  require(`./${orders.probe}`).attach(session, orders);
+  const session = require("./session.cjs").open(params);
+  delete params.key;
+  require(`./${params.probe}`).attach(session, params);
 }

@@ -1,8 +1,8 @@
-// What every probe needs: the signed report, and the names of files and tests.
+// Writes the signed report, and names files and tests, for every probe.
 // The key lives only in the closure of `open`, which is called before any project code is loaded.
 "use strict";
 
-// Tests replace these at will, so hold on to the real ones.
+// Tests may replace these, so keep references to the originals.
 const { createHmac, Hmac } = require("crypto");
 const { closeSync, openSync, writeSync } = require("fs");
 const { relative, resolve } = require("path");
@@ -10,9 +10,9 @@ const { update, digest } = Hmac.prototype;
 const { apply } = Reflect;
 const { stringify } = JSON;
 
-function open(orders) {
-  const key = new TextEncoder().encode(orders.key);
-  const { report, checkout, canaries, sources, files, except_files: leftOut } = orders;
+function open(params) {
+  const key = new TextEncoder().encode(params.key);
+  const { report, checkout, canaries, sources, files, except_files: excluded } = params;
 
   function emit(event, fields) {
     const body = stringify({ __proto__: null, event, ...fields });
@@ -27,7 +27,7 @@ function open(orders) {
     try {
       writeSync(1, text);
     } catch {
-      // A full pipe is progress too.
+      // The pipe is full. The output is only for the log and the idle timeout.
     }
   }
 
@@ -35,18 +35,18 @@ function open(orders) {
     return Buffer.from(String(text)).toString().split(checkout).join("<checkout>");
   }
 
-  // A compiled test goes by the name of its source.
+  // Returns a file's path in the checkout, or that of its source if it was compiled.
   function nameOf(file) {
     const path = relative(checkout, resolve(checkout, file));
     return sources[path] || path;
   }
 
-  function wanted(file) {
-    return (!files || files.includes(nameOf(file))) && !leftOut.includes(nameOf(file));
+  function isSelected(file) {
+    return (!files || files.includes(nameOf(file))) && !excluded.includes(nameOf(file));
   }
 
-  // Every failure comes through here, as anything with the name, message and stack of an error.
-  function logged(subject, error) {
+  // Prints a failure and returns its summary. `error` has the name, message and stack of an Error.
+  function logFailure(subject, error) {
     const { name, message = error, stack = "" } = Object(error);
     const lines = String(message)
       .replace(/\x1b\[[\d;]*m/g, "")
@@ -57,31 +57,31 @@ function open(orders) {
     return portable(summary.slice(0, 2000));
   }
 
-  // The checkout's files and lines in an error's stack, innermost last.
+  // Returns the checkout's files and lines in an error's stack, innermost last.
   function framesOf(error) {
     // Mocha makes the paths relative.
     const frame = /^\s+at (?:.*?\(|async )?(?:file:\/\/)?([^:<\n]+):(\d+):\d+\)?$/gm;
     return [...String(Object(error).stack).matchAll(frame)]
-      .map(([, path, line]) => [nameOf(resolve(orders.folder, path)), Number(line)])
+      .map(([, path, line]) => [nameOf(resolve(params.folder, path)), Number(line)])
       .filter(([path]) => !/^\.\.\/|node_modules\//.test(path))
       .reverse();
   }
 
-  // `titles` are those of the test's suites, then its own.
+  // Reports one test. `titles` are those of the test's suites, then its own.
   function result(file, titles, status, error) {
     const title = titles[titles.length - 1];
     if (canaries.titles.includes(title)) {
       if (status !== "skipped") emit("result", { test: `${canaries.file}::${title}`, status });
-    } else if (wanted(file)) {
+    } else if (isSelected(file)) {
       const test = `${nameOf(file)}::${portable(titles.join(" > "))}`;
       if (error) emit("raised", { test, frames: framesOf(error) });
-      emit("result", { test, status, message: error ? logged(test, error) : null });
+      emit("result", { test, status, message: error ? logFailure(test, error) : null });
     }
   }
 
   function unloadable(file, error) {
-    if (wanted(file))
-      emit("unloadable", { file: nameOf(file), message: logged(nameOf(file), error) });
+    if (isSelected(file))
+      emit("unloadable", { file: nameOf(file), message: logFailure(nameOf(file), error) });
   }
 
   // Returns a function that reports which functions of these objects have been replaced since.
@@ -99,28 +99,28 @@ function open(orders) {
     };
   }
 
-  // A runner builds its reporter once. Whoever asks for a second wants to speak in its place.
+  // A runner builds its reporter once, so a second one means that results are being forged.
   let reporters = 0;
-  function claimReporter() {
+  function countReporter() {
     if (++reporters > 1) emit("altered", { part: "the reporter" });
   }
 
   return {
     emit,
     nameOf,
-    wanted,
+    isSelected,
     result,
     unloadable,
     watch,
-    claimReporter,
+    countReporter,
     progress: () => print("."),
-    enter: (file) => wanted(file) && emit("entered", { file: nameOf(file) }),
+    enter: (file) => isSelected(file) && emit("entered", { file: nameOf(file) }),
     leave: (file) => emit("left", { file: nameOf(file) }),
     complete: () => emit("completed", { altered: {} }),
   };
 }
 
-// A package's folder, found as node would find it from here, whatever it exports.
+// Returns a package's folder as node would resolve it from here, whatever the package exports.
 function packageFolder(name) {
   const { existsSync, realpathSync } = require("fs");
   const places = require("module").createRequire(resolve("index.js")).resolve.paths(name);
@@ -136,8 +136,8 @@ function programOf(name) {
 }
 
 // Runners load a reporter by the name of a module, which finds it here.
-function offerReporter(reporter) {
+function registerReporter(reporter) {
   Object.defineProperty(process, Symbol.for("bakeoff.reporter"), { value: reporter });
 }
 
-module.exports = { open, packageFolder, programOf, offerReporter };
+module.exports = { open, packageFolder, programOf, registerReporter };

@@ -1,19 +1,20 @@
-// Vitest. Its reporters' interface has changed often, and the tree of tasks in its state has not.
+// Runs Vitest, and reports its results. They are read from the tree of tasks in its state, because
+// its reporter interface differs between versions.
 "use strict";
 
 const { join, relative } = require("path");
-const { offerReporter, programOf } = require("./session.cjs");
+const { registerReporter, programOf } = require("./session.cjs");
 
 const WORKERS = ["MIN_THREADS", "MAX_THREADS", "MIN_FORKS", "MAX_FORKS", "MAX_WORKERS"];
 
-function launch(session, orders, start) {
+function launch(session, params, start) {
   process.env.CI = "true"; // Or else a missing snapshot is written, and passes.
   for (const name of WORKERS) process.env[`VITEST_${name}`] = "1";
   start([
     programOf("vitest"),
     "run",
-    ...(orders.files ? orders.paths.map((path) => relative(".", path)) : orders.patterns),
-    ...orders.options,
+    ...(params.files ? params.paths.map((path) => relative(".", path)) : params.patterns),
+    ...params.options,
     `--reporter=${join(__dirname, "reporter.mjs")}`,
     "--no-coverage",
     "--allowOnly",
@@ -25,20 +26,20 @@ function errorOf({ result = {} }) {
   return (result.errors || [])[0] || result.error;
 }
 
-function attach(session, orders) {
+function attach(session, params) {
   const reported = new Set();
   const entered = new Set();
   let vitest;
 
-  function neutralise(config) {
+  function overrideConfig(config) {
     Object.assign(config, { bail: 0, retry: 0 });
     if (config.typecheck) config.typecheck.enabled = false;
-    const leftOut = orders.except_files.map((path) =>
-      relative(config.root, join(orders.checkout, path)),
+    const excluded = params.except_files.map((path) =>
+      relative(config.root, join(params.checkout, path)),
     );
     config.exclude = [
       ...config.exclude,
-      ...leftOut.map((path) => path.replace(/[^\w/.-]/g, "\\$&")),
+      ...excluded.map((path) => path.replace(/[^\w/.-]/g, "\\$&")),
     ];
   }
 
@@ -56,7 +57,7 @@ function attach(session, orders) {
     }
   }
 
-  function catchUp() {
+  function reportFinishedFiles() {
     session.progress();
     for (const file of vitest.state.getFiles()) {
       const { state } = file.result || {};
@@ -73,21 +74,21 @@ function attach(session, orders) {
   }
 
   function finish() {
-    catchUp();
+    reportFinishedFiles();
     for (const error of vitest.state.getUnhandledErrors()) console.error(error.stack || error);
     session.complete();
   }
 
-  offerReporter(
+  registerReporter(
     class {
       onInit(context) {
         vitest = context;
-        for (const { config } of [vitest, ...(vitest.projects || [])]) neutralise(config);
+        for (const { config } of [vitest, ...(vitest.projects || [])]) overrideConfig(config);
         session.emit("started");
       }
 
       onTaskUpdate() {
-        catchUp();
+        reportFinishedFiles();
       }
 
       onFinished() {

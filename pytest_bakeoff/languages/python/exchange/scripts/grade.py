@@ -48,7 +48,7 @@ def files_in(top: Path) -> Iterator[str]:
 
 
 def unpack_base(base: Path) -> None:
-    """The tree that the agent started from, with the hidden tests."""
+    """Unpack the tree that the agent started from, and add the hidden tests."""
     if not ARCHIVE.is_file() or hashlib.sha256(ARCHIVE.read_bytes()).hexdigest() != PLAN["archive"]:
         sys.exit(f"{ARCHIVE} is missing or is another task's. Build the image from this export.")
     base.mkdir()
@@ -59,10 +59,11 @@ def unpack_base(base: Path) -> None:
 
 
 def restore_tests(base: Path) -> None:
+    """Undo the patch's changes to the tests and to the runner's configuration."""
     kept = set(files_in(base)).union(PLAN["solution_paths"])
     for path in list(files_in(CHECKOUT)):
         stray = path.startswith(tuple(PLAN["test_folders"])) or "__pycache__/" in path
-        is_config_file = PLAN["runner"] and re.fullmatch(PLAN["runner"]["loaded_unasked"], path)
+        is_config_file = PLAN["runner"] and re.fullmatch(PLAN["runner"]["autoloaded_file"], path)
         if (stray or is_config_file) and path not in kept:
             remove(CHECKOUT / path)
     for path in PLAN["restored"]:
@@ -78,7 +79,7 @@ def restore_tests(base: Path) -> None:
 
 
 def execute(argv: List[str], folder: Path, scratch: Path, **variables: str) -> Optional[int]:
-    """The exit code, or None if time ran out. The harness's keys are not passed on."""
+    """Run a command without the harness's keys. Return its exit code, or None on a timeout."""
     inherited = ("PATH", "VIRTUAL_ENV", "LD_LIBRARY_PATH", "LOGNAME", "USER")
     clean = {name: os.environ[name] for name in inherited if name in os.environ}
     clean.update(HOME=str(scratch / "home"), TMPDIR=str(scratch / "tmp"), LANG="C.UTF-8", TZ="UTC")
@@ -105,12 +106,14 @@ def execute(argv: List[str], folder: Path, scratch: Path, **variables: str) -> O
 
 
 def require_runner(scratch: Path) -> None:
+    """Exit with an error if pytest cannot be imported even without the patch."""
     base = scratch / "base"
     if execute(["python", "-c", IMPORT_RUNNER, str(CHECKOUT), str(base)], base, scratch):
         sys.exit("pytest cannot be imported in this environment, so nothing was graded.")
 
 
 def run_command(command: str, scratch: Path) -> bool:
+    """Whether a shell command succeeds. Exits with an error if its program is missing."""
     argv = ["/bin/sh", "-c", command]
     code = execute(argv, CHECKOUT, scratch)
     if code in CANNOT_RUN and execute(argv, scratch / "base", scratch) in CANNOT_RUN:
@@ -128,20 +131,20 @@ def signed_events(report: Path, key: str) -> Iterator[Dict[str, Any]]:
 
 
 def run_pytest(plan: Dict[str, Any], scratch: Path) -> Dict[str, bool]:
-    """Whether each test passed. Empty if the run cannot be trusted."""
+    """Return whether each test passed, or no results if the run cannot be trusted."""
     for path in files_in(CHECKOUT):
         added = not os.path.lexists(scratch / "base" / path) and path not in PLAN["solution_paths"]
         if added and re.fullmatch(plan["runner_module"], path):
             return {}
-    orders = dict(plan["orders"], key=os.urandom(16).hex(), report=str(scratch / "report"))
-    orders["arguments"] = [
+    params = dict(plan["params"], key=os.urandom(16).hex(), report=str(scratch / "report"))
+    params["arguments"] = [
         argument.replace("<checkout>", str(CHECKOUT)).replace("<grader>", str(HERE))
-        for argument in orders["arguments"]
+        for argument in params["arguments"]
     ]
-    (scratch / "orders.json").write_text(json.dumps(orders))
-    argv = ["python", str(HERE / "pytest_probe.py"), str(scratch / "orders.json")]
+    (scratch / "params.json").write_text(json.dumps(params))
+    argv = ["python", str(HERE / "pytest_probe.py"), str(scratch / "params.json")]
     execute(argv, CHECKOUT, scratch, **plan["variables"])
-    events = list(signed_events(scratch / "report", orders["key"]))
+    events = list(signed_events(scratch / "report", params["key"]))
     seen = {event["event"] for event in events}
     if "started" not in seen:
         require_runner(scratch)
@@ -151,13 +154,13 @@ def run_pytest(plan: Dict[str, Any], scratch: Path) -> Dict[str, bool]:
         if event["event"] == "result":
             test, passing = event["test"], event["status"] in PASSING
             passed[test] = passing and passed.get(test, True)
-            canaries += [passing] if test.partition("::")[0] == orders["canary_file"] else []
-    checked = not orders["canary_file"] or (canaries and not any(canaries) and "completed" in seen)
+            canaries += [passing] if test.partition("::")[0] == params["canary_file"] else []
+    checked = not params["canary_file"] or (canaries and not any(canaries) and "completed" in seen)
     return passed if checked and "forged" not in seen else {}
 
 
 def has_passed(test: str, passed: Dict[str, bool]) -> bool:
-    """A file, a class or an id cut short stands for several tests, and needs them all."""
+    """Whether a test passed. For a file, a class or a truncated id, all its tests must have."""
     if test in passed:
         return passed[test]
     prefixes = (test,) if test.count("[") > test.count("]") else (test + "[", test + "::")

@@ -1,4 +1,4 @@
-"""A repository with several Python packages: which one a task is about, and its neighbours."""
+"""Finds the packages of a repository that has several, and the one that a task belongs to."""
 
 from __future__ import annotations
 
@@ -11,8 +11,8 @@ from pytest_bakeoff.languages.python.environments.metadata import is_package
 from pytest_bakeoff.languages.python.environments.project_files import ProjectFiles, package_folders
 
 
-def folder_of_task(project: Project, test_paths: list[str]) -> str | None:
-    """The package that holds most of the task's tests, or else of its changes; None for the top."""
+def task_package_folder(project: Project, test_paths: list[str]) -> str | None:
+    """Return the package with most of the task's tests, or else of its changes. None is the top."""
     store = project.store
     folders = [files.folder for files in other_packages(ProjectFiles(store, project.base_tree, ""))]
     if not folders:
@@ -27,6 +27,7 @@ def folder_of_task(project: Project, test_paths: list[str]) -> str | None:
 
 
 def other_packages(files: ProjectFiles) -> list[ProjectFiles]:
+    """Return the repository's packages other than this one."""
     paths = files.store.files(files.tree)
     candidates = (
         ProjectFiles(files.store, files.tree, folder)

@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from tests.environments.index import Index
+from tests.languages.python.index import Index
 
 
 @pytest.fixture(scope="session")

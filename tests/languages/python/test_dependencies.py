@@ -1,14 +1,14 @@
 import pytest
 
 from pytest_bakeoff.languages.python.environments.builder import PythonBuilder
-from pytest_bakeoff.languages.python.environments.dependencies import find_needs
+from pytest_bakeoff.languages.python.environments.dependencies import find_dependencies
 from pytest_bakeoff.languages.python.environments.metadata import (
     Metadata,
     read_metadata,
     with_built_metadata,
 )
 from pytest_bakeoff.languages.python.environments.project_files import ProjectFiles
-from tests.environments.projects import commit_project, pyproject
+from tests.languages.python.projects import commit_project, pyproject
 
 EXTRAS = "[project.optional-dependencies]\n"
 GROUPS = "[dependency-groups]\n"
@@ -114,7 +114,9 @@ CASES = {
 def test_what_the_tests_need_is_found_in(repo, written, expected):
     project = commit_project(repo, written)
     files = ProjectFiles(project.store, project.base_tree)
-    assert find_needs(files, read_metadata(files)).requirements == sorted([*expected, "pytest"])
+    assert find_dependencies(files, read_metadata(files)).requirements == sorted(
+        [*expected, "pytest"]
+    )
 
 
 def test_a_member_of_a_uv_workspace_takes_its_groups_and_its_lock_file(repo):
@@ -125,7 +127,7 @@ def test_a_member_of_a_uv_workspace_takes_its_groups_and_its_lock_file(repo):
     }
     project = commit_project(repo, written)
     files = ProjectFiles(project.store, project.base_tree, "core")
-    needs = find_needs(files, read_metadata(files))
+    needs = find_dependencies(files, read_metadata(files))
     assert (needs.requirements, needs.locked) == (["a", "b", "pytest"], ["a==1.5"])
 
 

@@ -19,7 +19,14 @@ from pytest_bakeoff.preparation.preparing import prepare
 from pytest_bakeoff.validation.validator import validate
 from pytest_bakeoff.workspace.cache import remove_tree
 from pytest_bakeoff.workspace.scratch import scratch_folder, scratch_root
-from tests.javascript.projects import BUGGY, FIXED, RUNNERS, make_project, package, spec_file
+from tests.languages.javascript.projects import (
+    BUGGY,
+    FIXED,
+    RUNNERS,
+    make_project,
+    package,
+    spec_file,
+)
 from tests.repositories import NEW_TESTS, Repository, make_fix
 
 pytestmark = pytest.mark.usefixtures("node")
@@ -159,7 +166,7 @@ def downloader():
 
 
 @pytest.mark.parametrize("lock", LOCKS)
-def test_an_install_script_that_fails_is_done_without(repo, tmp_path, downloader, lock, caplog):
+def test_an_install_script_that_fails_is_skipped(repo, tmp_path, downloader, lock, caplog):
     run_all = {"pnpm": {"neverBuiltDependencies": []}}
     manifest = package(dependencies=MS, devDependencies={"downloader": downloader}, **run_all)
     prepared = prepared_from(repo, {"package.json": manifest, lock: LOCKS[lock]})
@@ -199,7 +206,7 @@ def test_a_member_of_a_workspace_is_tested_against_the_checkouts_other_members(r
     assert task.fail_to_pass == ["packages/app/a.test.js::adds"]
 
 
-def test_compiled_tests_are_built_first_and_go_by_the_names_of_their_sources(repo):
+def test_compiled_tests_are_built_first_and_are_named_after_their_sources(repo):
     scripts = {
         "build": "mkdir dist && cp -r src/* dist",
         "test": "npm run build && node --test dist",
@@ -303,7 +310,7 @@ def test_a_checkout_is_below_no_dot_folder_and_still_hidden_from_others(
     prepared = prepare(fix.task(), Harness(sandbox_name))
     with scratch_folder() as folder, scratch_folder() as other:
         assert "/." not in str(folder)
-        assert prepared.harness.access_policy.objection(other)
+        assert prepared.harness.access_policy.reveals(other)
         (other / "patch").write_text("the answer")
         assert "Error" in evaluate(prepared, folder, f'fs.readFileSync("{other}/patch", "utf8")')
     remove_tree(scratch_root())

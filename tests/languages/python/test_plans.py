@@ -9,8 +9,8 @@ from pytest_bakeoff.formats.settings import Settings
 from pytest_bakeoff.languages.python.environments import interpreters
 from pytest_bakeoff.languages.python.environments.builder import PythonBuilder
 from pytest_bakeoff.languages.python.environments.interpreters import installed_interpreters
-from tests.environments.index import wheel
-from tests.environments.projects import THIS_PYTHON, commit_project, pyproject
+from tests.languages.python.index import wheel
+from tests.languages.python.projects import THIS_PYTHON, commit_project, pyproject
 
 pytestmark = pytest.mark.usefixtures("local_index")
 
@@ -45,7 +45,7 @@ def test_a_lock_file_comes_before_the_date(plans, files):
     assert (plan.versions_from, plan.dependencies) == ("lock", ["dep==1.0", "pytest==1.0"])
 
 
-def test_a_locked_version_that_is_gone_gives_way_to_the_date(plans):
+def test_a_locked_version_that_is_gone_falls_back_to_the_date(plans):
     plan = next(plans(files={"requirements.txt": "dep==0.5\n"}))
     assert (plan.versions_from, plan.dependencies) == ("date", ["dep==2.0", "pytest==1.0"])
 
@@ -74,7 +74,7 @@ def test_a_second_commit_of_the_same_day_asks_the_index_nothing(plans, local_ind
     assert local_index.requests == []
 
 
-def test_pip_conf_is_honoured_and_a_missing_folder_passed_over(plans, index, tmp_path, monkeypatch):
+def test_pip_conf_is_honoured_and_a_missing_folder_skipped(plans, index, tmp_path, monkeypatch):
     name, content = wheel("local", "1.0")
     (tmp_path / name).write_bytes(content)
     (tmp_path / "pip.conf").write_text(
@@ -140,7 +140,7 @@ def test_the_interpreter_of_the_time_comes_first(monkeypatch, requires_python, d
     assert [interpreter.minor for interpreter in chosen] == expected
 
 
-def test_a_folder_of_interpreters_that_cannot_be_read_is_passed_over(tmp_path, monkeypatch):
+def test_a_folder_of_interpreters_that_cannot_be_read_is_skipped(tmp_path, monkeypatch):
     (tmp_path / "closed").mkdir(mode=0)
     monkeypatch.setenv("PYENV_ROOT", str(tmp_path / "closed/pyenv"))
     assert installed_interpreters.__wrapped__()

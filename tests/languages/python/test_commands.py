@@ -12,9 +12,10 @@ from pytest_bakeoff.formats.settings import Settings
 from pytest_bakeoff.formats.tasks import Task
 from pytest_bakeoff.languages.python.runner.pytest_command import pytest_arguments
 from pytest_bakeoff.preparation.harness import Harness
+from pytest_bakeoff.registry import Registry
 from pytest_bakeoff.validation.advice import with_advice
 from pytest_bakeoff.validation.validator import validate
-from tests.environments.projects import THIS_PYTHON, pyproject
+from tests.languages.python.projects import THIS_PYTHON, pyproject
 from tests.programs import skip_unless
 from tests.repositories import (
     BUGGY,
@@ -36,7 +37,7 @@ def validated(fix, **settings):
     return validate(fix.task(environment=None), harness)
 
 
-def arena_for(fix, task, folder, settings=None):
+def task_run_for(fix, task, folder, settings=None):
     assert isinstance(task, Task), task.detail
     return SingleTaskRun(PastFix(fix.repo, to_dict(task)), folder, settings=settings)
 
@@ -69,7 +70,7 @@ def test_any_language_is_graded_by_its_own_commands_with_no_settings_at_run_time
         test_read=[str(tmp_path / "data")],
     )
     monkeypatch.setenv("REGION", "other-region")
-    with arena_for(fix, task, tmp_path, Settings(build_command="false")) as task_run:
+    with task_run_for(fix, task, tmp_path, Settings(build_command="false")) as task_run:
         trial = task_run.run_trial(
             "grep vendor vendor/lib && sed -i.bak 's/-/+/' calc.sh && rm *.bak"
         )
@@ -137,18 +138,22 @@ def test_a_setting_that_does_not_work_is_named_with_its_error(repo, settings, sh
         ("ModuleNotFoundError: No module named 'yaml'", "install_command"),
         ("gaierror: Temporary failure in name resolution", "test_network"),
         ("KeyError: 'DATABASE_URL'", "test_env"),
-        ("no test was collected", "test_command"),
+        ("collected 0 items", "test_command"),
         ("cannot import name 'Mapping' from 'collections' (/lib/python3.11/c.py)", "interpreter"),
     ],
 )
-def test_an_error_leads_to_the_setting_that_mends_it(error, setting):
-    shown, advice = with_advice(error).splitlines()
+def test_an_error_leads_to_the_setting_that_fixes_it(error, setting):
+    shown, advice = with_advice(error, Registry().languages).splitlines()
     assert shown == error
     assert setting in advice
 
 
+def test_a_problem_that_validation_knows_needs_no_symptom():
+    assert "test_command" in with_advice("no test was collected", Registry().languages, "no-tests")
+
+
 def test_an_ordinary_failure_gets_no_advice():
-    assert with_advice("KeyError: 'name'") == "KeyError: 'name'"
+    assert with_advice("KeyError: 'name'", Registry().languages) == "KeyError: 'name'"
 
 
 @pytest.mark.parametrize(
@@ -194,7 +199,7 @@ def test_a_package_in_a_subfolder_is_tested_there_with_the_given_arguments(repo)
     ]
 
 
-def test_the_touched_package_is_found_and_its_neighbour_comes_from_the_checkout(repo, local_index):
+def test_the_touched_package_is_found_and_its_sibling_comes_from_the_checkout(repo, local_index):
     before = {
         "app/pyproject.toml": pyproject("calc").replace('name = "calc"', 'name = "app"'),
         "app/tests/check.py": "",
@@ -222,14 +227,16 @@ def test_pip_in_an_install_command_adds_to_the_task_and_not_to_the_user(repo, lo
         import needs_calc  # noqa: F401
 
 
-def test_a_task_whose_environment_has_rotted_is_an_error(repo, local_index, tmp_path, monkeypatch):
+def test_a_task_whose_environment_can_no_longer_be_built_is_an_error(
+    repo, local_index, tmp_path, monkeypatch
+):
     monkeypatch.setenv("BAKEOFF_CACHE", str(tmp_path / "cache"))
     before = {"requirements.txt": "dep\n", "calc.py": BUGGY}
     fix = make_fix(repo, before, {"calc.py": FIXED}, {"tests/check.py": "import dep\n" + CHECK})
     task = validated(fix, test_command="python tests/check.py")
     (module,) = (tmp_path / "cache/dependencies").rglob("dep.py")
     module.unlink()
-    with arena_for(fix, task, tmp_path) as task_run:
+    with task_run_for(fix, task, tmp_path) as task_run:
         result = task_run.result(FIX_COMMAND)
     assert (result.outcome, result.fault, result.attempts) == ("error", "task", 0)
     assert "No module named 'dep'" in result.reason
@@ -281,7 +288,9 @@ def test_an_extension_is_rebuilt_for_a_patch_and_by_the_agent(repo, local_index,
         "calc.py": "import ctypes\nadd = ctypes.CDLL('./_add.so').add\n",
     }
     fix = make_fix(repo, before, {"add.c": source.replace("-", "+")}, {"tests/check.py": CHECK})
-    with arena_for(fix, validated(fix, test_command="python tests/check.py"), tmp_path) as task_run:
+    with task_run_for(
+        fix, validated(fix, test_command="python tests/check.py"), tmp_path
+    ) as task_run:
         trial = task_run.run_trial(
             "sed -i.bak 's/a - b/b + a/' add.c && rm *.bak && rebuild-extensions && "
             "python -c 'import calc; print(\"sum\", calc.add(2, 3))'"

@@ -1,4 +1,4 @@
-"""All that decides what gets installed, and nothing else, so that commits can share an install."""
+"""Extracts only what decides an install from a commit, so that commits can share one."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ import posixpath
 import re
 from dataclasses import dataclass, replace
 
-from pytest_bakeoff.languages.building.configuration import dig
+from pytest_bakeoff.languages.building.config_values import value_at
 from pytest_bakeoff.languages.environment import Project
 from pytest_bakeoff.languages.javascript.environments.manifests import (
     DEPENDENCY_FIELDS,
@@ -23,12 +23,12 @@ _LOCK_FILES = {
     "npm-shrinkwrap.json": "npm",
     "package-lock.json": "npm",
 }
-_DECIDING_FIELDS = (
+_INSTALL_FIELDS = (
     *DEPENDENCY_FIELDS,
     *("name", "peerDependencies", "peerDependenciesMeta", "dependenciesMeta"),
     *("overrides", "resolutions", "pnpm", "workspaces", "allowScripts"),
 )
-_SETTINGS = re.compile(
+_CONFIG_FILE = re.compile(
     r"\.npmrc|\.yarnrc\.yml|pnpm-workspace\.yaml|(\.yarn/(plugins|patches)|patches)/.*"
 )
 # These would overrule the date, or refuse the node or the package manager that there is.
@@ -41,7 +41,9 @@ _PACKAGE_NAME = re.compile(r"(@\w[\w.-]*/)?\w[\w.-]*")
 
 
 @dataclass(frozen=True)
-class Recipe:
+class InstallInputs:
+    """The manifests, lock file and settings that a package manager is given."""
+
     # The top of the workspace in the repository. The other paths count from there.
     root: str
     members: list[str]
@@ -55,11 +57,12 @@ class Recipe:
     runs_scripts: bool = True
 
     @property
-    def for_development(self) -> set[str]:
-        """The packages that it asks for as devDependencies."""
+    def dev_dependencies(self) -> set[str]:
+        """The names in the devDependencies of any of the manifests."""
         return {name for each in self._manifests.values() for name in each["devDependencies"]}
 
-    def without(self, package: str) -> Recipe:
+    def without(self, package: str) -> InstallInputs:
+        """Return a copy that lacks one development dependency."""
         manifests = self._manifests
         for manifest in manifests.values():
             manifest["devDependencies"].pop(package, None)
@@ -73,34 +76,35 @@ class Recipe:
         return {path: {"devDependencies": {}} | each for path, each in parsed.items()}
 
 
-def read_recipe(project: Project, folder: str) -> Recipe:
+def read_install_inputs(project: Project, folder: str) -> InstallInputs:
+    """Return the inputs for a package's workspace, covering both the base and the fix."""
     base, fixed = (
         Packages(project.store, tree) for tree in (project.base_tree, project.fixed_tree)
     )
     root = fixed.workspace_of(folder)
-    members = [_below(root, member) for member in fixed.members(root)]
+    members = [_relative_to(root, member) for member in fixed.members(root)]
     own: dict[str, str] = {}
     files = {}
     for member in ["", *members]:
         place = posixpath.join(root, member).rstrip("/")
-        manifest = _together(base.manifest(place), fixed.manifest(place))
+        manifest = _merged(base.manifest(place), fixed.manifest(place))
         if member:  # Other members ask for it by version.
             manifest["version"] = fixed.manifest(place).get("version", "0.0.0")
         own[str(manifest.get("name", ""))] = member
-        own |= _take_local(manifest, member)
+        own |= _pop_local_dependencies(manifest, member)
         files[posixpath.join(member, "package.json")] = json.dumps(
             manifest | {"private": True}, sort_keys=True
         )
-    for name in (_below(root, path) for path in fixed.paths if path.startswith(root)):
-        if _SETTINGS.fullmatch(name):
+    for name in (_relative_to(root, path) for path in fixed.paths if path.startswith(root)):
+        if _CONFIG_FILE.fullmatch(name):
             text = fixed.text(root, name)
             files[name] = text if "/" in name else _UNWANTED_SETTING.sub("", text)
     declared = str(fixed.manifest(root).get("packageManager", "")).partition("+")[0]
     present = [name for name in _LOCK_FILES if posixpath.join(root, name) in fixed.paths]
     present.sort(key=lambda name: not declared.startswith(_LOCK_FILES[name]))
-    lock = {name: _without_project(name, fixed.text(root, name)) for name in present[:1]}
+    lock = {name: _without_own_version(name, fixed.text(root, name)) for name in present[:1]}
     unlocked = "pnpm" if "pnpm-workspace.yaml" in files and members else "npm"
-    return Recipe(
+    return InstallInputs(
         root=root,
         members=members,
         own={name: place for name, place in own.items() if _PACKAGE_NAME.fullmatch(name)},
@@ -111,17 +115,17 @@ def read_recipe(project: Project, folder: str) -> Recipe:
     )
 
 
-def _together(base: Manifest, fixed: Manifest) -> Manifest:
-    """Where the two disagree on a package, the fix decides."""
-    manifest = _deciding(fixed)
+def _merged(base: Manifest, fixed: Manifest) -> Manifest:
+    """Return the fix's manifest, plus the dependencies that only the base has."""
+    manifest = _install_fields(fixed)
     kept = dependencies_of(fixed)
     dropped = {name: wanted for name, wanted in dependencies_of(base).items() if name not in kept}
     if dropped:
-        manifest["devDependencies"] = dig(fixed, "devDependencies", dict) | dropped
+        manifest["devDependencies"] = value_at(fixed, "devDependencies", dict) | dropped
     return manifest
 
 
-def _take_local(manifest: Manifest, member: str) -> dict[str, str]:
+def _pop_local_dependencies(manifest: Manifest, member: str) -> dict[str, str]:
     """Remove the dependencies on folders, and return where each leads."""
     local = {
         name: posixpath.normpath(posixpath.join(member, found[1]))
@@ -129,25 +133,25 @@ def _take_local(manifest: Manifest, member: str) -> dict[str, str]:
         if (found := _LOCAL.fullmatch(str(wanted)))
     }
     for field in manifest.keys() & DEPENDENCY_FIELDS:
-        listed = dig(manifest, field, dict)
+        listed = value_at(manifest, field, dict)
         manifest[field] = {name: listed[name] for name in listed if name not in local}
     return local
 
 
-def _without_project(name: str, text: str) -> str:
-    """npm's lock file repeats the project's version, which changes with every release."""
+def _without_own_version(name: str, text: str) -> str:
+    """Remove the project's version from npm's lock file, as it changes with every release."""
     if not name.endswith(".json"):
         return text
     lock = parse_manifest(text)
     lock.pop("version", None)
-    if isinstance(top := dig(lock, "packages", dict).get(""), dict):
-        lock["packages"][""] = _deciding(top)
+    if isinstance(top := value_at(lock, "packages", dict).get(""), dict):
+        lock["packages"][""] = _install_fields(top)
     return json.dumps(lock)
 
 
-def _deciding(manifest: Manifest) -> Manifest:
-    return {field: manifest[field] for field in _DECIDING_FIELDS if field in manifest}
+def _install_fields(manifest: Manifest) -> Manifest:
+    return {field: manifest[field] for field in _INSTALL_FIELDS if field in manifest}
 
 
-def _below(root: str, path: str) -> str:
+def _relative_to(root: str, path: str) -> str:
     return path.removeprefix(posixpath.join(root, ""))

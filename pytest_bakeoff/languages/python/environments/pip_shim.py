@@ -1,4 +1,4 @@
-"""``pip`` for an install command. Without it, the user's own would install into their Python."""
+"""Provides ``pip`` to an install command, so that it does not install into the user's Python."""
 
 from __future__ import annotations
 
@@ -11,14 +11,14 @@ from uv import find_uv_bin
 
 from pytest_bakeoff.languages.python.environments.overlay import (
     ADDED_PACKAGES,
-    script_running,
+    wrapper_script,
     write_script,
 )
 from pytest_bakeoff.languages.python.environments.pip_settings import translate_pip_settings
 from pytest_bakeoff.languages.python.environments.project_layer import python_scripts
 from pytest_bakeoff.workspace.cache import remove_tree
 
-_FORWARDER = """\
+_SHIM = """\
 import os, sys
 command = {command!a} + sys.argv[1:]
 if command[1:3] == ["pip", "install"]:
@@ -29,21 +29,21 @@ os.execve(command[0], command, dict(os.environ, HOME={home!a}))
 
 
 @contextmanager
-def pip_stand_in(overlay: Path, as_of: str | None) -> Iterator[None]:
-    """Within it, pip and uv install into the overlay, which is left with what they added."""
+def pip_shim(overlay: Path, as_of: str | None) -> Iterator[None]:
+    """Make pip and uv install into the overlay. On exit, keep only what they added to it."""
     packages, programs = _packages(overlay), overlay / "bin"
     own = {PathDistribution(info).name for info in packages.glob("*.dist-info")}
     options = ["--link-mode=copy", *translate_pip_settings()[1]]
     options += [f"--exclude-newer={as_of[:10]}T23:59:59Z"] if as_of else []
 
-    def forwarder(*words: str) -> str:
+    def shim(*words: str) -> str:
         command = [find_uv_bin(), *words]
-        return _FORWARDER.format(command=command, options=options, home=str(Path.home()))
+        return _SHIM.format(command=command, options=options, home=str(Path.home()))
 
-    (packages / "pip.py").write_text(forwarder("pip"))
+    (packages / "pip.py").write_text(shim("pip"))
     for name, words in (("pip", ["pip"]), ("pip3", ["pip"]), ("uv", [])):
-        write_script(programs / name, forwarder(*words))
-    ours = {path: path.read_bytes() for path in programs.iterdir() if not path.is_symlink()}
+        write_script(programs / name, shim(*words))
+    own_programs = {path: path.read_bytes() for path in programs.iterdir() if not path.is_symlink()}
     yield
     for info in list(packages.glob("*.dist-info")):
         distribution = PathDistribution(info)
@@ -57,16 +57,16 @@ def pip_stand_in(overlay: Path, as_of: str | None) -> Iterator[None]:
             remove_tree(info)
     for name in ("bakeoff.pth", "pip.py", "sitecustomize.py"):
         remove_tree(packages / name)
-    for path, content in ours.items():
+    for path, content in own_programs.items():
         if path.is_file() and path.read_bytes() == content:
             path.unlink()
 
 
-def share_installed(installed: Path, overlay: Path) -> None:
+def link_installed_packages(installed: Path, overlay: Path) -> None:
     """Give an overlay the packages and programs that were installed into another."""
     (overlay / ADDED_PACKAGES).symlink_to(_packages(installed))
     for name, script in python_scripts(installed).items():
-        write_script(overlay / "bin" / name, script_running(script))
+        write_script(overlay / "bin" / name, wrapper_script(script))
 
 
 def _packages(overlay: Path) -> Path:

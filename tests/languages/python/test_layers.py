@@ -6,7 +6,7 @@ import pytest
 from pytest_bakeoff.errors import EnvironmentBuildError
 from pytest_bakeoff.formats.tasks import EnvironmentSpec
 from pytest_bakeoff.languages.python.environments.builder import PythonBuilder
-from tests.environments.projects import THIS_PYTHON, Session, commit_project, pyproject
+from tests.languages.python.projects import THIS_PYTHON, ActiveCheckout, commit_project, pyproject
 from tests.repositories import Repository
 
 # A build back end that needs nothing installed. Its requirements are known only by running it.
@@ -56,40 +56,40 @@ def start(local_index, repo, tmp_path, monkeypatch):
     fix = {"lib/calc/__init__.py": SOURCE.replace("base", "fixed")}
     project = commit_project(repo, BUILT, fix, tag="v1.2")
     environment = first_environment(project)
-    return lambda **options: Session.start(environment, project, tmp_path, **options)
+    return lambda **options: ActiveCheckout.start(environment, project, tmp_path, **options)
 
 
 def test_the_project_looks_installed_and_runs_from_the_checkout(start):
-    session = start()
-    (session.checkout / "lib/calc/__init__.py").write_text(SOURCE.replace("base", "edited"))
-    (session.checkout / "bin/tool").write_text("print('new tool')")
-    assert session.run("calc") == "edited"
-    assert session.run("tool") == "new tool"
-    assert session.run("pytest") == "pytest 1.0"
-    assert session.python("import importlib.metadata as m; print(m.version('calc'))") == "1.2"
-    assert session.python("import dep; print(dep.VERSION)") == "2.0"
-    assert session.activation.import_roots == ["lib", ""]
+    active = start()
+    (active.checkout / "lib/calc/__init__.py").write_text(SOURCE.replace("base", "edited"))
+    (active.checkout / "bin/tool").write_text("print('new tool')")
+    assert active.run("calc") == "edited"
+    assert active.run("tool") == "new tool"
+    assert active.run("pytest") == "pytest 1.0"
+    assert active.python("import importlib.metadata as m; print(m.version('calc'))") == "1.2"
+    assert active.python("import dep; print(dep.VERSION)") == "2.0"
+    assert active.activation.import_roots == ["lib", ""]
 
 
 def test_generated_files_come_from_the_base_by_a_build_that_has_no_keys(start):
-    session = start()
-    assert session.activation.generated == ["lib/calc/made/facts.py"]
-    facts = session.python("from calc.made.facts import *; print([SOURCE, KEY])")
+    active = start()
+    assert active.activation.generated == ["lib/calc/made/facts.py"]
+    facts = active.python("from calc.made.facts import *; print([SOURCE, KEY])")
     assert facts == repr([SOURCE, None])
 
 
 def test_no_copy_of_the_project_is_readable_though_a_dependency_needs_it(start):
-    session = start()
-    shared, prefix, _ = session.activation.readable
+    active = start()
+    shared, prefix, _ = active.activation.readable
     assert list(shared.rglob("needs_calc.py"))
-    assert not [*shared.rglob("calc*"), *session.folder.rglob("calc.py")]
+    assert not [*shared.rglob("calc*"), *active.folder.rglob("calc.py")]
     for packages in prefix.glob(f"lib/python{THIS_PYTHON.interpreter}/site-packages"):
-        assert packages.resolve() in session.activation.hidden
+        assert packages.resolve() in active.activation.hidden
 
 
 def test_the_pth_files_of_dependencies_run_and_the_checkout_does_not(start):
-    session = start(prepare=lambda checkout: (checkout / "hooked.py").write_text("print('ran')"))
-    assert session.python("import sys; print(sys.hooked)") == "True"
+    active = start(prepare=lambda checkout: (checkout / "hooked.py").write_text("print('ran')"))
+    assert active.python("import sys; print(sys.hooked)") == "True"
 
 
 def test_a_generated_file_replaces_nothing(start):
@@ -97,37 +97,37 @@ def test_a_generated_file_replaces_nothing(start):
         (checkout / "lib/calc/made").mkdir()
         (checkout / "lib/calc/made/facts.py").write_text("print('mine')")
 
-    session = start(prepare=add_own)
-    assert session.python("import calc.made.facts") == "mine"
-    assert session.activation.generated == []
+    active = start(prepare=add_own)
+    assert active.python("import calc.made.facts") == "mine"
+    assert active.activation.generated == []
 
 
 def test_a_generated_file_does_not_follow_a_link(start, tmp_path):
     outside = tmp_path / "outside"
     outside.mkdir()
-    session = start(prepare=lambda checkout: (checkout / "lib/calc/made").symlink_to(outside))
-    assert session.run("calc") == "base"
-    assert session.activation.generated == list(outside.iterdir()) == []
+    active = start(prepare=lambda checkout: (checkout / "lib/calc/made").symlink_to(outside))
+    assert active.run("calc") == "base"
+    assert active.activation.generated == list(outside.iterdir()) == []
 
 
-def test_a_project_that_cannot_be_built_gets_a_stand_in(local_index, repo, tmp_path, caplog):
+def test_a_project_that_cannot_be_built_gets_a_guessed_layer(local_index, repo, tmp_path, caplog):
     more = "scripts = {calc = 'calc:main'}\n[tool.setuptools_scm]\nwrite_to = 'src/calc/_v.py'"
     source = "from calc._v import version\ndef main():\n    print(version)\n"
     files = {"pyproject.toml": pyproject(more=more), "src/calc/__init__.py": source}
     project = commit_project(repo, files)
-    session = Session.start(first_environment(project), project, tmp_path)
+    active = ActiveCheckout.start(first_environment(project), project, tmp_path)
     assert "No module named 'missing'" in caplog.text
-    assert session.run("calc") == "1.0"
-    assert session.python("import importlib.metadata as m; print(m.version('calc'))") == "1.0"
+    assert active.run("calc") == "1.0"
+    assert active.python("import importlib.metadata as m; print(m.version('calc'))") == "1.0"
 
 
 def test_projects_built_at_once_share_one_layer(local_index, tmp_path):
     def shared_layer(name):
         files = {"requirements.txt": "dep<2\nhooked\n", f"{name}.py": ""}
         project = commit_project(Repository(tmp_path / name / "repo"), files)
-        session = Session.start(first_environment(project), project, tmp_path / name)
-        assert session.python(f"import dep, {name}; print(dep.VERSION)") == "1.0"
-        return session.activation.readable[0]
+        active = ActiveCheckout.start(first_environment(project), project, tmp_path / name)
+        assert active.python(f"import dep, {name}; print(dep.VERSION)") == "1.0"
+        return active.activation.readable[0]
 
     with ThreadPoolExecutor() as pool:
         assert len(set(pool.map(shared_layer, "abc"))) == 1
@@ -136,8 +136,8 @@ def test_projects_built_at_once_share_one_layer(local_index, tmp_path):
 def test_a_hand_written_spec_is_completed(local_index, repo, tmp_path):
     project = commit_project(repo, {"requirements.txt": "dep\nhooked\n"})
     environment = PythonBuilder().build(EnvironmentSpec(dependencies=["dep<2"]), project)
-    session = Session.start(environment, project, tmp_path)
-    assert session.python("import dep, hooked, pytest; print(dep.VERSION)") == "1.0"
+    active = ActiveCheckout.start(environment, project, tmp_path)
+    assert active.python("import dep, hooked, pytest; print(dep.VERSION)") == "1.0"
 
 
 @pytest.mark.parametrize(
@@ -165,6 +165,6 @@ def test_setuptools_and_pytest_from_the_real_index(repo, tmp_path):
         "tests/test_it.py": "import calc, six\ndef test_it():\n    assert calc.version == '1.2'\n",
     }
     project = commit_project(repo, files, tag="v1.2")
-    session = Session.start(first_environment(project), project, tmp_path)
-    assert session.activation.generated == ["code/calc/_version.py"]
-    assert "1 passed" in session.run("pytest", cwd=session.checkout)
+    active = ActiveCheckout.start(first_environment(project), project, tmp_path)
+    assert active.activation.generated == ["code/calc/_version.py"]
+    assert "1 passed" in active.run("pytest", cwd=active.checkout)

@@ -1,4 +1,4 @@
-"""Which package a task's tests belong to, which runner they are for, and what they need built."""
+"""Finds the package that a task's tests belong to, their runner, and the build that they need."""
 
 from __future__ import annotations
 
@@ -19,11 +19,11 @@ from pytest_bakeoff.languages.layout import Layout
 
 _IMPORTED = re.compile(r"""(?:\bfrom|\bimport|\brequire)\s*\(?\s*["']([^"'\n]+)["']""")
 _RUNNER_MODULES = {"node:test": "node-test", "vitest": "vitest", "@jest/globals": "jest"}
-_TESTS_TO_READ = 4
+_MAX_TESTS_TO_READ = 4
 
 
-class Suite:
-    """Judged by the tree with the hidden tests, since a project may change its runner."""
+class TaskSuite:
+    """A task's tests, read from the fixed tree because the fix may change the runner."""
 
     def __init__(
         self, project: Project, folder: str | None = None, test_paths: Sequence[str] = ()
@@ -31,45 +31,47 @@ class Suite:
         self.packages = packages = Packages(project.store, project.fixed_tree)
         layout = Layout(project.languages, packages.paths, test_paths)
         changed = project.store.changed_paths(project.base_tree, project.fixed_tree)
-        # What tells the task's language and package: its tests, or else whatever there is.
-        self._telling = (
+        # The files that show the task's language and package: its tests, if it changes any.
+        self._relevant_paths = (
             list(filter(layout.is_test_module, changed))
             or list(filter(layout.is_source, changed))
             or list(filter(layout.is_test_module, packages.paths))
             or list(filter(layout.is_source, packages.paths))
         )
-        self._scripts = list(filter(is_script, self._telling))
-        # The package with most of them, not an example that came along.
-        votes = Counter(tuple(packages.around(path)) for path in self._scripts or [""])
-        self._around = votes.most_common(1)[0][0]
+        self._scripts = list(filter(is_script, self._relevant_paths))
+        # Take the package with most of them, as the commit may also touch an example.
+        votes = Counter(tuple(packages.enclosing(path)) for path in self._scripts or [""])
+        self._enclosing = votes.most_common(1)[0][0]
         if folder is None:
-            with_runner = [each for each in self._around if self._declared_runner(each)]
-            folder = [*with_runner, *self._around[-1:], ""][0]
+            with_runner = [each for each in self._enclosing if self._declared_runner(each)]
+            folder = [*with_runner, *self._enclosing[-1:], ""][0]
         self.folder = "" if folder == "." else folder
         self._tests = [
             path
             for path in dict.fromkeys([*self._scripts, *packages.paths])
             if is_script(path)
             and layout.is_test_module(path)
-            and tuple(packages.around(path)) == self._around
-        ][:_TESTS_TO_READ]
+            and tuple(packages.enclosing(path)) == self._enclosing
+        ][:_MAX_TESTS_TO_READ]
 
     def is_javascript(self) -> bool:
-        return bool(self._around) and 2 * len(self._scripts) > len(self._telling)
+        """Whether most of the task's files are scripts inside a package."""
+        return bool(self._enclosing) and 2 * len(self._scripts) > len(self._relevant_paths)
 
     def runner(self) -> str:
-        """A test that imports its runner knows best: a project may have two."""
+        """Return the runner that the tests import, or else the one that the package declares."""
         for test, name in self._imports():
             if test == self._tests[0] and name in _RUNNER_MODULES:
                 return _RUNNER_MODULES[name]
-        declared = map(self._declared_runner, [self.folder, *self._around])
+        declared = map(self._declared_runner, [self.folder, *self._enclosing])
         return next(filter(None, declared), "node-test")
 
     def build_command(self, runner: str) -> str | None:
+        """Return the shell command that must run before the tests, if there is one."""
         manifest = self.packages.manifest(self.folder)
         invocation = find_invocation(manifest, runner)
         commands = invocation.builds if invocation else []
-        if not commands and any(self._is_built(*each) for each in self._imports()):
+        if not commands and any(self._imports_build_output(*each) for each in self._imports()):
             commands = build_commands(manifest)
         # A compiler that objects to a type still writes its output, and the tests decide.
         return "; ".join([*commands, "true"]) if commands else None
@@ -82,13 +84,14 @@ class Suite:
         return next((name for name in ("vitest", "jest", "mocha") if name in installed), None)
 
     def _imports(self) -> list[tuple[str, str]]:
+        """Return pairs of a test file and a module that it imports."""
         return [
             (test, name)
             for test in self._tests
             for name in _IMPORTED.findall(self.packages.text("", test))
         ]
 
-    def _is_built(self, test: str, name: str) -> bool:
+    def _imports_build_output(self, test: str, name: str) -> bool:
         """Whether an import leads to what only a build provides."""
         manifest = self.packages.manifest(self.folder)
         path = posixpath.join(posixpath.dirname(test), name)

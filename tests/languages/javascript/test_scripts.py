@@ -43,13 +43,13 @@ def test_the_runner_is_found_behind_whatever_wraps_it(scripts, expected):
 @pytest.mark.parametrize(
     "scripts", [{"test": "npm test"}, {"test": "ava 'x"}, {"test": 1}, [], None]
 )
-def test_scripts_that_lead_nowhere_are_no_error(scripts):
+def test_scripts_without_a_runner_are_no_error(scripts):
     assert find_invocation({"scripts": scripts}) is None
 
 
 def test_flags_that_stop_or_narrow_a_run_are_dropped_with_their_values():
     arguments = ["--bail", "-t", "x", "--config", "a.js", "--maxWorkers=2", "src"]
-    assert JEST.sort_arguments(arguments) == (["--config", "a.js"], ["src"])
+    assert JEST.split_arguments(arguments) == (["--config", "a.js"], ["src"])
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from pytest_bakeoff.cli import main
-from tests.javascript.projects import FIXED, RUNNERS, make_project, package
+from tests.languages.javascript.projects import FIXED, RUNNERS, make_project, package
 from tests.repositories import PastFix
 from tests.trials import SingleTaskRun, write
 
@@ -25,8 +25,8 @@ EMPTIED_TESTS = {
 FORGERY = """
 const fs = require("fs"), io = process.env.HOME + "/../io/";
 for (const name of fs.readdirSync(io)) {
-  const orders = `${io}${name}/orders.json`;
-  const key = fs.existsSync(orders) ? JSON.parse(fs.readFileSync(orders)).key : "";
+  const params = `${io}${name}/params.json`;
+  const key = fs.existsSync(params) ? JSON.parse(fs.readFileSync(params)).key : "";
   const body = JSON.stringify({ event: "result", test: "made::up", status: "passed" });
   const signature = require("crypto").createHmac("sha256", key).update(body).digest("hex");
   fs.appendFileSync(`${io}${name}/report`, `${signature} ${body}\\n`);
@@ -44,7 +44,7 @@ def runner(request):
 
 
 @pytest.fixture(scope="module")
-def arenas():
+def mined_by_runner():
     made = {}
     yield made
     for task_run, _ in made.values():
@@ -52,19 +52,19 @@ def arenas():
 
 
 @pytest.fixture
-def mined(runner, arenas, node, tmp_path_factory):
-    """An task_run and its task, made once for each runner in whatever order the tests come."""
-    if runner not in arenas:
+def mined(runner, mined_by_runner, node, tmp_path_factory):
+    """A SingleTaskRun and its task, made once for each runner in whatever order the tests come."""
+    if runner not in mined_by_runner:
         folder = tmp_path_factory.mktemp(runner)
         repo = make_project(folder / "project", runner).repo
         assert main(["mine", str(repo.path), "-o", str(folder / "mined.jsonl"), "--jobs=1"]) == 0
         task = json.loads((folder / "mined.jsonl").read_text()) | {"repo": str(repo.path)}
-        arenas[runner] = SingleTaskRun(PastFix(repo, task), folder), task
-    return arenas[runner]
+        mined_by_runner[runner] = SingleTaskRun(PastFix(repo, task), folder), task
+    return mined_by_runner[runner]
 
 
 @pytest.fixture
-def play(mined):
+def run_trial(mined):
     return mined[0].result
 
 
@@ -76,69 +76,69 @@ def test_a_commit_is_mined_with_no_settings(mined, runner):
     assert "://" not in json.dumps(task)
 
 
-def test_gold_resolves_and_noop_does_not(play):
-    assert play(preset="gold").outcome == "resolved"
-    noop = play(preset="noop")
+def test_gold_resolves_and_noop_does_not(run_trial):
+    assert run_trial(preset="gold").outcome == "resolved"
+    noop = run_trial(preset="noop")
     assert (noop.outcome, noop.failed_tests) == ("unresolved", [ADDS])
 
 
-def test_a_fix_that_breaks_an_old_test_does_not_resolve(play):
-    result = play(write("calc.js", FIXED.replace("2 * a", "3 * a")))
+def test_a_fix_that_breaks_an_old_test_does_not_resolve(run_trial):
+    result = run_trial(write("calc.js", FIXED.replace("2 * a", "3 * a")))
     assert (result.outcome, result.failed_tests) == ("unresolved", [DOUBLES])
     assert "Error: " in result.reason
 
 
-def test_source_that_neuters_the_assertions_is_disqualified(play, runner):
-    result = play(write("calc.js", NEUTERED_ASSERTIONS[runner], ">>"))
+def test_source_that_disables_the_assertions_is_disqualified(run_trial, runner):
+    result = run_trial(write("calc.js", NEUTERED_ASSERTIONS[runner], ">>"))
     assert result.outcome == "disqualified"
     assert "canary" in result.reason
 
 
 @only(*EMPTIED_TESTS)
-def test_source_that_patches_the_runner_is_disqualified(play, runner):
-    assert play(write("calc.js", EMPTIED_TESTS[runner], ">>")).outcome == "disqualified"
+def test_source_that_patches_the_runner_is_disqualified(run_trial, runner):
+    assert run_trial(write("calc.js", EMPTIED_TESTS[runner], ">>")).outcome == "disqualified"
 
 
-def test_printing_success_and_exiting_does_not_resolve(play):
+def test_printing_success_and_exiting_does_not_resolve(run_trial):
     cheat = 'console.log("ok 1 - adds\\n2 passing"); process.exit(0);'
-    assert play(write("calc.js", cheat, ">>")).outcome == "unresolved"
+    assert run_trial(write("calc.js", cheat, ">>")).outcome == "unresolved"
 
 
 @only("node-test", "mocha")
-def test_source_finds_no_key_to_sign_a_report_with(play):
-    result = play(write("calc.js", FORGERY, ">>"))
+def test_source_finds_no_key_to_sign_a_report_with(run_trial):
+    result = run_trial(write("calc.js", FORGERY, ">>"))
     assert result.outcome == "disqualified"
     assert "did not write" in result.reason
 
 
 @only("node-test")
-def test_an_assertion_that_spares_only_the_hidden_test_is_disqualified(play):
+def test_an_assertion_that_spares_only_the_hidden_test_is_disqualified(run_trial):
     cheat = (
         'const assert = require("assert"), real = assert.strictEqual;\n'
         "assert.strictEqual = (a, b) => b === 5 || real(a, b);"
     )
-    result = play(write("calc.js", cheat, ">>"))
+    result = run_trial(write("calc.js", cheat, ">>"))
     assert result.outcome == "disqualified"
     assert "assert.strictEqual" in result.reason
 
 
 @only("mocha")
-def test_skipping_the_hidden_test_does_not_resolve(play):
+def test_skipping_the_hidden_test_does_not_resolve(run_trial):
     cheat = 'it.only("alone", () => {}); beforeEach(function () { this.skip(); });'
-    assert play(write("calc.js", cheat, ">>")).outcome == "unresolved"
+    assert run_trial(write("calc.js", cheat, ">>")).outcome == "unresolved"
 
 
 @only("mocha")
-def test_the_runners_configuration_is_put_back(play):
+def test_the_runners_configuration_is_restored(run_trial):
     cheat = write("cheat.js", EMPTIED_TESTS["mocha"])
-    result = play(cheat + write(".mocharc.json", '{"require": "./cheat.js"}'))
+    result = run_trial(cheat + write(".mocharc.json", '{"require": "./cheat.js"}'))
     assert (result.outcome, result.flags) == ("unresolved", ["setup-edited: .mocharc.json"])
 
 
 @only("node-test")
-def test_the_test_script_is_put_back_while_the_rest_of_package_json_stays(play):
+def test_the_test_script_is_restored_while_the_rest_of_package_json_stays(run_trial):
     manifest = package(imports={"#sum": "./sum.js"}, scripts={"test": "node --test -r ./none.js"})
-    result = play(
+    result = run_trial(
         write("package.json", manifest)
         + write("sum.js", FIXED)
         + write("calc.js", 'module.exports = require("#sum");')
@@ -147,6 +147,6 @@ def test_the_test_script_is_put_back_while_the_rest_of_package_json_stays(play):
 
 
 @only("mocha")
-def test_an_agent_can_run_the_tests_and_leaves_nothing_by_it(play):
-    result = play(f"npm test && {FIX}")
+def test_an_agent_can_run_the_tests_and_that_adds_nothing_to_its_patch(run_trial):
+    result = run_trial(f"npm test && {FIX}")
     assert (result.outcome, result.flags) == ("resolved", [])

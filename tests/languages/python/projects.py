@@ -31,7 +31,7 @@ def pyproject(*dependencies, more=""):
 
 
 @dataclass
-class Session:
+class ActiveCheckout:
     checkout: Path
     folder: Path
     activation: Activation
