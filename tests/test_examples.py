@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from pytest_bakeoff.demo.stage import set_stage
+from pytest_bakeoff.demo.inputs import write_inputs
 from tests.repositories import FIX_COMMAND, WITHOUT_PLUGINS_TOML, make_calculator
 
 ROOT = Path(__file__).parent.parent
@@ -86,7 +86,7 @@ def test_the_tutorial_prints_what_it_shows(tmp_path):
     demo, folder = tmp_path / "demo", tmp_path / "tutorial"
     demo.mkdir()
     folder.mkdir()
-    set_stage(demo)
+    write_inputs(demo)
     output = ""
     for language, block in blocks:
         if language == "sh":

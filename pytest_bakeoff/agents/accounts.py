@@ -38,7 +38,7 @@ class Login:
         return {name: stored[name] for name in stored if self.entry in (None, name)} or None
 
     def copy_to(self, home: Path) -> list[str]:
-        """Returns its tokens."""
+        """Copy the login into ``home``, and return its tokens for redaction."""
         stored = self.read()
         copy = home / self.folder / self.file
         copy.parent.mkdir(parents=True, exist_ok=True)
@@ -48,7 +48,7 @@ class Login:
 
 
 class Account:
-    """The provider's variables as the user has set them, and on top of those, ``env``."""
+    """An agent's key or login and base URL, from the user's variables overridden by ``env``."""
 
     def __init__(self, config: AgentConfig, provider: Provider | None, login: Login | None) -> None:
         self.provider = provider
@@ -67,7 +67,7 @@ class Account:
         return _first(self.variables, self.provider.keys) if self.provider else None
 
     def base_url(self, *, versioned: bool) -> str | None:
-        """Whichever way the user wrote it, with or without the API's version at its end."""
+        """Return the base URL, if one is set, with or without the API version at its end."""
         if not self.provider or not (url := _first(self.variables, self.provider.base_urls)):
             return None
         version = self.provider.version_path

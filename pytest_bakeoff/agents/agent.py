@@ -26,13 +26,20 @@ from pytest_bakeoff.sandbox.hosts import parse_host
 from pytest_bakeoff.sandbox.installations import installation_of, shebang
 
 _SCRIPTS = (".py", ".sh", ".js", ".mjs", ".ts", ".md", ".j2", ".toml", ".yaml", ".yml")
-_MOST_FILES = 500
+_MAX_FILES = 500
 # Needed behind a proxy that inspects TLS.
-_TRUST_VARIABLES = ("SSL_CERT_FILE", "SSL_CERT_DIR", "REQUESTS_CA_BUNDLE", "NODE_EXTRA_CA_CERTS")
+_CA_BUNDLE_VARIABLES = (
+    "SSL_CERT_FILE",
+    "SSL_CERT_DIR",
+    "REQUESTS_CA_BUNDLE",
+    "NODE_EXTRA_CA_CERTS",
+)
 
 
 @dataclass(frozen=True)
 class Agent:
+    """An entry of agents.json, with the preset that runs it."""
+
     config: AgentConfig
     preset: Preset
     place: Place
@@ -51,7 +58,10 @@ class Agent:
         return read_files(self.config.files, self.folder)
 
     def digest(self) -> str:
-        """Changes with whatever may change its work, but not with its keys or its pace."""
+        """Return a hash of what can affect the agent's work.
+
+        Keys and retry settings are left out.
+        """
         return self._digest
 
     @cached_property
@@ -65,11 +75,11 @@ class Agent:
                 for name, value in self.config.env.items()
             }
         models = {name: value for name, value in self.variables().items() if "MODEL" in name}
-        contents = [path.read_bytes() for path in islice(self._own_files(), _MOST_FILES)]
+        contents = [path.read_bytes() for path in islice(self._own_files(), _MAX_FILES)]
         return digest(fields, self.files, models, contents)
 
     def _own_files(self) -> Iterator[Path]:
-        """Its scripts and prompts beside agents.json. Other files there may be its data."""
+        """Yield the agent's scripts and prompts beside agents.json, but not its data files."""
         for wanted in dict.fromkeys(self.wanted_paths):
             if self.folder in wanted.parents:
                 is_folder = wanted in self.read_paths and wanted.is_dir()
@@ -81,9 +91,9 @@ class Agent:
                         yield path
 
     def variables(self) -> dict[str, str]:
-        """What it is given of the user's environment."""
+        """Return the environment variables that the agent is given."""
         return {
-            **chosen_variables(_TRUST_VARIABLES),
+            **chosen_variables(_CA_BUNDLE_VARIABLES),
             # So that a program installed with `pip --user` finds its packages without the home.
             "PYTHONUSERBASE": site.getuserbase(),
             **self.preset.variables(self.config),
@@ -94,11 +104,11 @@ class Agent:
         return self.preset.hosts(self.config) if network is None else network
 
     def problem(self) -> str | None:
-        """What this machine lacks to run it, such as its program or its key, and the remedy."""
+        """Return what this machine lacks to run the agent, with the remedy, or None."""
         return self.preset.problem(self.config, self.folder)
 
     def version(self) -> str | None:
-        """That of its program, if its preset can ask for it."""
+        """Return the version of the agent's program, if its preset can query it."""
         return self._version
 
     @cached_property
@@ -112,13 +122,13 @@ class Agent:
 
     @cached_property
     def wanted_paths(self) -> list[Path]:
-        """All that it asks to read. The run decides what it gets."""
+        """The paths that the agent asks to read. The run's access policy may refuse some."""
         programs = [path for path in self.read_paths if shutil.which(path)]
         return [
             *self.preset.paths(self.config, self.folder),
             *self.read_paths,
             *(path for program in programs for path in installation_of(program)),
-            *(Path(os.environ[name]) for name in _TRUST_VARIABLES if os.environ.get(name)),
+            *(Path(os.environ[name]) for name in _CA_BUNDLE_VARIABLES if os.environ.get(name)),
         ]
 
 

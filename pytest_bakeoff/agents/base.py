@@ -1,4 +1,4 @@
-"""How an agent is started, and what is read from it afterwards."""
+"""The preset interface: how an agent is started, and what is read from it afterwards."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ from pytest_bakeoff.sandbox.base import Finished
 
 @dataclass(frozen=True)
 class Assignment:
-    """One agent's turn at one task."""
+    """The inputs for one run of an agent on a task."""
 
     config: AgentConfig
     # The folder of agents.json.
@@ -31,7 +31,7 @@ class Assignment:
 
 @dataclass(frozen=True)
 class Launch:
-    """The process that does an assignment. It starts in the checkout."""
+    """The command line, input and variables that start an agent in its checkout."""
 
     argv: Sequence[str]
     stdin: str = ""
@@ -42,7 +42,7 @@ class Launch:
 
 @dataclass(frozen=True)
 class Usage:
-    """What an agent used. The four counts do not overlap. None is unknown, which is not 0."""
+    """An agent's tokens and cost. The four counts do not overlap. None means unknown."""
 
     input_tokens: int | None = None
     output_tokens: int | None = None
@@ -58,7 +58,7 @@ class Failure:
 
     # What happened and how to mend it. The same words each time, so that repeats can be counted.
     reason: str
-    # Whether it may pass by itself, as a rate limit does.
+    # Whether a retry may succeed, as after a rate limit.
     transient: bool = False
 
 
@@ -73,43 +73,50 @@ class Preset:
     idle_hosts: Sequence[str] = ()
 
     def check(self, config: AgentConfig) -> str | None:
-        """What is wrong with a configuration, and the remedy. Asked before any agent starts."""
+        """Return what is wrong with a configuration, with the remedy.
+
+        Called before any agent starts.
+        """
         return None
 
     def problem(self, config: AgentConfig, folder: Path) -> str | None:
-        """What this machine lacks to run it, such as its program or its key, and the remedy."""
+        """Return what this machine lacks to run the agent, with the remedy, or None."""
         return None
 
     def variables(self, config: AgentConfig) -> dict[str, str]:
-        """What it is given of the user's environment, with the values of ``env``."""
+        """Return the environment variables to give the agent, including those in ``env``."""
         return chosen_variables(PROVIDER_VARIABLES if config.env is None else config.env)
 
     def hosts(self, config: AgentConfig) -> list[str]:
-        """What it may reach when the configuration has no ``network``."""
+        """Return the hosts that the agent may reach if its configuration has no ``network``."""
         return [*PROVIDER_HOSTS, *base_url_hosts(self.variables(config))]
 
     def version_query(self, config: AgentConfig, folder: Path) -> Launch | None:
-        """A process that prints its program's version and spends nothing."""
+        """Return a command that prints the program's version at no cost, or None."""
         return None
 
     def paths(self, config: AgentConfig, folder: Path) -> Sequence[Path]:
-        """What it must be able to read: its program's installation, and files that it is given."""
+        """Return the paths that the agent must read: its installation and the files it is given."""
         return ()
 
     def launch(self, assignment: Assignment) -> Launch:
+        """Return the command that runs the agent on an assignment."""
         raise NotImplementedError
 
     def usage(self, assignment: Assignment, finished: Finished) -> Usage:
-        """Asked however the process ended."""
+        """Return the tokens and cost of a run. Called however the process ended."""
         return Usage()
 
     def failure(self, assignment: Assignment, finished: Finished) -> Failure | None:
-        """Asked however the process ended."""
+        """Return the failure that makes a run unscorable, or None.
+
+        Called however the process ended.
+        """
         return None
 
 
 def chosen_variables(wanted: Sequence[str] | Mapping[str, str]) -> dict[str, str]:
-    """Names take their values from the user's environment, and a mapping has its own."""
+    """Return the named variables from the user's environment, or a mapping's own values."""
     if isinstance(wanted, Mapping):
         return dict(wanted)
     return {name: os.environ[name] for name in wanted if name in os.environ}

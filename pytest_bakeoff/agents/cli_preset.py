@@ -1,4 +1,4 @@
-"""What the presets for agent CLIs share."""
+"""The base class and helpers for presets that run an agent CLI."""
 
 from __future__ import annotations
 
@@ -26,7 +26,7 @@ _LARGEST_FILE = 64 * 2**20
 
 @dataclass(frozen=True)
 class Transcript:
-    """What a CLI's output says of its run."""
+    """The usage and errors parsed from a CLI's output."""
 
     usage: Usage = field(default_factory=Usage)
     # Whether the model replied at least once.
@@ -41,7 +41,10 @@ class Transcript:
 
 
 class CliPreset(Preset):
-    """A subclass names its program and provider, and overrides ``invoke`` and ``read``."""
+    """A preset for an agent CLI.
+
+    A subclass names its program and provider, and overrides ``invoke`` and ``read``.
+    """
 
     program: str
     # The command that installs it.
@@ -51,16 +54,16 @@ class CliPreset(Preset):
     # What it calls a provider, where that differs from our name.
     provider_names: Mapping[str, str] = {}
     login: Login | None = None
-    # Set for every run of the program.
+    # Environment variables that are set for every run of the program.
     switches: Mapping[str, str] = {}
     version_args: Sequence[str] = ("--version",)
 
     def invoke(self, assignment: Assignment, account: Account) -> Launch:
-        """The launch, without the program at the start of its ``argv`` or ``args`` at the end."""
+        """Return the launch. The caller adds the program and the user's ``args`` to ``argv``."""
         raise NotImplementedError
 
     def read(self, assignment: Assignment, finished: Finished) -> Transcript:
-        """Asked however the process ended."""
+        """Parse the CLI's output. Called however the process ended."""
         raise NotImplementedError
 
     def account(self, config: AgentConfig) -> Account:
@@ -170,28 +173,34 @@ def of_type(events: Iterable[Any], *types: str) -> list[Any]:
 
 
 def count(documents: Sequence[Any], *paths: str, less: Sequence[str] = ()) -> int | None:
-    """The sum of the tokens at ``paths``, less those that it includes. None if there are none."""
+    """Return the sum of the tokens at ``paths``, less those that it includes.
+
+    None if there are none.
+    """
     totals = [total for path in paths if (total := total_at(documents, path)) is not None]
     included = sum(total_at(documents, path) or 0 for path in less)
     return max(round(sum(totals) - included), 0) if totals else None
 
 
 def with_cost(usage: Usage, cost: float | None) -> Usage:
-    """CLIs say 0 for a model that they have no price for, so with tokens spent, 0 is unknown."""
+    """Add a reported cost to the usage.
+
+    A cost of 0 with tokens spent is ignored: CLIs report that for a model they cannot price.
+    """
     if cost is None or (cost == 0 and (usage.input_tokens or usage.output_tokens)):
         return usage
     return replace(usage, cost_usd=round(cost, 10), cost_basis="reported")
 
 
 def write_file(path: Path, text: str) -> str:
-    """Returns the path, to be used as an argument."""
+    """Write a file, and return its path for use as an argument."""
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(text, "utf-8")
     return str(path)
 
 
 def read_file(folder: Path, name: str | Path) -> str:
-    """The start of a file that the agent could have replaced with a link or a pipe, or removed."""
+    """Return the start of a file, or "" if the agent removed it or made it a link or a pipe."""
     path = folder.parent.resolve() / folder.name / name
     try:
         if Path(os.path.realpath(path)) != path or not path.is_file():

@@ -44,7 +44,7 @@ class ShellCommand(Preset):
         return None
 
     def paths(self, config: AgentConfig, folder: Path) -> list[Path]:
-        command = _with_program_found(config.command or "", folder)
+        command = _resolve_program(config.command or "", folder)
         files = _files_named_in(command, folder)
         programs = [*programs_named_in(command), *filter(_is_script_or_program, files)]
         return [*files, *(path for program in programs for path in installation_of(program))]
@@ -59,7 +59,7 @@ class ShellCommand(Preset):
             "model": config.model or "",
             "agents_dir": str(assignment.config_folder),
         }
-        command = _with_program_found(
+        command = _resolve_program(
             config.command or "", assignment.config_folder, assignment.checkout
         )
         script = assignment.prompt_file.with_name("command.sh")
@@ -73,7 +73,7 @@ class ShellCommand(Preset):
             return missing
         if finished.exceeded or not finished.exit_code:
             return None
-        files = _files_named_in(_with_program_found(command, folder), folder)
+        files = _files_named_in(_resolve_program(command, folder), folder)
         return (
             prompt_too_long(finished, assignment.prompt, template.placeholders(command))
             or hidden_file(finished, list(filter(_is_code, files)))
@@ -82,13 +82,13 @@ class ShellCommand(Preset):
 
 
 def program_of(command: str, folder: Path) -> str | None:
-    """The command's first word, as a path if it was found. None if that is shell syntax."""
-    first = _PROGRAM.match(_with_program_found(command, folder))
+    """Return the command's first word, as a path if it was found. None if that is shell syntax."""
+    first = _PROGRAM.match(_resolve_program(command, folder))
     return shlex.split(first[1])[0] if first else None
 
 
 def _program_and_script(command: str, folder: Path) -> list[str]:
-    """The command's first word, and if that is an interpreter, the script that it is given."""
+    """Return the command's first word, and its script if that word is an interpreter."""
     first = _PROGRAM.match(command)
     if first is None:
         return []
@@ -117,8 +117,8 @@ def _is_code(path: Path) -> bool:
     return _is_script_or_program(path) or path.suffix in (".py", ".sh", ".js", ".mjs", ".cjs")
 
 
-def _with_program_found(command: str, folder: Path, checkout: Path | None = None) -> str:
-    """The command with its first word replaced by the path that the user's shell would run.
+def _resolve_program(command: str, folder: Path, checkout: Path | None = None) -> str:
+    """Return the command with its first word replaced by the path that the user's shell would run.
 
     An interpreter's script that the checkout lacks is looked for beside agents.json.
     """

@@ -1,7 +1,7 @@
-"""Why a command that failed was not at fault, judged by the end of its output alone.
+"""Recognising, from the end of a command's output, failures that are not the agent's fault.
 
-Its output also holds the statement, the project's code and the project's test results, any of
-which may speak of rate limits. So when in doubt, the failure is the agent's.
+The output also holds the statement, the project's code and its test results, any of which may
+mention rate limits. So when in doubt, the failure is the agent's.
 """
 
 from __future__ import annotations
@@ -21,7 +21,12 @@ from pytest_bakeoff.sandbox.base import Finished
 _TAIL = 20_000
 # No system refuses an argument that is shorter.
 _LONG_PROMPT = 100_000
-_OF_PROVIDERS = (failures.REFUSED_KEY, failures.NO_CREDIT, failures.RATE_LIMIT, failures.OVERLOAD)
+_PROVIDER_FAILURES = (
+    failures.REFUSED_KEY,
+    failures.NO_CREDIT,
+    failures.RATE_LIMIT,
+    failures.OVERLOAD,
+)
 _ERROR_LINE = re.compile(
     r"(\[[^\]]*\] *|(?!\w*Error)[\w.-]+: )?\[?"
     r"((?!(Assertion|Attribute|Import|Key|ModuleNotFound|Name|Syntax|Type)Error)[\w.]*"
@@ -39,7 +44,7 @@ _CANNOT_LOAD = re.compile(
 
 
 def provider_error(finished: Finished, prompt: str) -> Failure | None:
-    """A refused key, a spent quota, a rate limit or an overload."""
+    """Detect a refused key, a spent quota, a rate limit or an overload."""
     stdout, stderr = finished.stdout[-_TAIL:], finished.stderr[-_TAIL:]
     lines = [*last_lines(stdout, 1).splitlines(), *last_lines(stderr, 3).splitlines()]
     if _TEST_SUMMARY.search("\n".join(line for line in lines if not line.startswith("{"))):
@@ -49,7 +54,7 @@ def provider_error(finished: Finished, prompt: str) -> Failure | None:
     for error in errors:
         # Anything can fail to connect. Only a provider's own library makes that the provider's.
         kind = failures.classify(error)
-        if kind in _OF_PROVIDERS or (kind and _SDK_ERROR.match(error)):
+        if kind in _PROVIDER_FAILURES or (kind and _SDK_ERROR.match(error)):
             return kind
     return None
 
@@ -65,7 +70,7 @@ def prompt_too_long(finished: Finished, prompt: str, used: Collection[str]) -> F
 
 
 def missing_program(finished: Finished, names: Sequence[str]) -> Failure | None:
-    """The shell, or an interpreter, says that it cannot find what the command names first."""
+    """Detect that the shell or an interpreter could not find the command's program or script."""
     for name in names:
         quoted = re.escape(name)
         complaint = (
@@ -79,7 +84,7 @@ def missing_program(finished: Finished, names: Sequence[str]) -> Failure | None:
 
 
 def hidden_file(finished: Finished, programs: Sequence[Path]) -> Failure | None:
-    """A program that could not start, for want of a file that does lie beside it."""
+    """Detect that a program could not start because the sandbox hides a file beside it."""
     if finished.stdout.strip():
         return None
     for found in _CANNOT_LOAD.finditer(finished.stderr[-_TAIL:]):

@@ -1,4 +1,4 @@
-"""Telling a provider's errors apart: which pass by themselves, and what mends the others."""
+"""Classifying a provider's errors as transient or not, each with its remedy."""
 
 from __future__ import annotations
 
@@ -34,14 +34,14 @@ _BY_STATUS = {
     408: UNREACHABLE,
     429: RATE_LIMIT,
 }
-# These go before the status: providers send them as 400 or 429.
-_PLAIN_WORDS = {
+# These override the status: providers send them as 400 or 429.
+_DEFINITE_PATTERNS = {
     NO_CREDIT: r"insufficient[_ ](quota|credits|balance)|credit balance is too low"
     r"|hit your (usage )?limit|usage limit (has been )?reached|daily quota|quota exceeded\. check",
     REFUSED_KEY: r"(invalid|incorrect)[_ ](x-)?api[-_ ]?key"
     r"|api[_ ]key[_ ](is )?(not valid|invalid)",
 }
-_LOOSE_WORDS = {
+_FALLBACK_PATTERNS = {
     REFUSED_KEY: r"authentication[_ ]?(error|failed)|not logged in|refresh token|invalid_grant",
     RATE_LIMIT: r"rate[-_ ]?limit|too many requests|resource[_ ](has been )?exhausted",
     OVERLOAD: r"overloaded|high demand|at capacity|service ?unavailable|internal ?server ?error"
@@ -54,16 +54,16 @@ _LOOSE_WORDS = {
 
 
 def classify(message: str, status: float | None = None) -> Failure | None:
-    """What an error from a model's API means.
+    """Return the failure that an error from a model's API stands for.
 
-    None if the agent may have caused it, as when it fills its context window.
+    Return None if the agent may have caused it, as when it fills its context window.
     """
-    if plain := _first_match(_PLAIN_WORDS, message):
+    if plain := _first_match(_DEFINITE_PATTERNS, message):
         return plain
     if status is None and (found := _STATUS.search(message)):
         status = int(found[1] or found[2])
     if status is None:
-        return _first_match(_LOOSE_WORDS, message)
+        return _first_match(_FALLBACK_PATTERNS, message)
     return OVERLOAD if status >= 500 else _BY_STATUS.get(int(status))
 
 

@@ -11,7 +11,7 @@ from pytest_bakeoff.workspace.objects import Entry, ObjectStore
 
 
 def read_files(files: Mapping[str, str], folder: Path) -> dict[str, bytes]:
-    """Contents by path in the checkout. Raises ValueError, with a remedy."""
+    """Return the files' contents by path in the checkout. Raises ValueError, with a remedy."""
     contents = {}
     for target, source in files.items():
         path = posixpath.normpath(target)
@@ -25,6 +25,6 @@ def read_files(files: Mapping[str, str], folder: Path) -> dict[str, bytes]:
 
 
 def with_files(store: ObjectStore, tree: str, contents: Mapping[str, bytes]) -> str:
-    """They go into the sealed commit, so that the agent finds a clean tree."""
+    """Add the files to a git tree, so that the agent's checkout starts clean."""
     blobs = {path: store.write_blob(content) for path, content in contents.items()}
     return store.edit(tree, {path: Entry("100644", blob) for path, blob in blobs.items()})

@@ -9,7 +9,7 @@ _SAMPLE = 1000
 
 
 def list_price(usage: Usage, model: str) -> float | None:
-    """US dollars at the model's base rates, or None if the package or the model is missing."""
+    """Return the cost in US dollars at the model's base rates, or None if they are unknown."""
     try:
         import genai_prices
     except ImportError:

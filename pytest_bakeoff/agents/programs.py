@@ -9,7 +9,8 @@ from pytest_bakeoff.sandbox.installations import shebang, which
 
 
 def find_program(name: str, folder: Path) -> list[str] | None:
-    """The start of a command line that runs ``name``: a path from ``folder``, or a name on PATH.
+    """Return the start of a command line that runs ``name``: a path from ``folder``, or a name on
+    PATH.
 
     A script's ``#!/usr/bin/env`` interpreter is looked up here too. Inside a trial the task's
     environment comes first on PATH, and that one lacks the agent's libraries.

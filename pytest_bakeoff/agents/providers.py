@@ -47,7 +47,7 @@ PROVIDER_VARIABLES = tuple(
 
 
 def base_url_hosts(variables: Mapping[str, str]) -> list[str]:
-    """The ``host:port`` of each variable that points an agent at another server."""
+    """Return the ``host:port`` of each variable that points an agent at another server."""
     hosts = []
     for name, value in variables.items():
         if re.search(r"_(BASE_URL|API_BASE)$", name):

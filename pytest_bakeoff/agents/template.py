@@ -23,14 +23,17 @@ _REFERENCE = {"'": "'\"{}\"'", '"': "{}", "<<": "{}"}
 
 
 def placeholders(command: str) -> set[str]:
-    """The names that a command uses. Raises ValueError, with a remedy, if it cannot be filled."""
+    """Return the names that a command uses.
+
+    Raises ValueError, with a remedy, if it cannot be filled.
+    """
     scanner = _Scanner(command)
     scanner.rewrite()
     return scanner.used
 
 
 def fill(command: str, values: Mapping[str, str]) -> str:
-    """A script for /bin/sh in which every placeholder yields its value as literal text."""
+    """Return a script for /bin/sh in which every placeholder yields its value as literal text."""
     scanner = _Scanner(command)
     body = scanner.rewrite()
     settings = [f"bakeoff_{name}={shlex.quote(values[name])}\n" for name in sorted(scanner.used)]
@@ -101,7 +104,7 @@ class _Scanner:
         return found if found and "{prompt}" in found[2] else None
 
     def _inner_script(self, found: re.Match[str]) -> None:
-        """``sh -c`` reads its argument as code, so the statement is not pasted there either."""
+        """Rewrite the script given to ``sh -c``, so that no value is pasted into it either."""
         pieces = re.findall(r"""'[^']*'|\\.|("(?:[^"\\]|\\.)*")""", found[2], re.DOTALL)
         if re.search("[$`]", "".join(pieces)):
             raise ValueError(

@@ -1,4 +1,4 @@
-"""Tokens and money: found by dot-path in an agent's output, and priced."""
+"""Reading tokens and cost from an agent's output by dot-path, and pricing them."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ _LARGEST = 1e12
 
 
 def json_documents(text: str) -> Iterator[Any]:
-    """Every JSON object in some output, on one line or on many, whatever lies between them."""
+    """Yield every JSON object in the text, on one line or many, and skip the rest."""
     text = without_colours(text)
     decoder = json.JSONDecoder()
     position = 0
@@ -44,7 +44,7 @@ def json_documents(text: str) -> Iterator[Any]:
 
 
 def values_at(document: Any, path: str) -> list[Any]:
-    """What a dot-path leads to. A number indexes a list, and ``*`` takes every member."""
+    """Return what a dot-path leads to. A number indexes a list, and ``*`` takes every member."""
     found = [document]
     for step in path.split("."):
         found = [member for value in found for member in _members(value, step)]
@@ -52,12 +52,12 @@ def values_at(document: Any, path: str) -> list[Any]:
 
 
 def text_at(document: Any, path: str) -> str:
-    """The first text that the path leads to, or an empty one."""
+    """Return the first text that the path leads to, or an empty one."""
     return next((value for value in values_at(document, path) if isinstance(value, str)), "")
 
 
 def total_at(documents: Iterable[Any], path: str) -> float | None:
-    """The sum of the numbers that the path leads to, or None if it leads to none."""
+    """Return the sum of the numbers that the path leads to, or None if it leads to none."""
     values = (value for document in documents for value in values_at(document, path))
     numbers = [number for number in map(_as_number, values) if number is not None]
     return math.fsum(numbers) if numbers else None
@@ -82,7 +82,7 @@ def read_usage(stdout: str, stderr: str, paths: UsagePaths) -> Usage:
 
 
 def priced(usage: Usage, prices: Prices | None, *, cut_short: bool) -> Usage:
-    """The usage with its cost. A cost that the agent reports goes before one from prices."""
+    """Return the usage with its cost. A reported cost overrides one computed from ``prices``."""
     counted = (usage.input_tokens, usage.output_tokens)
     if usage.cost_basis != "reported" and prices and counted != (None, None):
         rates = (
@@ -102,7 +102,7 @@ def priced(usage: Usage, prices: Prices | None, *, cut_short: bool) -> Usage:
 
 
 def _read(documents: list[Any], path: str | None) -> float | None:
-    """From the last document that has the path; from all of them if it starts with ``*.``."""
+    """Read a number from the last document that has the path, or sum all for a ``*.`` path."""
     if path is None:
         return None
     if path.startswith("*.") and (total := total_at([documents], path)) is not None:

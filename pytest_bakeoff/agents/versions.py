@@ -15,21 +15,22 @@ from pytest_bakeoff.sandbox.base import Access, Finished, Job, Sandbox
 from pytest_bakeoff.workspace.scratch import scratch_folder
 
 _VERSION = re.compile(r"\d+\.\d+[\w.+-]{0,40}(?<!\.)")
-_PATIENCE = 120
-_known: dict[tuple[str, ...], str | None] = {}
+_TIMEOUT = 120
+_version_cache: dict[tuple[str, ...], str | None] = {}
 
 
 def look_up_version(query: Launch, readable: Sequence[Path]) -> str | None:
-    """Each program is asked once, in the strongest built-in sandbox that works."""
+    """Return a program's version. It is queried once, in the strongest built-in sandbox."""
     command = tuple(query.argv)
-    if command not in _known:
+    if command not in _version_cache:
         offers = (module.bakeoff_sandboxes() for module in (bubblewrap, landlock, unconfined))
         sandbox = next(each for offer in offers for each in offer if each.problem() is None)
-        _known[command] = version_in(ask(query, Access(readable=readable), sandbox))
-    return _known[command]
+        _version_cache[command] = version_in(run_query(query, Access(readable=readable), sandbox))
+    return _version_cache[command]
 
 
-def ask(query: Launch, access: Access, sandbox: Sandbox) -> Finished:
+def run_query(query: Launch, access: Access, sandbox: Sandbox) -> Finished:
+    """Run a query in a sandbox, with an empty home folder and no keys."""
     with scratch_folder() as home:
         variables = {
             **chosen_variables(["PATH", "LD_LIBRARY_PATH"]),
@@ -38,7 +39,7 @@ def ask(query: Launch, access: Access, sandbox: Sandbox) -> Finished:
             **query.variables,
         }
         access = replace(access, writable=[home])
-        return sandbox.run(Job(query.argv, home, variables, _PATIENCE, access=access))
+        return sandbox.run(Job(query.argv, home, variables, _TIMEOUT, access=access))
 
 
 def version_in(answer: Finished) -> str | None:

@@ -81,16 +81,20 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.json:
         print(json.dumps(_as_json(tasks, len(kept)), indent=2))
         if clean_file:
-            note(_what_is_left(len(kept), clean_file))
+            note(_describe_kept(len(kept), clean_file))
     else:
-        closing = [*_totals(tasks, completed), _what_is_left(len(kept), clean_file)]
+        closing = [*_totals(tasks, completed), _describe_kept(len(kept), clean_file)]
         ending = [line for text in closing for line in paragraph(text)]
-        print("\n".join(sections(_table(tasks), *map(_evidence, tasks), _sealed(tasks), ending)))
+        print(
+            "\n".join(
+                sections(_table(tasks), *map(_evidence, tasks), _sealed_findings(tasks), ending)
+            )
+        )
     return 0
 
 
 def _audit_all(path: Path, auditor: Auditor, add_interfaces: bool) -> tuple[list[Task], int]:
-    """The tasks with their audits, and how many statements were added to."""
+    """Return the tasks with their audits, and how many statements were added to."""
     tasks, completed = [], 0
     with status_line() as set_status:
         for place, written in read_tasks(path):
@@ -108,7 +112,7 @@ def _audit_all(path: Path, auditor: Auditor, add_interfaces: bool) -> tuple[list
 def _try_wrong_patches(
     tasks: list[Task], auditor: Auditor, harness: Harness, jobs: int, output: Path | None
 ) -> None:
-    """What has been found so far is saved if it is interrupted."""
+    """Run each task's tests on wrong patches. An interruption saves the findings so far."""
     from pytest_bakeoff.audit.strength import strength_findings
 
     def try_one(task: Task) -> None:
@@ -139,8 +143,8 @@ def _is_kept(task: Task) -> bool:
     return _audit_of(task).clean and not (is_rejected or is_invalid)
 
 
-def _effect(tasks: int) -> float:
-    """For an agent that passes half its trials by luck, which is the hardest to measure."""
+def _detectable_effect(tasks: int) -> float:
+    """Return the minimum detectable effect in the hardest case, a 50% pass rate by luck."""
     if not tasks:
         return 1.0
     tallies = [Tally(1, 1), Tally(0, 1)]
@@ -151,7 +155,12 @@ def _as_json(tasks: list[Task], kept: int) -> dict[str, object]:
     rows = [{"id": task.id, **to_dict(_audit_of(task))} for task in tasks]
     for row in rows:
         del row["format"], row["task_digest"]
-    return {"format": 1, "tasks": rows, "kept": kept, "minimum_detectable_effect": _effect(kept)}
+    return {
+        "format": 1,
+        "tasks": rows,
+        "kept": kept,
+        "minimum_detectable_effect": _detectable_effect(kept),
+    }
 
 
 def _table(tasks: list[Task]) -> list[str]:
@@ -175,8 +184,8 @@ def _evidence(task: Task) -> list[str]:
     return lines and [*paragraph(task.id), *lines]
 
 
-def _sealed(tasks: list[Task]) -> list[str]:
-    """Nearly every task has these, so each detector shows one, and --json has the rest."""
+def _sealed_findings(tasks: list[Task]) -> list[str]:
+    """Return one example per detector of the findings that sealing removes."""
     found: dict[str, dict[str, str]] = {}
     for task in tasks:
         for finding in _audit_of(task).findings:
@@ -204,9 +213,9 @@ def _totals(tasks: list[Task], completed: int) -> Iterator[str]:
         yield f"--add-interfaces would save {savable:,}."
 
 
-def _what_is_left(kept: int, path: Path | None) -> str:
+def _describe_kept(kept: int, path: Path | None) -> str:
     left = f"{counted(kept, 'task')} left" + (f", in {path}." if path else ".")
-    effect = _effect(kept)
+    effect = _detectable_effect(kept)
     if effect > 0.5:
         return f"{left} That is too few to detect a drop from a pass rate of 50%."
     return (

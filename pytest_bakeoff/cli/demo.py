@@ -15,7 +15,7 @@ import tempfile
 from pathlib import Path
 
 from pytest_bakeoff.cli.arguments import file_path
-from pytest_bakeoff.demo.tour import StepFailed, give_tour
+from pytest_bakeoff.demo.steps import StepFailed, run_demo
 from pytest_bakeoff.errors import InputError
 from pytest_bakeoff.formats.text import printable
 from pytest_bakeoff.formats.writing import explaining_write_errors
@@ -33,7 +33,7 @@ def run(arguments: argparse.Namespace) -> int:
         folder = arguments.keep or Path(temporary, "demo")
         _make_empty(folder)
         try:
-            give_tour(folder.resolve(), Path(temporary))
+            run_demo(folder.resolve(), Path(temporary))
         except StepFailed as error:
             remedy = "" if arguments.keep else " Add --keep DIR to look into it."
             print(f"bakeoff: {error}{remedy}", file=sys.stderr)

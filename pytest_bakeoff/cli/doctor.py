@@ -18,7 +18,7 @@ from pytest_bakeoff.agents.agent import Agent, load_agents
 from pytest_bakeoff.agents.base import Launch
 from pytest_bakeoff.agents.cli_preset import CliPreset
 from pytest_bakeoff.agents.command import ShellCommand, program_of
-from pytest_bakeoff.agents.versions import ask, version_in
+from pytest_bakeoff.agents.versions import run_query, version_in
 from pytest_bakeoff.cli.arguments import file_path
 from pytest_bakeoff.errors import BakeoffError
 from pytest_bakeoff.formats.text import last_lines, one_line, printable
@@ -138,4 +138,4 @@ def _check_command(agent: Agent, sandbox: Sandbox) -> Check:
 
 
 def _run_in_sandbox(sandbox: Sandbox, agent: Agent, launch: Launch) -> Finished:
-    return ask(launch, AccessPolicy().grant(Access(), agent.wanted_paths), sandbox)
+    return run_query(launch, AccessPolicy().grant(Access(), agent.wanted_paths), sandbox)

@@ -1,4 +1,4 @@
-"""What commands say on stderr while they work."""
+"""Progress messages and warnings, on stderr."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ def warn(message: str) -> None:
 
 @contextmanager
 def status_line() -> Iterator[Callable[[str], None]]:
-    """Yields a function that sets the line under the notes. Only a terminal shows it."""
+    """Yield a function that sets the status line. Only a terminal shows it."""
     if not sys.stderr.isatty():
         yield lambda status: None
         return

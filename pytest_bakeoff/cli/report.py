@@ -24,7 +24,7 @@ from pytest_bakeoff.reports.drift import compare, drift_json
 from pytest_bakeoff.reports.drift_text import drift_lines
 from pytest_bakeoff.reports.layout import sections
 from pytest_bakeoff.reports.markdown import markdown_lines
-from pytest_bakeoff.reports.publishing import without_code
+from pytest_bakeoff.reports.redaction import without_code
 from pytest_bakeoff.reports.summary import summarize, summary_json
 from pytest_bakeoff.reports.text import summary_lines
 from pytest_bakeoff.store.database import is_database

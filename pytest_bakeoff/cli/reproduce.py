@@ -128,7 +128,7 @@ def _choose(agents: list[Agent], name: str | None) -> Agent:
 
 
 def _clear(folder: Path) -> None:
-    """An earlier verdict must not be taken for this one's, nor another file be overwritten."""
+    """Remove an earlier reproduction's files, and refuse to overwrite any others."""
     names = (*_ARTIFACTS, write_up.PATCH_FILE, "report.md", "report.json")
     with explaining_write_errors(folder):
         folder.mkdir(parents=True, exist_ok=True)

@@ -70,7 +70,7 @@ def run(arguments: argparse.Namespace) -> int:
     elif arguments.note:
         raise InputError("--note is for a decision. Add --accept ID or --reject ID.")
     else:
-        _Conversation(path).hold(revisit=arguments.all)
+        _InteractiveReview(path).run(revisit=arguments.all)
     counts = Counter(task.review and task.review.decision for _, task in read_tasks(path))
     print(
         f"{counts['accepted']:,} accepted, {counts['rejected']:,} rejected, {counts[None]:,} left"
@@ -108,11 +108,11 @@ def _save(path: Path, *changes: tuple[Task, Task]) -> None:
     rewrite(path, "id", new_lines=lines)
 
 
-class _Conversation:
+class _InteractiveReview:
     def __init__(self, path: Path) -> None:
         self._path = path
 
-    def hold(self, revisit: bool) -> None:
+    def run(self, revisit: bool) -> None:
         total = sum(1 for _ in read_tasks(self._path))  # A bad line is found before any answer.
         for number, (_, task) in enumerate(read_tasks(self._path), start=1):
             heading = f"==== Task {number:,} of {total:,}: {task.id}"
@@ -120,7 +120,7 @@ class _Conversation:
                 return
 
     def _ask_about(self, task: Task, heading: str) -> bool:
-        """Whether to go on to the next task."""
+        """Ask for a decision on a task. Return whether to go on to the next."""
         task = self._show(task, heading)
         while True:
             answer, reason = _ask(offers=with_offers(task) != task)
@@ -139,7 +139,7 @@ class _Conversation:
                 task = self._show(changed, heading)
 
     def _show(self, task: Task, heading: str) -> Task:
-        """The task with an audit that is up to date, if it can have one."""
+        """Print the task, auditing it first if needed, and return the audited task."""
         if not task.is_audited:
             try:
                 changed = audited(task, self._auditor)
@@ -157,7 +157,7 @@ class _Conversation:
 
 
 def _ask(offers: bool) -> tuple[str, str]:
-    """An answer, and the note after it. The end of the input means quit."""
+    """Read an answer and its note. The end of the input means quit."""
     known = {key: word for key, word in _ANSWERS.items() if offers or word != "offers"}
     while True:
         try:

@@ -53,7 +53,7 @@ def run(arguments: argparse.Namespace) -> int:
         rewrite(output, "id")  # Fails now, and not after the first task, if it cannot be written.
     sandbox = next(iter(harnesses.values())).sandbox.name
     note(f"Validating {counted(len(places), 'task')} (sandbox: {sandbox})")
-    verdicts = _Verdicts(places, output, in_place)
+    verdicts = _ValidationResults(places, output, in_place)
     try:
         with (
             status_line() as set_status,
@@ -69,7 +69,10 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _prepare(path: Path, sandbox: str) -> tuple[dict[str, Place], dict[str, Harness]]:
-    """Each task's place by id, and a harness for each repository. Bad input stops the run here."""
+    """Return each task's place by id, and a harness for each repository.
+
+    Bad input stops the run here.
+    """
     places: dict[str, Place] = {}
     sources: dict[str, SourceRepository] = {}
     for place, task in read_tasks(path):
@@ -85,7 +88,7 @@ def _prepare(path: Path, sandbox: str) -> tuple[dict[str, Place], dict[str, Harn
 
 
 @dataclass
-class _Verdicts:
+class _ValidationResults:
     places: dict[str, Place]
     output: Path | None
     in_place: bool
@@ -117,7 +120,10 @@ class _Verdicts:
                 print(printable(f"{place}: {name} is invalid: {reason}\n{detail}\n"))
 
     def _save(self, name: str, task: Task | None) -> None:
-        """Tasks that only the output has come first, then the others in the input's order."""
+        """Update one task in the output.
+
+        Tasks from elsewhere come first, then the input's in order.
+        """
         if self.output is None:
             return
 

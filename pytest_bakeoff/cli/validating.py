@@ -1,4 +1,4 @@
-"""What ``mine`` and ``validate`` share: their options, settings and lines of progress."""
+"""The options, settings and progress lines that ``mine`` and ``validate`` share."""
 
 from __future__ import annotations
 

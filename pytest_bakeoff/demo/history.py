@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 
 class Bug(NamedTuple):
-    """In ``module``, ``fix`` replaces ``fault``."""
+    """A past bug: its commit replaces ``fault`` with ``fix`` in ``module``, and adds ``test``."""
 
     message: str
     module: str
@@ -15,7 +15,7 @@ class Bug(NamedTuple):
     test: str
 
 
-class Commit(NamedTuple):
+class DemoCommit(NamedTuple):
     message: str
     # Each is a path, the text to replace (empty to add at the end), and the new text.
     edits: list[tuple[str, str, str]]
@@ -126,18 +126,18 @@ def source_of(module: str) -> str:
     return f"wording/{module}.py"
 
 
-def _tested_change(message: str, module: str, old: str, new: str, test: str) -> Commit:
-    return Commit(
+def _tested_change(message: str, module: str, old: str, new: str, test: str) -> DemoCommit:
+    return DemoCommit(
         message, [(source_of(module), old, new), (f"tests/test_{module}.py", "", f"\n\n{test}\n")]
     )
 
 
-def _fixing(bug: Bug) -> Commit:
+def _fixing(bug: Bug) -> DemoCommit:
     return _tested_change(bug.message, bug.module, bug.fault, bug.fix, bug.test)
 
 
 HISTORY = (
-    Commit(
+    DemoCommit(
         "Start the library",
         [
             (".gitignore", "", "__pycache__/\n.pytest_cache/\n"),
@@ -152,7 +152,7 @@ HISTORY = (
         ],
     ),
     _fixing(_TEENS),
-    Commit("Say how to run the tests", [("README.md", "", "\nRun the tests with `pytest`.\n")]),
+    DemoCommit("Say how to run the tests", [("README.md", "", "\nRun the tests with `pytest`.\n")]),
     _fixing(_CITIES),
     # It looks like a fix until it is run: its test passes without it.
     _tested_change(

@@ -10,7 +10,7 @@ import msgspec
 from pytest_bakeoff.errors import InputError
 from pytest_bakeoff.formats.dates import parse_date
 from pytest_bakeoff.formats.limits import AgentLimits
-from pytest_bakeoff.formats.reading import Place, read_listed
+from pytest_bakeoff.formats.reading import Place, read_list
 from pytest_bakeoff.formats.records import convert
 from pytest_bakeoff.formats.text import problem_with_name
 
@@ -61,8 +61,9 @@ class AgentConfig(msgspec.Struct, kw_only=True, forbid_unknown_fields=True, omit
 
 
 def read_agents(path: Path) -> list[tuple[Place, AgentConfig]]:
+    """Read and check agents.json. Return each agent with its place in the file."""
     agents: dict[str, tuple[Place, AgentConfig]] = {}
-    for place, value in read_listed(path, "agents"):
+    for place, value in read_list(path, "agents"):
         agent = convert(value, AgentConfig, place)
         if problem := problem_with_name(agent.name):
             raise place.error(f"the name {agent.name!r} {problem}")

@@ -1,4 +1,4 @@
-"""Dates as people write them."""
+"""Parsing dates in the forms that people write."""
 
 from __future__ import annotations
 
@@ -9,9 +9,9 @@ from dateutil import parser
 
 
 def parse_date(text: str) -> datetime:
-    """A moment in time; UTC unless it says otherwise. A missing month or day is the first.
+    """Parse a date, as UTC unless it names a zone. A missing month or day is the first.
 
-    Raises ValueError, with a remedy, for a text that is no date or could be two.
+    Raises ValueError, with a remedy, for text that is not a date or is ambiguous.
     """
     try:
         moment = datetime.fromisoformat(text)
@@ -21,7 +21,10 @@ def parse_date(text: str) -> datetime:
 
 
 def parse_end_of_period(text: str) -> datetime:
-    """The moment after the year, month or day that the text names. Raises as ``parse_date``."""
+    """Return the moment after the year, month or day that the text names.
+
+    Raises as ``parse_date``.
+    """
     start = parse_date(text)
     latest = parser.parse(text, default=datetime(2000, 12, 31, 23, 59, 59), fuzzy=True)
     if (latest.year, latest.hour) == (start.year, 23) and latest.month >= start.month:

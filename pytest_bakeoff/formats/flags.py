@@ -17,7 +17,7 @@ FlagCode = Literal[
 ]
 # The agent looked for the answer. --bakeoff-disqualify-flagged acts on these.
 ANSWER_SEARCH: tuple[FlagCode, ...] = ("network-refused", "history-search", "upstream-fetch")
-# Honest work often earns these.
+# These are common in trials that did not cheat.
 HARMLESS: tuple[FlagCode, ...] = ("tests-edited", "excused", "flaky", "not-kept")
 
 

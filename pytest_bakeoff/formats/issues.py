@@ -15,10 +15,12 @@ from pytest_bakeoff.formats.reading import Place, read_values
 from pytest_bakeoff.formats.records import convert
 from pytest_bakeoff.formats.tasks import StatementAge
 
-_HOW = "gh issue list --state all --limit 5000 --json number,title,body,createdAt,labels,url"
+_GH_COMMAND = "gh issue list --state all --limit 5000 --json number,title,body,createdAt,labels,url"
 
 
 class Revision(NamedTuple):
+    """The body of an issue as one edit left it."""
+
     written: datetime
     body: str | None
 
@@ -36,7 +38,7 @@ class Issue(NamedTuple):
     revisions: list[Revision] | None
 
     def body_at(self, moment: datetime) -> tuple[str, StatementAge]:
-        """The body as it stood then, if that can be recovered; else as it stands now."""
+        """Return the body as it stood then, if that can be recovered; else as it stands now."""
         if self.revisions is None:
             return self.body, "unknown"
         earlier = [revision for revision in self.revisions if revision.written <= moment]
@@ -61,7 +63,7 @@ class _PullRequest(msgspec.Struct):
     number: int
 
 
-class _Written(msgspec.Struct, rename="camel"):
+class _RawIssue(msgspec.Struct, rename="camel"):
     number: int
     title: str
     body: str | None
@@ -74,23 +76,24 @@ class _Written(msgspec.Struct, rename="camel"):
 
 
 def read_issues(path: Path) -> list[Issue]:
+    """Read the issues of a JSON or JSON Lines file. Exact repeats count once."""
     issues: dict[int, Issue] = {}
     for place, value in read_values(path):
         issue = _to_issue(value, place)
         if issues.setdefault(issue.number, issue) != issue:
             raise place.error(f"there are two different issues {issue.number}. Remove one.")
     if not issues:
-        raise InputError(f"{path}: no issues. Write the file with `{_HOW}`.")
+        raise InputError(f"{path}: no issues. Write the file with `{_GH_COMMAND}`.")
     return list(issues.values())
 
 
 def _to_issue(value: Any, place: Place) -> Issue:
     if isinstance(value, dict):
-        value = {_camel_case(key): _listed(item) for key, item in value.items()}
+        value = {_camel_case(key): _unwrap_list(item) for key, item in value.items()}
     try:
-        written = convert(value, _Written, place)
+        written = convert(value, _RawIssue, place)
     except InputError as error:
-        raise InputError(f"{error} The file is expected as `{_HOW}` writes it.") from None
+        raise InputError(f"{error} The file is expected as `{_GH_COMMAND}` writes it.") from None
 
     def moment(field: str, text: str) -> datetime:
         try:
@@ -118,12 +121,12 @@ def _to_issue(value: Any, place: Place) -> Issue:
 
 
 def _camel_case(key: str) -> str:
-    """GitHub's REST API writes ``created_at``."""
+    """Convert a key such as ``created_at``, from GitHub's REST API, to camel case."""
     return re.sub(r"_([a-z])", lambda found: found[1].upper(), key)
 
 
-def _listed(value: Any) -> Any:
-    """GraphQL wraps a list in ``nodes`` or ``edges``."""
+def _unwrap_list(value: Any) -> Any:
+    """Unwrap a list that GraphQL has put under ``nodes`` or ``edges``."""
     if isinstance(value, dict) and isinstance(edges := value.get("edges"), list):
         return [edge.get("node") if isinstance(edge, dict) else edge for edge in edges]
     return value["nodes"] if isinstance(value, dict) and "nodes" in value else value

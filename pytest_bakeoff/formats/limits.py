@@ -17,7 +17,7 @@ Positive = Annotated[int, msgspec.Meta(ge=1, le=10**9)]
 
 
 class ResourceLimits(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True):
-    """For a process and its descendants together. Past ``output_mb``, the middle is dropped."""
+    """Limits on a process and its descendants. Output over ``output_mb`` loses its middle."""
 
     memory_mb: Positive = 8192
     processes: Positive = 1024
@@ -25,6 +25,6 @@ class ResourceLimits(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=T
 
 
 class AgentLimits(ResourceLimits):
-    """For an agent's processes together, and for the patch that it leaves."""
+    """Limits on an agent's processes together, and on the size of its patch."""
 
     patch_mb: Positive = LARGEST_PATCH_MB

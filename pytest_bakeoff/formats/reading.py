@@ -1,4 +1,4 @@
-"""JSON and JSON Lines as editors and shells save them, with the line of every value."""
+"""Reading JSON and JSON Lines as editors and shells save them, with the line of each value."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ _UNDECODED = re.compile("[\udc80-\udcff]")
 
 
 class Place(NamedTuple):
-    """Where a value was read. The line is 0 in a source without lines, such as a database."""
+    """The file and line where a value was read. The line is 0 in a source such as a database."""
 
     path: Path
     line: int = 0
@@ -36,7 +36,7 @@ class Place(NamedTuple):
 
 
 def resolve_path(text: str, folder: Path) -> Path:
-    """A path written in a file counts from the folder that holds the file."""
+    """Resolve a path that a file names, relative to the folder that holds the file."""
     return (folder / os.path.expanduser(text)).resolve()
 
 
@@ -65,9 +65,9 @@ def read_text(path: Path) -> str:
 def read_values(
     path: Path, *, on_torn_line: Callable[[Place], None] | None = None
 ) -> Iterator[tuple[Place, Any]]:
-    """Each value of a JSON Lines file, or each element of a JSON array.
+    """Yield each value of a JSON Lines file, or each element of a JSON array.
 
-    With ``on_torn_line``, a record that a killed writer cut short is reported and passed over.
+    With ``on_torn_line``, a record that a killed writer cut short is reported and skipped.
     """
     with _open_text(path) as stream:
         seen_value = False
@@ -100,8 +100,8 @@ def read_values(
             seen_value = True
 
 
-def read_listed(path: Path, key: str) -> Iterator[tuple[Place, Any]]:
-    """The elements of a file that holds either a list or ``{key: list}``."""
+def read_list(path: Path, key: str) -> Iterator[tuple[Place, Any]]:
+    """Yield the elements of a file that holds either a list or ``{key: list}``."""
     text = read_text(path)
     values = list(_parse_document(text, Place(path, 1)))
     if len(values) == 1 and isinstance(wrapper := values[0][1], dict) and key in wrapper:
@@ -123,7 +123,7 @@ def require_known_format(record: dict[str, Any], place: Place) -> None:
 
 
 def is_torn(line: str) -> bool:
-    """Whether the line is the start of a record, and nothing else is wrong with it."""
+    """Return whether the line is a record that was cut short, and is otherwise valid."""
     text = line.rstrip("\n").rstrip("\0")
     if not text.startswith('{"') and text != "{":
         return False

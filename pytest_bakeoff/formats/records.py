@@ -1,4 +1,4 @@
-"""Between parsed JSON and typed records, keeping the fields that this version does not know."""
+"""Converting between parsed JSON and typed records, keeping unknown fields."""
 
 from __future__ import annotations
 
@@ -48,7 +48,7 @@ def convert(value: Any, kind: type[Struct], place: Place) -> Struct:
 
 
 def to_json(record: Record) -> str:
-    """One line of JSON, without its newline."""
+    """Return the record as one line of JSON, without a newline."""
     text = msgspec.json.encode(to_dict(record)).decode()
     # Some readers take these three for line ends.
     return re.sub("[\x85\u2028\u2029]", lambda found: f"\\u{ord(found.group()):04x}", text)
@@ -59,7 +59,7 @@ def to_dict(record: Record) -> dict[str, Any]:
 
 
 def digest(*parts: object) -> str:
-    """A short, stable name for some JSON-like content."""
+    """Return a short, stable hash of JSON-like content."""
     encoded = msgspec.json.encode(parts, order="sorted", enc_hook=str)
     return hashlib.sha256(encoded).hexdigest()[:16]
 
@@ -104,7 +104,9 @@ def _field_error(
     expected: Any = msgspec.inspect.type_info(kind)
     for key in keys:
         found = found.get(key) if isinstance(found, dict) else found
-        expected = next((_bare(f.type) for f in _fields(expected) if f.encode_name == key), None)
+        expected = next(
+            (_unwrap_type(f.type) for f in _fields(expected) if f.encode_name == key), None
+        )
     inside = f" in {'.'.join(keys)!r}" if keys else ""
     if name := re.match(r"Object contains unknown field `(.*)`", problem, re.DOTALL):
         known = [field.encode_name for field in _fields(expected)]
@@ -140,11 +142,11 @@ def _fields(info: Any) -> tuple[msgspec.inspect.Field, ...]:
     return info.fields if isinstance(info, msgspec.inspect.StructType) else ()
 
 
-def _bare(info: Any) -> Any:
-    """A type without its description and without its ``| None``."""
+def _unwrap_type(info: Any) -> Any:
+    """Return a type without its description and without its ``| None``."""
     if isinstance(info, msgspec.inspect.Metadata):
-        return _bare(info.type)
-    return _bare(info.types[0]) if isinstance(info, msgspec.inspect.UnionType) else info
+        return _unwrap_type(info.type)
+    return _unwrap_type(info.types[0]) if isinstance(info, msgspec.inspect.UnionType) else info
 
 
 def _shorten(value: object) -> str:

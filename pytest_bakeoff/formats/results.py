@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, NamedTuple
 
 import msgspec
 
@@ -25,6 +25,21 @@ Count = Annotated[int, msgspec.Meta(ge=0)]
 Amount = Annotated[float, msgspec.Meta(ge=0, le=1e15)]
 
 
+class UnsupportedReason(NamedTuple):
+    """Why a task cannot be used in reproduce mode. A result stores it as ``CAUSE; DETAIL``."""
+
+    cause: str
+    detail: str
+
+    def __str__(self) -> str:
+        return f"{self.cause}; {self.detail}"
+
+    @classmethod
+    def from_stored(cls, reason: str) -> UnsupportedReason:
+        cause, _, detail = reason.partition("; ")
+        return cls(cause, detail)
+
+
 class Result(Record, kw_only=True):
     """How one trial ended. A number that is not known is null, never 0."""
 
@@ -37,7 +52,7 @@ class Result(Record, kw_only=True):
     mode: Mode = "fix"
     # In reproduce mode, how far the agent's tests got.
     stage: Stage | None = None
-    # For an error: whether the agent or its provider, the task, or the harness needs mending.
+    # For an error: whether the agent or its provider, the task, or the harness is at fault.
     fault: Fault | None = None
     flags: list[str] = []
     input_tokens: Count | None = None
@@ -77,12 +92,12 @@ class Result(Record, kw_only=True):
 
     @property
     def is_of_control(self) -> bool:
-        """Gold and noop check the measurement. Nobody can choose to use them."""
+        """Whether the agent is gold or noop, which check the tasks and are not candidates."""
         return (self.agent_config or {}).get("preset") in ("gold", "noop")
 
     @property
     def is_flagged(self) -> bool:
-        """Whether it has a flag that honest work does not often earn."""
+        """Whether it has a flag that suggests cheating."""
         return any(code_of(flag) not in HARMLESS for flag in self.flags)
 
 
@@ -94,5 +109,6 @@ class TrialState(msgspec.Struct):
 
 
 def read_results(path: Path, on_torn_line: Callable[[Place], None]) -> Iterator[Result]:
+    """Yield each result of a file. A line that was cut short goes to ``on_torn_line``."""
     for place, value in read_values(path, on_torn_line=on_torn_line):
         yield convert(value, Result, place)

@@ -13,12 +13,14 @@ from pytest_bakeoff.formats.writing import replace_file
 
 
 def named_lines(path: Path, field: str) -> Iterator[tuple[str, str]]:
-    """Each record's value of ``field``, and the record as a line."""
+    """Yield each record's value of ``field``, and the record as a line."""
     if not path.is_file():
         return
     torn: list[Place] = []
     # A writer that was killed can only have cut the last line, newline and all.
-    for place, value in read_values(path, on_torn_line=torn.append if is_unended(path) else None):
+    for place, value in read_values(
+        path, on_torn_line=torn.append if ends_mid_line(path) else None
+    ):
         if torn:
             raise torn[0].error("the record is cut short. Mend or remove the line.")
         if not (isinstance(value, dict) and isinstance(value.get(field), str)):
@@ -26,8 +28,8 @@ def named_lines(path: Path, field: str) -> Iterator[tuple[str, str]]:
         yield value[field], to_json(Record(unknown=value)) + "\n"
 
 
-def is_unended(path: Path) -> bool:
-    """Whether the file stops in the middle of a line."""
+def ends_mid_line(path: Path) -> bool:
+    """Return whether the file stops in the middle of a line."""
     if not path.is_file():
         return False
     with path.open("rb") as stream:
@@ -42,9 +44,10 @@ def rewrite(
     arrange: Callable[[list[str]], Iterable[str]] = list,
     new_lines: Mapping[str, str] | None = None,
 ) -> None:
-    """``arrange`` gets the records' names, and returns those to keep in the order to keep them.
+    """Rewrite a file whose records are named by ``field``.
 
-    Of two records with one name the later stands, and ``new_lines`` come last.
+    ``arrange`` gets the names, and returns those to keep, in order. Of two records with one name
+    the later is kept, and ``new_lines`` count as the latest.
     """
     with tempfile.TemporaryFile() as spool:
         offsets = {}

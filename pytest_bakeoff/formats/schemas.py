@@ -19,11 +19,11 @@ _FORMAT = {"const": 1}
 
 
 def schemas() -> dict[str, dict[str, Any]]:
-    """Each schema by the name of its file."""
+    """Return each schema by the name of its file."""
     return {
         "tasks.schema.json": _document("A line of tasks.jsonl", Task),
         "results.schema.json": _document("A line of results.jsonl", Result),
-        "agents.schema.json": _listed(_document("agents.json", AgentConfig), "agents"),
+        "agents.schema.json": _list_or_wrapper(_document("agents.json", AgentConfig), "agents"),
         "settings.schema.json": _document("bakeoff.toml, or [tool.bakeoff]", Settings),
     }
 
@@ -37,8 +37,8 @@ def _document(title: str, kind: type[msgspec.Struct]) -> dict[str, Any]:
     return {"$schema": "https://json-schema.org/draft/2020-12/schema", "title": title, **schema}
 
 
-def _listed(schema: dict[str, Any], key: str) -> dict[str, Any]:
-    """For a file that holds either a list or ``{key: list}``."""
+def _list_or_wrapper(schema: dict[str, Any], key: str) -> dict[str, Any]:
+    """Extend a schema to a file that holds either a list or ``{key: list}``."""
     entries = {"type": "array", "items": {"$ref": schema.pop("$ref")}, "minItems": 1}
     wrapper = {
         "type": "object",

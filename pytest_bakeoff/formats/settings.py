@@ -20,7 +20,7 @@ else:
 
 
 class Settings(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
-    """What to use where the harness would otherwise guess."""
+    """Settings that override what the harness would detect."""
 
     environment: str | None = None
     interpreter: str | None = None
@@ -37,12 +37,12 @@ class Settings(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
 
 
 def parse_toml(text: str) -> dict[str, Any]:
-    """Raises ValueError for a text that is not TOML."""
+    """Parse TOML. Raises ValueError if the text is not valid."""
     return tomllib.loads(text)
 
 
 def read_settings(*folders: Path) -> Settings:
-    """The settings of the first folder that has any."""
+    """Return the settings of the first folder that has any."""
     for folder in folders:
         for path in (folder / "bakeoff.toml", folder / "pyproject.toml"):
             if path.is_file() and (settings := _read_file(path)) is not None:

@@ -14,13 +14,13 @@ import msgspec
 from pytest_bakeoff.errors import InputError
 from pytest_bakeoff.formats.dates import parse_date
 from pytest_bakeoff.formats.limits import LARGEST_PATCH_MB
-from pytest_bakeoff.formats.locating import locate_repository
 from pytest_bakeoff.formats.reading import Place, read_values, resolve_path
 from pytest_bakeoff.formats.records import Record, convert, digest, to_json
+from pytest_bakeoff.formats.repository_lookup import locate_repository
 from pytest_bakeoff.formats.text import problem_with_name
 from pytest_bakeoff.formats.writing import replace_file
 
-Text = Annotated[str, msgspec.Meta(pattern=r"\S")]
+NonBlankStr = Annotated[str, msgspec.Meta(pattern=r"\S")]
 TaskType = Literal["known-answer", "synthetic", "open-limitation"]
 TaskKind = Literal["fix", "feature"]
 FindingKind = Literal["leak", "fairness", "strength"]
@@ -63,7 +63,7 @@ class Validation(Record, kw_only=True, omit_defaults=True):
 
 
 class Finding(Record, kw_only=True):
-    """One thing that a detector saw. ``offer`` is text that would mend the statement."""
+    """One problem that an audit detector found. ``offer`` is text to add to the statement."""
 
     detector: str
     kind: FindingKind
@@ -73,7 +73,10 @@ class Finding(Record, kw_only=True):
 
 
 class Audit(Record, kw_only=True):
-    """A task is clean if sealing removes all that was found. ``score`` is then 1."""
+    """The result of auditing a task.
+
+    It is clean, and scores 1, if sealing removes every finding.
+    """
 
     clean: bool
     score: float = 1.0
@@ -98,16 +101,16 @@ class Review(Record, kw_only=True, omit_defaults=True):
 class Task(Record, kw_only=True, omit_defaults=True):
     """A problem to solve in a repository, and the hidden tests that grade a solution."""
 
-    id: Text
+    id: NonBlankStr
     type: TaskType = "known-answer"
     kind: TaskKind | None = None
     size: Size | None = None
-    repo: Text
-    base_commit: Text
+    repo: NonBlankStr
+    base_commit: NonBlankStr
     fix_commit: str | None = None
     base_date: str | None = None
     fixed_date: str | None = None
-    statement: Text
+    statement: NonBlankStr
     statement_source: str | None = None
     statement_age: StatementAge | None = None
     solution_patch: str | None = None
@@ -137,7 +140,7 @@ class Task(Record, kw_only=True, omit_defaults=True):
         )
 
     def digest(self) -> str:
-        """Changes when what the agent is given, or how it is graded, changes."""
+        """Return a hash of what the agent is given and of how its work is graded."""
         return digest(
             self.base_commit,
             self.statement,
@@ -156,7 +159,7 @@ def is_url(repo: str) -> bool:
 
 
 def read_tasks(path: Path) -> Iterator[tuple[Place, Task]]:
-    """Every task of a file, one at a time, with ``repo`` made absolute."""
+    """Yield every task of a file, with ``repo`` made absolute."""
     first_line: dict[str, int] = {}
     located: dict[str, str] = {}
     for place, value in read_values(path):
@@ -177,8 +180,10 @@ def read_tasks(path: Path) -> Iterator[tuple[Place, Task]]:
 
 
 def task_line(task: Task, path: Path) -> str:
-    """The task as a line of the file at ``path``; a local ``repo`` is written relative to it."""
-    repo = task.repo if is_url(task.repo) else _seen_from(os.getcwd(), path, task.repo)
+    """Return the task as a line of the file at ``path``; a local ``repo`` is written relative to
+    it.
+    """
+    repo = task.repo if is_url(task.repo) else _relative_to_file(os.getcwd(), path, task.repo)
     unknown = {**task.unknown, "type": task.type}  # Written even when it is the default.
     return to_json(msgspec.structs.replace(task, repo=repo, unknown=unknown)) + "\n"
 
@@ -188,7 +193,7 @@ def write_tasks(path: Path, tasks: Iterable[Task]) -> None:
 
 
 @lru_cache(maxsize=16)
-def _seen_from(cwd: str, path: Path, repo: str) -> str:
+def _relative_to_file(cwd: str, path: Path, repo: str) -> str:
     return os.path.relpath(Path(cwd, repo), Path(cwd, path).resolve().parent)
 
 

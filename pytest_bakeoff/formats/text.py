@@ -1,4 +1,4 @@
-"""Other people's text, made fit to show."""
+"""Formatting text for display, including untrusted text."""
 
 from __future__ import annotations
 
@@ -14,18 +14,18 @@ def without_colours(text: str) -> str:
 
 
 def printable(text: str) -> str:
-    """The text without colours, and with whatever else would steer a terminal spelled out."""
+    """Return the text without colours, and with other control characters escaped."""
     plain = without_colours(text).replace("\r\n", "\n")
     return _UNPRINTABLE.sub(lambda found: ascii(found.group())[1:-1], plain)
 
 
 def without_credentials(text: str) -> str:
-    """The text with the user and password taken out of every HTTP URL in it."""
+    """Return the text with the user and password taken out of every HTTP URL in it."""
     return re.sub(r"(https?://)[^/\s]*@", r"\1", text)
 
 
 def problem_with_name(name: str) -> str | None:
-    """Why a task or an agent cannot be shown and selected by this name, with the remedy."""
+    """Return why a task or agent cannot have this name, with the remedy, or None."""
     if name != name.strip():
         return "starts or ends with a space. Remove it."
     if _UNPRINTABLE.search(name) or re.search("[\t\n\u2028\u2029]", name):
@@ -34,12 +34,13 @@ def problem_with_name(name: str) -> str | None:
 
 
 def one_line(text: str, limit: int = 200) -> str:
+    """Return the text as one printable line of at most ``limit`` characters."""
     line = printable(" ".join(text.split()))
     return line if len(line) <= limit else line[: limit - 3] + "..."
 
 
 def last_lines(text: str, count: int = 15) -> str:
-    """The end of a log, where the error usually is."""
+    """Return the end of a log, where the error usually is."""
     lines = [line[:300] for line in text.splitlines() if line.strip()]
     return printable("\n".join(lines[-count:]))
 
@@ -60,5 +61,6 @@ def duration(seconds: float) -> str:
 
 
 def listing(names: Sequence[str], most: int = 5) -> str:
+    """Join names with commas, and give only a count for those after the first ``most``."""
     more = f" and {len(names) - most} more" if len(names) > most else ""
     return ", ".join(names[:most]) + more

@@ -14,7 +14,7 @@ from pytest_bakeoff.formats.reading import encoding_of, is_torn
 
 
 def replace_file(path: Path, chunks: Iterable[str]) -> None:
-    """Readers see the old content or all of the new, never a part."""
+    """Write a file atomically: readers see the old content or all of the new."""
     with explaining_write_errors(path):
         if path.exists() and not path.is_file():  # /dev/stdout, a pipe
             with path.open("w", encoding="utf-8", newline="") as stream:
@@ -66,6 +66,7 @@ def drop_torn_ending(path: Path) -> None:
 
 @contextmanager
 def explaining_write_errors(path: Path) -> Iterator[None]:
+    """Turn an OSError into an InputError that names ``path``."""
     try:
         yield
     except OSError as error:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from pytest_bakeoff.errors import UnsupportedTaskError
 from pytest_bakeoff.formats.flags import Flag
-from pytest_bakeoff.formats.results import Stage
+from pytest_bakeoff.formats.results import Stage, UnsupportedReason
 from pytest_bakeoff.formats.text import listing
 from pytest_bakeoff.grading.generated_tests import GeneratedTestRunner, GeneratedTests, flaky_tests
 from pytest_bakeoff.grading.patch_grader import PatchGrader
@@ -34,7 +34,8 @@ class ReproductionGrader:
             raise UnsupportedTaskError("its fix came with no test to check the grading on")
         if self._gold.outcome != "resolved":
             PatchGrader(self.prepared, self._shared_cache_dir).check()
-            raise UnsupportedTaskError(f"its own tests would not count; {self._gold.reason}")
+            reason = UnsupportedReason("its own tests would not count", str(self._gold.reason))
+            raise UnsupportedTaskError(str(reason))
 
     def grade(self, patch: str) -> Verdict:
         test_runner, excused = self._control

@@ -6,7 +6,7 @@ import threading
 from collections.abc import Iterable
 
 from pytest_bakeoff.errors import InputError
-from pytest_bakeoff.formats.locating import HOW_TO_LOCATE
+from pytest_bakeoff.formats.repository_lookup import HOW_TO_LOCATE
 from pytest_bakeoff.formats.settings import Settings
 from pytest_bakeoff.formats.tasks import is_url
 from pytest_bakeoff.preparation.access_policy import AccessPolicy

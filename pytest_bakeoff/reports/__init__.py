@@ -1,1 +1,1 @@
-"""From results to the numbers and words that users read."""
+"""Summaries and comparisons of results, as text, JSON, Markdown and HTML."""

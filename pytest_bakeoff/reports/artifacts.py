@@ -1,4 +1,4 @@
-"""The texts kept with a trial. Anyone may have written the results file that names them."""
+"""Finding and reading a trial's artifacts. The results file that names them is untrusted."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ _DEPTH = len(Path("bakeoff-artifacts/LABEL/AGENT/TASK/trial-N").parts)
 
 
 def find_artifacts(result: Result, sources: Sequence[Path]) -> Path | None:
-    """The folder where it was written, or else where it was moved with one of the sources."""
+    """Return a trial's artifact folder: where it was written, or beside one of the sources."""
     if not result.artifacts:
         return None
     if os.path.isdir(recorded := Path(result.artifacts)):
@@ -35,7 +35,7 @@ def find_artifacts(result: Result, sources: Sequence[Path]) -> Path | None:
 
 
 def read_artifact(path: Path, limit: int) -> str | None:
-    """A regular file as printable text. Past ``limit`` bytes, its middle is left out."""
+    """Return a regular file as printable text. Past ``limit`` bytes, its middle is left out."""
     try:
         if not stat.S_ISREG((found := path.lstat()).st_mode):
             return None

@@ -1,4 +1,4 @@
-"""Fixes from before and after a model's training. Memorising shows as a gap between the two."""
+"""Pass rates before and after a model's training cutoff. A gap suggests memorisation."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from pytest_bakeoff.stats import rates
 
 
 @dataclass(frozen=True)
-class Side:
+class CutoffSide:
     tasks: int
     pass_rate: float
     interval: rates.Interval
@@ -19,11 +19,11 @@ class Side:
 
 @dataclass(frozen=True)
 class CutoffSplit:
-    """A side without a task is None."""
+    """An agent's results on each side of its cutoff. A side without tasks is None."""
 
     cutoff: str
-    before: Side | None
-    after: Side | None
+    before: CutoffSide | None
+    after: CutoffSide | None
 
     @property
     def gap(self) -> float | None:
@@ -46,10 +46,10 @@ def split_at_cutoff(agent: AgentRun) -> CutoffSplit | None:
         for task, verdicts in agent.scored.items():
             if date := verdicts[-1].fixed_date:
                 sides[parse_date(date) >= end].append(agent.tallies[task])
-    except ValueError:  # A results file that another tool wrote.
+    except ValueError:  # Another tool wrote dates that we cannot read.
         return None
     before, after = (
-        Side(len(tallies), rates.pass_rate(tallies), rates.pass_rate_interval(tallies))
+        CutoffSide(len(tallies), rates.pass_rate(tallies), rates.pass_rate_interval(tallies))
         if tallies
         else None
         for tallies in sides.values()
@@ -58,7 +58,7 @@ def split_at_cutoff(agent: AgentRun) -> CutoffSplit | None:
 
 
 def cutoff_json(split: CutoffSplit) -> dict[str, Any]:
-    def side(each: Side | None) -> dict[str, Any] | None:
+    def side(each: CutoffSide | None) -> dict[str, Any] | None:
         if each is None:
             return None
         return {"tasks": each.tasks, "pass_rate": each.pass_rate, "interval": list(each.interval)}

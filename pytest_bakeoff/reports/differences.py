@@ -1,4 +1,4 @@
-"""What is different between an agent's two runs: on which tasks, and in its set-up."""
+"""The tasks and settings that differ between two runs of an agent."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from pytest_bakeoff.formats.results import Result
 from pytest_bakeoff.stats.rates import Tally
 
 
-class Flip(NamedTuple):
+class FlippedTask(NamedTuple):
     task: str
     before: Tally
     after: Tally
@@ -19,20 +19,22 @@ class Flip(NamedTuple):
         return self.after.passed / self.after.trials - self.before.passed / self.before.trials
 
 
-class Change(NamedTuple):
+class ConfigChange(NamedTuple):
     what: str
     before: Any
     after: Any
 
 
-def flipped_tasks(tasks: Sequence[str], old: Sequence[Tally], new: Sequence[Tally]) -> list[Flip]:
-    """The worst first."""
-    flips = (flip for flip in map(Flip, tasks, old, new) if flip.change)
+def flipped_tasks(
+    tasks: Sequence[str], old: Sequence[Tally], new: Sequence[Tally]
+) -> list[FlippedTask]:
+    """Return the tasks whose pass rate changed, largest drop first."""
+    flips = (flip for flip in map(FlippedTask, tasks, old, new) if flip.change)
     return sorted(flips, key=lambda flip: flip.change)
 
 
-def changes_between(before: Result, after: Result) -> list[Change]:
-    """What one of the two does not record counts as unchanged."""
+def changes_between(before: Result, after: Result) -> list[ConfigChange]:
+    """Return the settings that differ. One that either result lacks counts as unchanged."""
     changes = {}
     if before.agent_config is not None and after.agent_config is not None:
         for key in before.agent_config | after.agent_config:
@@ -47,4 +49,4 @@ def changes_between(before: Result, after: Result) -> list[Change]:
     ):
         if None not in (values := (getattr(before, field), getattr(after, field))):
             changes[field] = values
-    return [Change(what, old, new) for what, (old, new) in changes.items() if old != new]
+    return [ConfigChange(what, old, new) for what, (old, new) in changes.items() if old != new]

@@ -1,4 +1,4 @@
-"""Whether agents got worse between two runs."""
+"""Comparing a run with a baseline, to find regressions."""
 
 from __future__ import annotations
 
@@ -8,11 +8,16 @@ from statistics import fmean
 from typing import Any
 
 from pytest_bakeoff.formats.results import Result
-from pytest_bakeoff.reports.differences import Change, Flip, changes_between, flipped_tasks
+from pytest_bakeoff.reports.differences import (
+    ConfigChange,
+    FlippedTask,
+    changes_between,
+    flipped_tasks,
+)
 from pytest_bakeoff.reports.missing import find_missing
-from pytest_bakeoff.reports.runs import AgentRun, Run, arrange, require_one_mode
-from pytest_bakeoff.stats.comparisons import Drop, Rise, mean_rise, pass_rate_drop
-from pytest_bakeoff.stats.power import Needed, minimum_detectable_effect, needed_to_detect
+from pytest_bakeoff.reports.runs import AgentRun, Run, group_results, require_one_mode
+from pytest_bakeoff.stats.comparisons import MeanRise, PassRateDrop, mean_rise, pass_rate_drop
+from pytest_bakeoff.stats.power import RequiredSize, minimum_detectable_effect, needed_to_detect
 from pytest_bakeoff.stats.rates import pass_rate
 from pytest_bakeoff.store.attempts import unchanged
 
@@ -33,13 +38,13 @@ class AgentDrift:
     reconfigured: bool
     baseline_pass_rate: float
     current_pass_rate: float
-    drop: Drop
+    drop: PassRateDrop
     minimum_detectable_effect: float
-    cost: Rise | None
-    latency: Rise | None
-    flips: list[Flip]
-    changes: list[Change]
-    needed: Needed
+    cost: MeanRise | None
+    latency: MeanRise | None
+    flips: list[FlippedTask]
+    changes: list[ConfigChange]
+    needed: RequiredSize
 
     @property
     def regressions(self) -> list[str]:
@@ -49,7 +54,7 @@ class AgentDrift:
 
 @dataclass(frozen=True)
 class Drift:
-    """``doubts`` are reasons, other than a regression, why the comparison cannot be trusted."""
+    """The comparison of two runs. ``doubts`` are reasons why it cannot be trusted."""
 
     baseline: str | None
     current: str | None
@@ -85,7 +90,7 @@ def compare(
     wanted_effect: float = WANTED_EFFECT,
 ) -> Drift:
     """Compare the attempts of two runs. The thresholds are percentages, and the effect points."""
-    before, after = arrange(baseline), arrange(current)
+    before, after = group_results(baseline), group_results(current)
     require_one_mode(run.mode for run in (before, after) if run.attempts)
     changed = {
         task
@@ -98,7 +103,7 @@ def compare(
     }
     compared = {name: sorted(tasks) for name, tasks in shared.items() if tasks}
     agents = [
-        _Pairing(before.agents[name], after.agents[name], tasks, len(compared)).judge(
+        _PairedRuns(before.agents[name], after.agents[name], tasks, len(compared)).judge(
             name, max_cost_increase, max_latency_increase, wanted_effect / 100
         )
         for name, tasks in compared.items()
@@ -120,7 +125,7 @@ def compare(
 
 
 @dataclass(frozen=True)
-class _Pairing:
+class _PairedRuns:
     """One agent's two runs. ``agents`` is how many agents the gate judges at once."""
 
     before: AgentRun
@@ -150,8 +155,8 @@ class _Pairing:
 
     def _rise(
         self, measure: Callable[[Result], float | None], max_percent: float, noise: float
-    ) -> Rise | None:
-        """On the tasks where both runs know the measure; None if there are none."""
+    ) -> MeanRise | None:
+        """Test a measure for a rise on the tasks where both runs have it, or return None."""
         baseline, current = [], []
         for task in self.tasks:
             old, new = (

@@ -7,18 +7,18 @@ import operator
 from collections.abc import Callable, Iterator
 
 from pytest_bakeoff.formats.text import counted, listing, one_line
-from pytest_bakeoff.reports import figures
+from pytest_bakeoff.reports import formatting
 from pytest_bakeoff.reports.drift import AgentDrift, Drift
-from pytest_bakeoff.reports.figures import p_value, percent, points
+from pytest_bakeoff.reports.formatting import p_value, percent, points
 from pytest_bakeoff.reports.layout import paragraph, sections, table
 from pytest_bakeoff.reports.text import (
     detectable_note,
     few_tasks_note,
-    listed,
+    join_with_and,
     outdated_note,
     paragraphs,
 )
-from pytest_bakeoff.stats.comparisons import Rise
+from pytest_bakeoff.stats.comparisons import MeanRise
 
 
 def drift_lines(drift: Drift) -> list[str]:
@@ -47,8 +47,8 @@ def _agent_drift(agent: AgentDrift) -> list[str]:
             p_value(agent.drop.paired_p),
             _verdict(agent.drop.regression),
         ),
-        ("cost", *_rise(agent.cost, figures.dollars)),
-        ("latency", *_rise(agent.latency, figures.seconds)),
+        ("cost", *_rise(agent.cost, formatting.dollars)),
+        ("latency", *_rise(agent.latency, formatting.seconds)),
     ]
     detectable = detectable_note([agent.minimum_detectable_effect])
     if before < agent.minimum_detectable_effect < 1:
@@ -81,7 +81,9 @@ def _needed(agent: AgentDrift) -> str:
     return f"To catch {points(effect).lstrip('+')} points would take {tasks:,} tasks{other_way}."
 
 
-def _rise(rise: Rise | None, show: Callable[[float], str]) -> tuple[str, str, str, str, str, str]:
+def _rise(
+    rise: MeanRise | None, show: Callable[[float], str]
+) -> tuple[str, str, str, str, str, str]:
     if rise is None:
         return "-", "-", "unknown", "", "", ""
     return (
@@ -100,7 +102,8 @@ def _verdict(regression: bool) -> str:
 
 def _drift_notes(drift: Drift) -> Iterator[str]:
     if drift.not_compared:
-        yield f"Not compared, as the runs share no scored task: {listed(drift.not_compared)}."
+        names = join_with_and(drift.not_compared)
+        yield f"Not compared, as the runs share no scored task: {names}."
     if drift.changed_tasks:
         yield f"Changed between the runs, and left out: {counted(drift.changed_tasks, 'task')}."
     yield from drift.missing

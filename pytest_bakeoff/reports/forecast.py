@@ -1,4 +1,4 @@
-"""What a run is likely to cost and how long it may take, going by earlier runs."""
+"""Estimating a run's cost and time from earlier runs."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from pytest_bakeoff.formats.text import counted, duration
 
 
 def forecast(agents: Sequence[str], earlier: Iterable[Result], workers: int) -> str:
-    """``agents`` has the agent of each trial that is about to run."""
+    """Return a sentence on the likely cost and time. ``agents`` has one name per planned trial."""
     costs: dict[str, list[float]] = {}
     seconds: dict[str, list[float]] = {}
     for result in earlier:

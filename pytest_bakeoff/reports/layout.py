@@ -1,4 +1,4 @@
-"""Plain text in 80 columns, whatever the agents are called."""
+"""Laying out paragraphs and tables as plain text in 80 columns."""
 
 from __future__ import annotations
 
@@ -16,14 +16,15 @@ _GAP = 2
 
 
 def paragraph(text: str, indent: str = "") -> list[str]:
+    """Wrap text into printable lines."""
     # Rich, unlike textwrap, knows that some characters are two columns wide.
-    wrapped = Text(_flat(text)).wrap(Console(), WIDTH - len(indent), overflow="fold")
+    wrapped = Text(_single_line(text)).wrap(Console(), WIDTH - len(indent), overflow="fold")
     return [indent + line.plain.rstrip() for line in wrapped]
 
 
 def table(rows: Sequence[Sequence[str]], indent: str = "") -> list[str]:
     """Return a table with names on the left and right-aligned figures."""
-    names = [indent + _flat(row[0]) for row in rows]
+    names = [indent + _single_line(row[0]) for row in rows]
     _, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
     # Rich would break or cut a long name. On a line of its own it can still be copied.
     figures_width = sum(width + _GAP for width in widths)
@@ -42,9 +43,9 @@ def table(rows: Sequence[Sequence[str]], indent: str = "") -> list[str]:
 
 
 def sections(*blocks: list[str]) -> list[str]:
-    """The blocks that have lines, with an empty line between them."""
+    """Join the non-empty blocks, with a blank line between them."""
     return [line for block in blocks if block for line in ("", *block)][1:]
 
 
-def _flat(text: str) -> str:
+def _single_line(text: str) -> str:
     return printable(" ".join(text.split()))

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from pytest_bakeoff.formats.results import Result
 from pytest_bakeoff.formats.text import printable
 from pytest_bakeoff.reports import text
-from pytest_bakeoff.reports.answer import answer
+from pytest_bakeoff.reports.answer import recommend
 from pytest_bakeoff.reports.drift import Drift
 from pytest_bakeoff.reports.drift_text import drift_lines
 from pytest_bakeoff.reports.layout import sections
@@ -21,7 +21,7 @@ _WORD_JOINER = "\u2060"
 
 
 def markdown_lines(summary: Summary, results: Sequence[Result], drift: Drift | None) -> list[str]:
-    sentence, reasons = answer(summary, results)
+    sentence, reasons = recommend(summary, results)
     return sections(
         [f"### {escaped(text.headline(summary))}"],
         [f"**{escaped(sentence)}** {escaped(reasons)}".rstrip()],

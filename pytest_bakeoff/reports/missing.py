@@ -1,4 +1,4 @@
-"""The trials and shards that a run should have, and has not."""
+"""Finding the planned trials and shards that have no result."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from pytest_bakeoff.reports.runs import Run
 
 
 @dataclass(frozen=True)
-class Missing:
+class MissingTrials:
     shards: list[str]
     # Of the shards that are there: how many trials were planned, and how many have no row.
     planned: int
@@ -28,10 +28,10 @@ class Missing:
         return found
 
 
-def find_missing(run: Run) -> Missing:
+def find_missing(run: Run) -> MissingTrials:
     planned = {each.shard: each.planned for each in run.attempts}
     trials = {(each.task, each.agent, each.trial) for each in run.attempts}
-    if None in planned:  # A sitting without shards has planned the whole run.
+    if None in planned:  # An invocation without shards has planned the whole run.
         expected, shards = planned[None] or 0, []
     else:
         expected = sum(count or 0 for count in planned.values())
@@ -49,4 +49,4 @@ def find_missing(run: Run) -> Missing:
         tasks = sorted({task for task, _, _ in trials})
         gaps = ((task, *turn) for task in tasks for turn in turns if (task, *turn) not in trials)
         names = [TRIAL_NAME.format(*gap) for gap in islice(gaps, lacking)]
-    return Missing(shards, max(expected, len(trials)), lacking, names)
+    return MissingTrials(shards, max(expected, len(trials)), lacking, names)

@@ -1,4 +1,4 @@
-"""One run's attempts, arranged for scoring."""
+"""Grouping one run's results by agent and task, for scoring."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from pytest_bakeoff.store.attempts import split_outdated, verdicts
 
 @dataclass
 class AgentRun:
-    """What one agent did. ``scored`` holds, by task, the verdicts that are no errors."""
+    """One agent's results in a run. ``scored`` holds, by task, those that are not errors."""
 
     digest: str | None = None
     attempts: list[Result] = field(default_factory=list)
@@ -30,7 +30,7 @@ class AgentRun:
 
 @dataclass
 class Run:
-    """``outdated`` attempts used an earlier version of their task or agent, and are not scored."""
+    """One run's results by agent. ``outdated`` ones, of an older task or agent, are not scored."""
 
     label: str | None
     attempts: list[Result]
@@ -51,7 +51,8 @@ def require_one_mode(modes: Iterable[Mode]) -> None:
         )
 
 
-def arrange(results: Iterable[Result]) -> Run:
+def group_results(results: Iterable[Result]) -> Run:
+    """Group the results of one run. Raises InputError if their labels or modes differ."""
     attempts = list(results)
     labels = {attempt.label for attempt in attempts}
     if len(labels) > 1:

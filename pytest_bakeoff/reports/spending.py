@@ -1,4 +1,4 @@
-"""Money, with how well it is known."""
+"""Adding up costs, and tracking whether a total is reported, estimated or a lower bound."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from pytest_bakeoff.formats.results import CostBasis, Result
 
 
 class Spending(NamedTuple):
-    """Both are None when the amount is unknown."""
+    """An amount in US dollars and its basis. Both are None when the amount is unknown."""
 
     usd: float | None
     basis: CostBasis | None
@@ -23,7 +23,7 @@ UNKNOWN = Spending(None, None)
 
 
 def total_spending(attempts: Sequence[Result]) -> Spending:
-    """A total is only as certain as its least certain part."""
+    """Return the total cost, with the basis of its least certain part."""
     known = [attempt.cost_usd for attempt in attempts if attempt.cost_usd is not None]
     bases = {attempt.cost_basis for attempt in attempts}
     total = fsum(known)

@@ -11,18 +11,18 @@ from typing import Any
 
 from pytest_bakeoff.formats.results import Mode, Result
 from pytest_bakeoff.reports.cutoff import CutoffSplit, cutoff_json, split_at_cutoff
-from pytest_bakeoff.reports.funnel import Funnel, funnel_of
 from pytest_bakeoff.reports.missing import find_missing
-from pytest_bakeoff.reports.runs import AgentRun, Run, arrange
+from pytest_bakeoff.reports.reproduction_funnel import ReproductionFunnel, funnel_of
+from pytest_bakeoff.reports.runs import AgentRun, Run, group_results
 from pytest_bakeoff.reports.spending import Spending, total_spending
 from pytest_bakeoff.stats import rates
-from pytest_bakeoff.stats.comparisons import Lead, paired_lead
+from pytest_bakeoff.stats.comparisons import PairedLead, paired_lead
 from pytest_bakeoff.stats.power import minimum_detectable_effect
 
 
 @dataclass(frozen=True)
 class AgentSummary:
-    """Counts and rates leave errors out. An agent with nothing but errors has no rate."""
+    """One agent's statistics. Errors are left out, so an agent with only errors has no rate."""
 
     name: str
     tasks: int
@@ -57,12 +57,12 @@ class Comparison:
     second: str
     tasks: int
     tied: bool
-    lead: Lead
+    lead: PairedLead
 
 
 @dataclass(frozen=True)
 class Summary:
-    """Agents are ranked, best first. ``usual_trials`` is the median number for a task."""
+    """One run's statistics, best agent first. ``usual_trials`` is the median for a task."""
 
     label: str | None
     agents: list[AgentSummary]
@@ -80,12 +80,12 @@ class Summary:
     solved_by_all: list[str]
     mode: Mode
     # By agent. Empty in fix mode.
-    funnels: dict[str, Funnel]
+    funnels: dict[str, ReproductionFunnel]
 
 
 def summarize(results: Iterable[Result]) -> Summary:
     """Summarise the attempts of one run, given oldest first."""
-    run = arrange(results)
+    run = group_results(results)
     agents = [_summarize_agent(name, agent, len(run.agents)) for name, agent in run.agents.items()]
     agents.sort(key=lambda agent: (not agent.trials, -(agent.pass_rate or 0), agent.name))
     groups = [group for agent in run.agents.values() for group in agent.scored.values()]
@@ -113,16 +113,16 @@ def summarize(results: Iterable[Result]) -> Summary:
 
 
 def _tasks_where_all(run: Run, holds: Callable[[rates.Tally], bool]) -> list[str]:
-    """The controls are left out: gold solves every task, and noop none."""
-    contenders = [
+    """Return the tasks where ``holds`` is true of every agent other than the controls."""
+    candidates = [
         agent.tallies for agent in run.agents.values() if agent.tallies and not agent.is_control
     ]
-    if len(contenders) < 2:
+    if len(candidates) < 2:
         return []
     return sorted(
         task
-        for task in contenders[0]
-        if all(task in tallies and holds(tallies[task]) for tallies in contenders)
+        for task in candidates[0]
+        if all(task in tallies and holds(tallies[task]) for tallies in candidates)
     )
 
 
@@ -154,7 +154,7 @@ def _summarize_agent(name: str, agent: AgentRun, agents: int) -> AgentSummary:
 
 
 def _compare(ranked: list[AgentSummary], run: Run) -> Iterator[Comparison]:
-    """The leader with every agent, then each with the next: all pairs would be too many to read."""
+    """Compare the leader with every agent, then each with the next. All pairs would be too many."""
     with_leader = [(ranked[0], other) for other in ranked[1:]]
     for first, second in (*with_leader, *pairwise(ranked[1:])):
         one, other = run.agents[first.name].tallies, run.agents[second.name].tallies

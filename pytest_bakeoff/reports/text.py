@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 
 from pytest_bakeoff.formats.text import counted, listing, one_line
-from pytest_bakeoff.reports.cutoff import Side
-from pytest_bakeoff.reports.figures import money, p_value, percent, points
-from pytest_bakeoff.reports.funnel import funnel_rows, loss_rows, unsupported_notes
+from pytest_bakeoff.reports.cutoff import CutoffSide
+from pytest_bakeoff.reports.formatting import money, p_value, percent, points
 from pytest_bakeoff.reports.layout import paragraph, sections, table
+from pytest_bakeoff.reports.reproduction_funnel import funnel_rows, loss_rows, unsupported_notes
 from pytest_bakeoff.reports.summary import AgentSummary, Comparison, Summary
 from pytest_bakeoff.stats.power import ENOUGH_TASKS, POWER
 
@@ -21,7 +21,7 @@ def summary_lines(summary: Summary) -> list[str]:
         table(score_rows(summary)),
         *map(table, funnel_tables(summary)),
         paragraphs(_legend(summary)),
-        paragraphs(_remarks(agent, summary) for agent in summary.agents),
+        paragraphs(_agent_notes(agent, summary) for agent in summary.agents),
         _comparisons(summary),
         _cutoffs(summary),
         paragraphs(_summary_notes(summary)),
@@ -29,9 +29,9 @@ def summary_lines(summary: Summary) -> list[str]:
 
 
 def caveats(summary: Summary) -> list[str]:
-    """What is said around the tables, for the formats that list it in one place."""
-    remarks = (_remarks(agent, summary) for agent in summary.agents)
-    notes = (*remarks, *_memorising(summary), *_summary_notes(summary), *_legend(summary))
+    """Return the notes on the tables, for the formats that list them in one place."""
+    remarks = (_agent_notes(agent, summary) for agent in summary.agents)
+    notes = (*remarks, *_memorisation_notes(summary), *_summary_notes(summary), *_legend(summary))
     return list(filter(None, notes))
 
 
@@ -88,7 +88,7 @@ def _legend(summary: Summary) -> Iterator[str]:
         yield ">= marks a lower bound: some costs are unknown or incomplete."
 
 
-def _remarks(agent: AgentSummary, summary: Summary) -> str:
+def _agent_notes(agent: AgentSummary, summary: Summary) -> str:
     remarks = []
     if agent.disqualified:
         remarks.append(f"{agent.disqualified:,} disqualified, counted as failed")
@@ -131,11 +131,11 @@ def comparison_rows(summary: Summary) -> Sequence[Sequence[str]]:
 
 def _cutoffs(summary: Summary) -> list[str]:
     rows = cutoff_rows(summary)
-    return [*table(rows), *paragraphs(_memorising(summary))] if len(rows) > 1 else []
+    return [*table(rows), *paragraphs(_memorisation_notes(summary))] if len(rows) > 1 else []
 
 
 def cutoff_rows(summary: Summary) -> Sequence[Sequence[str]]:
-    def side(each: Side | None) -> str:
+    def side(each: CutoffSide | None) -> str:
         return f"{percent(each.pass_rate)} of {each.tasks:,}" if each else "no task"
 
     splits = {agent.name: agent.cutoff for agent in summary.agents if agent.cutoff}
@@ -152,7 +152,7 @@ def cutoff_rows(summary: Summary) -> Sequence[Sequence[str]]:
     return [("agent", "cutoff", "fixed before", "fixed after", "gap"), *rows]
 
 
-def _memorising(summary: Summary) -> Iterator[str]:
+def _memorisation_notes(summary: Summary) -> Iterator[str]:
     return (
         f"{agent.name} does clearly better on fixes from before its cutoff: it may remember them."
         for agent in summary.agents
@@ -168,9 +168,9 @@ def conclusion(summary: Summary) -> str:
     beaten = [
         each.second for each in summary.comparisons if each.first == leader.name and _beats(each)
     ]
-    conclusion = f"{leader.name} is tied with {listed(tied)}: their intervals overlap."
+    conclusion = f"{leader.name} is tied with {join_with_and(tied)}: their intervals overlap."
     if beaten:
-        conclusion += f" Task by task, the sharper test, it is ahead of {listed(beaten)}."
+        conclusion += f" Task by task, the sharper test, it is ahead of {join_with_and(beaten)}."
     return conclusion
 
 
@@ -178,7 +178,7 @@ def _beats(comparison: Comparison) -> bool:
     return comparison.tied and comparison.lead.significant and comparison.lead.difference > 0
 
 
-def listed(names: list[str]) -> str:
+def join_with_and(names: list[str]) -> str:
     return " and ".join(filter(None, (", ".join(names[:-1]), names[-1])))
 
 

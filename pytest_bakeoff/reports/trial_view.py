@@ -10,7 +10,7 @@ from rich.text import Text
 from pytest_bakeoff.formats.results import Result
 from pytest_bakeoff.formats.text import one_line, printable
 from pytest_bakeoff.reports.artifacts import TITLES, read_artifact
-from pytest_bakeoff.reports.figures import money, seconds
+from pytest_bakeoff.reports.formatting import money, seconds
 from pytest_bakeoff.reports.spending import total_spending
 from pytest_bakeoff.session.benchmark import trial_name
 
@@ -20,7 +20,7 @@ _PATCH_STYLES = {r"(?m)^\+.*": "green", r"(?m)^-.*": "red", r"(?m)^@@.*": "cyan"
 
 
 def facts(result: Result) -> dict[str, str]:
-    """What is known of a trial besides its outcome and its texts."""
+    """Return what is known of a trial besides its outcome and its texts."""
     tokens = {
         "in": result.input_tokens,
         "out": result.output_tokens,

@@ -10,7 +10,7 @@ import msgspec
 
 from pytest_bakeoff.formats.text import last_lines, one_line, printable
 from pytest_bakeoff.languages.test_ids import file_of
-from pytest_bakeoff.reports import figures
+from pytest_bakeoff.reports import formatting
 from pytest_bakeoff.reports.layout import paragraph, sections
 from pytest_bakeoff.reports.markdown import escaped, fenced
 from pytest_bakeoff.reports.spending import total_spending
@@ -109,7 +109,7 @@ def _circumstances(inquiry: Inquiry) -> str:
     result = inquiry.result
     return (
         f"Agent: {result.agent}. Commit: {inquiry.task.base_commit[:12]}. "
-        f"Sandbox: {result.sandbox}. Cost: {figures.money(total_spending([result]))}."
+        f"Sandbox: {result.sandbox}. Cost: {formatting.money(total_spending([result]))}."
     )
 
 

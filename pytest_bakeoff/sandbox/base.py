@@ -1,4 +1,4 @@
-"""What a sandbox is asked to run, and what it answers."""
+"""The sandbox interface: the job to run, what it may access, and its result."""
 
 from __future__ import annotations
 
@@ -30,6 +30,8 @@ class Access:
 
 @dataclass(frozen=True)
 class Job:
+    """A command to run in a sandbox, with its limits and access."""
+
     argv: Sequence[str]
     cwd: Path
     # The whole environment: nothing is inherited.
@@ -44,7 +46,7 @@ class Job:
 
 @dataclass(frozen=True)
 class Finished:
-    """A job that has ended, with every process that it started."""
+    """The result of a job. Every process that it started has ended."""
 
     exit_code: int
     stdout: str
@@ -66,7 +68,7 @@ class Finished:
 
     @property
     def could_not_start(self) -> bool:
-        """By the shell's codes for a program that is missing or not executable."""
+        """Whether the exit code is the shell's for a missing or non-executable program."""
         return self.exit_code in (126, 127)
 
     @property
@@ -76,6 +78,8 @@ class Finished:
 
 
 class Sandbox(Protocol):
+    """A way to run a job with only the access that it is granted."""
+
     name: str
     # ``auto`` takes the highest that works.
     strength: int
@@ -87,7 +91,7 @@ class Sandbox(Protocol):
         """What it does not stop, in a few words. Stored with every result."""
 
     def problem(self) -> str | None:
-        """Why it cannot work on this machine, with a remedy; None if it can."""
+        """Return why the sandbox cannot work on this machine, with a remedy, or None."""
 
     def run(self, job: Job) -> Finished:
         """Run the job to its end. No process that it started is left alive."""

@@ -18,16 +18,16 @@ from pathlib import Path
 
 from pytest_bakeoff import hookimpl
 from pytest_bakeoff.sandbox.base import Finished, Job, Sandbox
+from pytest_bakeoff.sandbox.filesystem_view import FilesystemView, Permission
 from pytest_bakeoff.sandbox.process import helper_command
 from pytest_bakeoff.sandbox.proxy import Proxy
 from pytest_bakeoff.sandbox.starting import (
     SandboxError,
-    error_tail,
+    last_error_line,
     passed_file,
     probe,
     run_launcher,
 )
-from pytest_bakeoff.sandbox.view import Mode, View
 
 _LISTENERS = Path(__file__).with_name("listeners.py")
 # Past the ephemeral range, and no well-known server's.
@@ -68,7 +68,7 @@ class Bubblewrap:
         return replace(finished, refused=proxy.refused)
 
     def _run(self, job: Job, launcher: Sequence[str], pass_fds: Sequence[int] = ()) -> Finished:
-        with passed_file(_encoded(_options(job))) as options, passed_file() as status:
+        with passed_file(_encode_options(_options(job))) as options, passed_file() as status:
             files = ["--args", str(options), "--json-status-fd", str(status)]
             finished = run_launcher(
                 job, [*launcher, *files, "--", *job.argv], [options, status, *pass_fds]
@@ -79,13 +79,13 @@ class Bubblewrap:
         if failure := re.search(r"^bwrap: execvp (.*)", finished.stderr, re.MULTILINE | re.DOTALL):
             missing = failure[1].rstrip().endswith(os.strerror(errno.ENOENT))
             return replace(finished, exit_code=127 if missing else 126, stderr=failure[1])
-        complaint = re.search(r"^bwrap: .*", finished.stderr, re.MULTILINE)
-        raise SandboxError(self.name, complaint[0] if complaint else error_tail(finished))
+        message = re.search(r"^bwrap: .*", finished.stderr, re.MULTILINE)
+        raise SandboxError(self.name, message[0] if message else last_error_line(finished))
 
 
 @contextmanager
 def _channel_to(proxy: Proxy) -> Iterator[int]:
-    """A socket through which listening sockets reach the proxy."""
+    """Yield a socket over which listening sockets can be sent to the proxy."""
 
     def receive() -> None:
         while descriptors := socket.recv_fds(ours, 1, 1)[1]:
@@ -130,7 +130,7 @@ def _options(job: Job) -> list[str]:
 
 
 def _mounts(job: Job) -> list[str]:
-    view = View(job.access)
+    view = FilesystemView(job.access)
     # Files kept in memory belong to no process, so the memory limit would miss them.
     private = ["--size", str(job.limits.memory_mb * 2**20), "--perms", "1777", "--tmpfs"]
     steps = [
@@ -139,23 +139,25 @@ def _mounts(job: Job) -> list[str]:
         (Path("/dev/shm"), private),
         (Path("/tmp"), private),
     ]
-    scaffolding = [path for path in (Path("/"), Path("/dev")) if path not in view.rules]
+    read_only_mounts = [path for path in (Path("/"), Path("/dev")) if path not in view.rules]
     for path, mode in view.rules.items():
-        if mode is not Mode.HIDDEN:
-            steps.append((path, ["--bind" if mode is Mode.WRITABLE else "--ro-bind", str(path)]))
+        if mode is not Permission.HIDDEN:
+            steps.append(
+                (path, ["--bind" if mode is Permission.WRITABLE else "--ro-bind", str(path)])
+            )
         elif path.is_dir():
             steps.append((path, ["--tmpfs"]))
-            scaffolding.append(path)
+            read_only_mounts.append(path)
         else:
             steps.append((path, ["--ro-bind", os.devnull]))
     steps += [(link, ["--symlink", to]) for link, to in view.links.items() if not view.shows(link)]
     # A later mount covers an earlier one, so the most specific go last.
     steps.sort(key=lambda step: len(step[0].parts))
-    steps += [(path, ["--remount-ro"]) for path in scaffolding]
+    steps += [(path, ["--remount-ro"]) for path in read_only_mounts]
     return [word for path, option in steps for word in (*option, str(path))]
 
 
-def _encoded(options: Sequence[str]) -> bytes:
+def _encode_options(options: Sequence[str]) -> bytes:
     # What followed a NUL would be read as a further option.
     if any("\0" in option for option in options):
         raise SandboxError(Bubblewrap.name, "a variable holds a NUL character")

@@ -1,4 +1,4 @@
-"""The hosts that a job may reach, as users write them."""
+"""Parsing and matching the hosts that a job may reach."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""What a program needs to see of the disk in order to start, wherever it is installed."""
+"""Finding the files that an installed program needs in order to start in a sandbox."""
 
 from __future__ import annotations
 
@@ -16,16 +16,20 @@ from pytest_bakeoff.sandbox.system import SYSTEM_FOLDERS
 
 _VERSION_MANAGERS = ("pyenv", "asdf", "mise", "nodenv", "rbenv")
 _WORD = re.compile(r"[\w@%+~./-]+")
-_MOST_LINKS = 40
+_MAX_LINKS = 40
 
 
 def which(name: str | Path) -> Path | None:
-    """The program on the user's PATH. A version manager's shim needs a home, so look behind it."""
+    """Find a program on the user's PATH, resolving a version manager's shim.
+
+    A shim needs the user's home folder, which a sandbox hides.
+    """
     found = shutil.which(name)
-    return _behind_shim(Path(os.path.abspath(found))) if found else None
+    return _resolve_shim(Path(os.path.abspath(found))) if found else None
 
 
 def shebang(script: Path) -> list[str]:
+    """Return the words of a script's ``#!`` line, or an empty list."""
     try:
         with script.open("rb") as stream:
             line = stream.readline(512)
@@ -35,9 +39,10 @@ def shebang(script: Path) -> list[str]:
 
 
 def programs_named_in(script: str) -> list[Path]:
-    """Programs outside the system's folders that some shell text may start by name.
+    """Return the programs outside the system's folders that a script may start by name.
 
-    Python and pytest are left out: those come from the task's environment.
+    Python, pip and pytest are left out. They come from the task's environment, and the user's own
+    installation may hold a copy of the project that includes the fix.
     """
     words = {word for word in _WORD.findall(script) if "/" not in word}
     found = (
@@ -49,20 +54,20 @@ def programs_named_in(script: str) -> list[Path]:
 
 
 def installation_of(program: Path) -> list[Path]:
-    """The program, what it was installed with, and the same for its interpreter."""
+    """Return the paths of a program, of its installation, and of its interpreter's."""
     needed: dict[Path, None] = {}
     pending = [program]
     while pending and len(needed) < 1000:
         current = pending.pop()
         if current not in needed:
             for link in _link_chain(current):
-                needed |= dict.fromkeys([link, *_surroundings(link)])
+                needed |= dict.fromkeys([link, *_installation_folders(link)])
             pending += _interpreters(current)
     return [path for path in needed if not _is_system(path)]
 
 
 @cache
-def _behind_shim(program: Path) -> Path:
+def _resolve_shim(program: Path) -> Path:
     root = program.parent.parent
     manager = root.name.lstrip(".")
     if program.parent.name == "shims" and manager in _VERSION_MANAGERS:
@@ -74,7 +79,7 @@ def _behind_shim(program: Path) -> Path:
 
 
 def _link_chain(path: Path) -> Iterator[Path]:
-    for _ in range(_MOST_LINKS):
+    for _ in range(_MAX_LINKS):
         yield path
         if not path.is_symlink():
             return
@@ -98,8 +103,8 @@ def _interpreters(program: Path) -> list[Path]:
     return found
 
 
-def _surroundings(program: Path) -> Iterator[Path]:
-    """Folders that were installed together with a program."""
+def _installation_folders(program: Path) -> Iterator[Path]:
+    """Yield the folders that were installed together with a program."""
     prefix = program.parent.parent
     modules = [parent for parent in program.parents if parent.name == "node_modules"]
     if modules:

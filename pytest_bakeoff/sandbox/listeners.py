@@ -55,7 +55,7 @@ def join_network(pid: int) -> None:
 
 
 def listen(port: int) -> socket.socket:
-    """On every address: there is only loopback, and it may not be up yet."""
+    """Listen on every address, because loopback, the only interface, may not be up yet."""
     try:
         return socket.create_server(("", port), family=socket.AF_INET6, dualstack_ipv6=True)
     except (OSError, ValueError):

@@ -27,15 +27,15 @@ _interrupted_threads: weakref.WeakSet[threading.Thread] = weakref.WeakSet()
 
 
 def helper_command(script: Path) -> list[str]:
-    """Starts one of our standalone scripts, out of reach of the job's environment."""
+    """Return the command for one of our standalone scripts, isolated from the job's variables."""
     return [sys.executable, "-I", "-S", str(script)]
 
 
 def run_supervised(job: Job, pass_fds: Sequence[int] = ()) -> Finished:
     """Run ``job.argv`` as it is, with no regard to ``job.access``."""
     _raise_if_interrupted()
-    watched_end, lifeline = os.pipe()
-    with open(lifeline, "wb") as held, open(watched_end, "rb"), tempfile.TemporaryFile() as stdin:
+    watched_end, stop_pipe = os.pipe()
+    with open(stop_pipe, "wb") as held, open(watched_end, "rb"), tempfile.TemporaryFile() as stdin:
         stdin.write(job.stdin)
         stdin.seek(0)
         with subprocess.Popen(
@@ -48,21 +48,21 @@ def run_supervised(job: Job, pass_fds: Sequence[int] = ()) -> Finished:
             pass_fds=[watched_end, *pass_fds],
             start_new_session=True,
         ) as process:
-            watch = _Watch(process, job)
+            monitor = _JobMonitor(process, job)
             try:
-                exceeded = watch.until_end_or_limit()
+                exceeded = monitor.until_end_or_limit()
             finally:
                 held.close()
-                watch.clean_up()
-    stdout, stderr = watch.streams
+                monitor.clean_up()
+    stdout, stderr = monitor.streams
     return Finished(
         exit_code=process.returncode,
         stdout=stdout.text(),
         stderr=stderr.text(),
-        seconds=time.monotonic() - watch.started,
+        seconds=time.monotonic() - monitor.started,
         exceeded=exceeded,
-        timed_out=watch.timed_out,
-        longest_silence=watch.longest_silence,
+        timed_out=monitor.timed_out,
+        longest_silence=monitor.longest_silence,
         truncated=bool(stdout.dropped or stderr.dropped),
     )
 
@@ -88,7 +88,7 @@ def _raise_if_interrupted() -> None:
         raise KeyboardInterrupt
 
 
-class _Stream:
+class _OutputBuffer:
     """Keeps the start and the end of some output. Usage and errors come at the end."""
 
     def __init__(self, limit: int) -> None:
@@ -110,12 +110,14 @@ class _Stream:
         return (self._head + gap.encode() + self._tail).decode(errors="replace")
 
 
-class _Watch:
+class _JobMonitor:
+    """Collects a running job's output, and checks it against its limits."""
+
     def __init__(self, process: subprocess.Popen[bytes], job: Job) -> None:
         self.started = self._last_output = time.monotonic()
         self.longest_silence = 0.0
         self.timed_out = False
-        self.streams = [_Stream(job.limits.output_mb * _MEGABYTE) for _ in range(2)]
+        self.streams = [_OutputBuffer(job.limits.output_mb * _MEGABYTE) for _ in range(2)]
         self._process = process
         self._timeout = job.timeout
         self._idle_timeout = job.idle_timeout
@@ -152,7 +154,7 @@ class _Watch:
         self._process.wait()
 
     def _read_until(self, moment: float) -> bool:
-        """Whether the output is still open."""
+        """Read output until ``moment``. Return whether any pipe is still open."""
         while self._pipes.get_map() and (remaining := moment - time.monotonic()) > 0:
             for key, _ in self._pipes.select(remaining):
                 now = time.monotonic()

@@ -25,18 +25,18 @@ def run_launcher(job: Job, argv: Sequence[str], pass_fds: Sequence[int]) -> Fini
     """Run the program that confines the job, under the job's limits.
 
     It gets neither the job's folder nor its variables: with LD_LIBRARY_PATH, say, those would load
-    an agent's code outside the walls.
+    an agent's code outside the sandbox.
     """
     return run_supervised(replace(job, argv=argv, cwd=Path("/"), variables={}), pass_fds)
 
 
-def error_tail(finished: Finished) -> str:
+def last_error_line(finished: Finished) -> str:
     return finished.stderr.strip().rpartition("\n")[2] or f"exit code {finished.exit_code}"
 
 
 @contextmanager
 def passed_file(content: bytes = b"") -> Iterator[int]:
-    """A nameless file to share with a launcher. Any user could read a command line."""
+    """Yield the descriptor of an unnamed file for a launcher. A command line would be public."""
     with tempfile.TemporaryFile() as file:
         file.write(content)
         file.seek(0)
@@ -44,10 +44,10 @@ def passed_file(content: bytes = b"") -> Iterator[int]:
 
 
 def probe(sandbox: Sandbox) -> str | None:
-    """What goes wrong with the smallest job that uses every part of the sandbox."""
+    """Run a minimal job that uses every part of the sandbox. Return its error, or None."""
     job = Job(["/bin/sh", "-c", ":"], Path("/"), {}, timeout=60, access=Access(proxied=True))
     try:
         finished = sandbox.run(job)
     except SandboxError as error:
         return error.cause
-    return error_tail(finished) if finished.exit_code else None
+    return last_error_line(finished) if finished.exit_code else None

@@ -1,8 +1,8 @@
 """Runs a command, and leaves none of its descendants behind.
 
-    python -I -S supervisor.py LIFELINE_FD PROGRAM ARGUMENT...
+    python -I -S supervisor.py STOP_FD PROGRAM ARGUMENT...
 
-The harness holds the other end of the lifeline. When that closes, because the harness wants to
+The harness holds the other end of the stop pipe. When that closes, because the harness wants to
 stop or because it died, everything is killed. Standard library only, to start quickly.
 """
 
@@ -14,8 +14,8 @@ import sys
 PR_SET_CHILD_SUBREAPER = 36
 
 
-def main(lifeline: int, argv: list[str]) -> int:
-    os.set_inheritable(lifeline, False)
+def main(stop_pipe: int, argv: list[str]) -> int:
+    os.set_inheritable(stop_pipe, False)
     if sys.platform == "linux":
         import ctypes
 
@@ -28,7 +28,7 @@ def main(lifeline: int, argv: list[str]) -> int:
         signal.signal(number, lambda *_: None)
     child = os.fork()
     if child == 0:
-        become(argv)
+        exec_command(argv)
     try:
         while True:
             pid, status = os.waitpid(-1, os.WNOHANG)
@@ -36,7 +36,7 @@ def main(lifeline: int, argv: list[str]) -> int:
                 code = os.waitstatus_to_exitcode(status)
                 return code if code >= 0 else 128 - code
             if pid == 0 and (
-                lifeline in select.select([lifeline, woken], [], [])[0]
+                stop_pipe in select.select([stop_pipe, woken], [], [])[0]
                 or set(os.read(woken, 4096)) != {signal.SIGCHLD}
             ):
                 return 128 + signal.SIGKILL
@@ -44,7 +44,7 @@ def main(lifeline: int, argv: list[str]) -> int:
         kill_everything(child)
 
 
-def become(argv: list[str]) -> None:
+def exec_command(argv: list[str]) -> None:
     os.setsid()
     for number in (signal.SIGPIPE, signal.SIGXFSZ):  # Python ignores these; programs expect them.
         signal.signal(number, signal.SIG_DFL)

@@ -56,7 +56,7 @@ def system_secrets() -> tuple[Path, ...]:
 
 
 def private_entries(folder: Path) -> Iterator[Path]:
-    """What this user can read there, and others cannot."""
+    """Yield the paths under ``folder`` that this user can read and others cannot."""
     with suppress(OSError), os.scandir(folder) as entries:
         for entry in entries:
             with suppress(OSError):

@@ -1,4 +1,4 @@
-"""The sandbox ``none``: a clean environment and limits, and no walls."""
+"""The sandbox ``none``: a clean environment and limits, but no isolation."""
 
 from __future__ import annotations
 

@@ -17,10 +17,10 @@ from pytest_bakeoff.stats.significance import sign_flip_p, two_proportion_z, upp
 
 PAIRED_LEVEL = 0.05
 Z_LEVEL = 0.025  # z > 1.96
-_NEARLY_NOTHING = 1e-6  # Stands in for 0, which has no logarithm.
+_EPSILON = 1e-6  # Stands in for 0, which has no logarithm.
 
 
-class Lead(NamedTuple):
+class PairedLead(NamedTuple):
     """How far one agent is ahead of another. ``p`` is two-sided, and corrected."""
 
     difference: float
@@ -33,7 +33,7 @@ class Lead(NamedTuple):
         return self.p <= PAIRED_LEVEL
 
 
-class Drop(NamedTuple):
+class PassRateDrop(NamedTuple):
     """A fall in pass rate. The p-values are one-sided, and not corrected."""
 
     z: float
@@ -42,7 +42,7 @@ class Drop(NamedTuple):
     regression: bool
 
 
-class Rise(NamedTuple):
+class MeanRise(NamedTuple):
     """A change in a mean. ``paired_p`` is None unless the mean is past its threshold."""
 
     baseline: float
@@ -51,12 +51,15 @@ class Rise(NamedTuple):
     regression: bool
 
 
-def paired_lead(first: Sequence[Tally], second: Sequence[Tally], *, agents: int = 2) -> Lead:
-    """Corrected for every pair of agents, as the results decide which pairs are looked at."""
+def paired_lead(first: Sequence[Tally], second: Sequence[Tally], *, agents: int = 2) -> PairedLead:
+    """Compare two agents task by task.
+
+    The p-value is corrected for all pairs of agents, as the results decide which are shown.
+    """
     differences = _differences(first, second)
     mean = fmean(differences)
     one_sided = sign_flip_p(differences if mean > 0 else [-each for each in differences])
-    return Lead(
+    return PairedLead(
         difference=mean,
         wins=sum(each > 0 for each in differences),
         losses=sum(each < 0 for each in differences),
@@ -64,13 +67,16 @@ def paired_lead(first: Sequence[Tally], second: Sequence[Tally], *, agents: int 
     )
 
 
-def pass_rate_drop(baseline: Sequence[Tally], current: Sequence[Tally], *, agents: int = 1) -> Drop:
+def pass_rate_drop(
+    baseline: Sequence[Tally], current: Sequence[Tally], *, agents: int = 1
+) -> PassRateDrop:
+    """Test whether the pass rate fell, by a pooled z-test and a paired sign-flip test."""
     differences = _differences(baseline, current)
     z = two_proportion_z(pooled(baseline), pooled(current))
     z_p, paired_p = upper_tail(z), sign_flip_p(differences)
     significant = z_p < Z_LEVEL / agents or paired_p <= PAIRED_LEVEL / agents
     # Pooled trials can fall though no task did, when the runs repeat different tasks more often.
-    return Drop(z, z_p, paired_p, regression=significant and fmean(differences) > 0)
+    return PassRateDrop(z, z_p, paired_p, regression=significant and fmean(differences) > 0)
 
 
 def mean_rise(
@@ -80,16 +86,16 @@ def mean_rise(
     max_percent: float,
     noise: float = 0,
     agents: int = 1,
-) -> Rise:
-    """A regression is past the threshold, larger than ``noise``, and consistent across tasks."""
+) -> MeanRise:
+    """Test whether a mean rose past the threshold and ``noise``, consistently across tasks."""
     before, after = fmean(baseline), fmean(current)
     if round(after - before - max(before * max_percent / 100, noise), 12) <= 0:
-        return Rise(before, after, None, regression=False)
+        return MeanRise(before, after, None, regression=False)
     paired_p = sign_flip_p(
-        log(max(new, _NEARLY_NOTHING) / max(old, _NEARLY_NOTHING))
+        log(max(new, _EPSILON) / max(old, _EPSILON))
         for old, new in zip(baseline, current, strict=True)
     )
-    return Rise(before, after, paired_p, regression=paired_p <= PAIRED_LEVEL / agents)
+    return MeanRise(before, after, paired_p, regression=paired_p <= PAIRED_LEVEL / agents)
 
 
 def _differences(first: Sequence[Tally], second: Sequence[Tally]) -> list[float]:

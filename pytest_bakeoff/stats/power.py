@@ -1,4 +1,4 @@
-"""How large a change has to be before a run can see it."""
+"""Statistical power: the smallest change that a run can detect."""
 
 from __future__ import annotations
 
@@ -24,17 +24,19 @@ def minimum_detectable_effect(
     tasks: int | None = None,
     trials: int | None = None,
 ) -> float:
-    """The smallest drop from the baseline that the gate catches 80% of the time, or else 1.
+    """Return the smallest drop that the gate catches 80% of the time, or 1 if there is none.
 
-    Of the current run only the numbers of trials count: a drop must not hide itself.
-    ``tasks`` and ``trials`` ask the same of runs of another size.
+    Only the current run's numbers of trials are used, so that a drop cannot change the answer.
+    ``tasks`` and ``trials`` override the size of the runs.
     """
     size, rate = tasks or len(baseline), pass_rate(baseline)
     before, after = (
         fmean([1 / (trials or each.trials) for each in side]) for side in (baseline, current)
     )
     noise = _variance_within_tasks(baseline) * (before + after)
-    paired_errors, pooled_errors = (_errors_needed(at / agents) for at in (PAIRED_LEVEL, Z_LEVEL))
+    paired_errors, pooled_errors = (
+        _standard_errors_needed(at / agents) for at in (PAIRED_LEVEL, Z_LEVEL)
+    )
     # However steady the agent, n flipped signs cannot give a p-value below 1 / 2**n.
     fewest_changed = ceil(log2(agents / PAIRED_LEVEL))
 
@@ -50,8 +52,8 @@ def minimum_detectable_effect(
     return bisect_left(range(_STEPS), True, lo=1, key=is_caught) / _STEPS
 
 
-class Needed(NamedTuple):
-    """Two ways to catch a drop of ``effect``: more tasks, or more trials. None is too many."""
+class RequiredSize(NamedTuple):
+    """The tasks, or else the trials, needed to detect ``effect``. None means too many."""
 
     effect: float
     tasks: int | None
@@ -60,7 +62,7 @@ class Needed(NamedTuple):
 
 def needed_to_detect(
     effect: float, baseline: Sequence[Tally], current: Sequence[Tally], *, agents: int = 1
-) -> Needed:
+) -> RequiredSize:
     def fewest(what: str, most: int) -> int | None:
         def is_enough(count: int) -> bool:
             found = minimum_detectable_effect(baseline, current, agents=agents, **{what: count})
@@ -69,11 +71,11 @@ def needed_to_detect(
         count = bisect_left(range(most + 1), True, lo=1, key=is_enough)
         return count if count <= most else None
 
-    return Needed(effect, fewest("tasks", 100_000), fewest("trials", 100))
+    return RequiredSize(effect, fewest("tasks", 100_000), fewest("trials", 100))
 
 
-def _errors_needed(level: float) -> float:
-    """How many standard errors an effect must span to be found at a one-sided level."""
+def _standard_errors_needed(level: float) -> float:
+    """Return how many standard errors an effect must span to be found at a one-sided level."""
     return NormalDist().inv_cdf(1 - level) + NormalDist().inv_cdf(POWER)
 
 

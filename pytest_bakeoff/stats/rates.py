@@ -1,4 +1,4 @@
-"""How often one agent passes, and how sure that is."""
+"""Pass rates, their confidence intervals, pass@k and pass^k."""
 
 from __future__ import annotations
 
@@ -35,12 +35,12 @@ def pooled(tallies: Sequence[Tally]) -> Tally:
 
 
 def pass_rate(tallies: Sequence[Tally]) -> float:
-    """Every task weighs the same, however many trials it had."""
+    """Return the mean of the tasks' pass rates, so that every task has the same weight."""
     return fmean([tally.rate for tally in tallies])
 
 
 def pass_rate_interval(tallies: Sequence[Tally]) -> Interval:
-    """Wilson's 95% interval on the effective number of trials."""
+    """Return Wilson's 95% interval on the effective number of trials."""
     rate, size = pass_rate(tallies), _effective_trials(tallies)
     shrink = _Z_95**2 / size
     centre = (rate + shrink / 2) / (1 + shrink)
@@ -50,7 +50,10 @@ def pass_rate_interval(tallies: Sequence[Tally]) -> Interval:
 
 
 def _effective_trials(tallies: Sequence[Tally]) -> float:
-    """How many independent trials would be as informative. Those of one task are correlated."""
+    """Return how many independent trials would be as informative.
+
+    Those of one task are correlated.
+    """
     tasks, trials = len(tallies), pooled(tallies).trials
     spread = variance(tally.rate for tally in tallies) if 1 < tasks < trials else 0
     if not spread:
@@ -60,7 +63,7 @@ def _effective_trials(tallies: Sequence[Tally]) -> float:
 
 
 def pass_hat_k(tallies: Sequence[Tally]) -> dict[int, float]:
-    """For each k, the chance that all of k trials pass: C(c, k) / C(n, k).
+    """Return, for each k, the chance that all of k trials pass: C(c, k) / C(n, k).
 
     The mean is over the tasks that have at least k trials.
     """
@@ -76,6 +79,6 @@ def pass_hat_k(tallies: Sequence[Tally]) -> dict[int, float]:
 
 
 def pass_at_k(tallies: Sequence[Tally]) -> dict[int, float]:
-    """For each k, the chance that some of k trials passes: 1 - C(n - c, k) / C(n, k)."""
+    """Return, for each k, the chance that any of k trials passes: 1 - C(n - c, k) / C(n, k)."""
     failures = [Tally(trials - passed, trials) for passed, trials in tallies]
     return {k: 1 - all_fail for k, all_fail in pass_hat_k(failures).items()}

@@ -1,4 +1,4 @@
-"""The two tests behind every comparison."""
+"""The two-proportion z-test and the sign-flip test."""
 
 from __future__ import annotations
 
@@ -11,25 +11,25 @@ from pytest_bakeoff.stats.rates import Tally
 
 # Differences become whole numbers, so that 1/3 + 2/3 and 1 are the same sum.
 _UNITS = lcm(*range(1, 31))
-_MOST_EXACT_DIFFERENCES = 500
-_MOST_EXACT_STEPS = 2**16
+_MAX_EXACT_DIFFERENCES = 500
+_MAX_EXACT_STEPS = 2**16
 _DRAWS = 20_000
 
 
 def two_proportion_z(first: Tally, second: Tally) -> float:
-    """Positive when the first passes more often; 0 when every trial ended the same way."""
+    """Return the pooled z-score: positive if the first passes more, 0 if all trials agree."""
     rate = (first.passed + second.passed) / (first.trials + second.trials)
     error = sqrt(rate * (1 - rate) * (1 / first.trials + 1 / second.trials))
     return (first.rate - second.rate) / error if error else 0.0
 
 
 def upper_tail(z: float) -> float:
-    """The one-sided p-value of a z-score."""
+    """Return the one-sided p-value of a z-score."""
     return erfc(z / sqrt(2)) / 2
 
 
 def sign_flip_p(differences: Iterable[float]) -> float:
-    """The chance of a sum at least this large if each difference could have had either sign.
+    """Return the chance of a sum at least this large if each difference could have had either sign.
 
     Exact where that is cheap, else from seeded draws. The order of the input never matters.
     """
@@ -37,7 +37,7 @@ def sign_flip_p(differences: Iterable[float]) -> float:
     sizes = sorted(Counter(map(abs, units)).items())
     # One unit of slack for each rounding, so that a tie with the observed sum still counts.
     observed = sum(unit for unit in units if unit > 0) - len(units)
-    chances = _exact_sums(sizes) if len(units) <= _MOST_EXACT_DIFFERENCES else None
+    chances = _exact_sums(sizes) if len(units) <= _MAX_EXACT_DIFFERENCES else None
     if chances is not None:
         return min(fsum(chance for total, chance in chances.items() if total >= observed), 1.0)
     coins = Random(0).getrandbits
@@ -49,10 +49,12 @@ def sign_flip_p(differences: Iterable[float]) -> float:
 
 
 def _exact_sums(sizes: list[tuple[int, int]]) -> dict[int, float] | None:
-    """The chance of each sum of the positive differences, or None if there are too many sums."""
+    """Return the chance of each sum of the positive differences, or None if there are too many
+    sums.
+    """
     chances = {0: 1.0}
     for size, count in sizes:
-        if len(chances) * (count + 1) > _MOST_EXACT_STEPS:
+        if len(chances) * (count + 1) > _MAX_EXACT_STEPS:
             return None
         extended: defaultdict[int, float] = defaultdict(float)
         for positive in range(count + 1):

@@ -15,13 +15,13 @@ _CODEX_RECORDS = re.compile(r'"(turn_context|token_count)"')
 
 
 def record(assignment, finished):
-    workspace = assignment.home.parent
+    job_folder = assignment.home.parent
     files = {}
-    for path in (path for pattern in _FILES for path in workspace.glob(pattern)):
+    for path in (path for pattern in _FILES for path in job_folder.glob(pattern)):
         text = path.read_text()
         if ".codex" in path.parts:
             text = "\n".join(filter(_CODEX_RECORDS.search, text.splitlines()))
-        files[str(path.relative_to(workspace))] = _trimmed(text)
+        files[str(path.relative_to(job_folder))] = _trimmed(text)
     recording = {
         "exit_code": finished.exit_code,
         "stdout": _trimmed(finished.stdout),

@@ -22,8 +22,8 @@ def load(folder, **entry):
 
 
 def assign(agent, prompt="Fix it."):
-    workspace = agent.folder / "room"
+    job_folder = agent.folder / "job"
     for name in ("repo", "home", "io"):
-        (workspace / name).mkdir(parents=True, exist_ok=True)
-    paths = (workspace / "io/prompt.md", workspace / "repo", workspace / "home")
+        (job_folder / name).mkdir(parents=True, exist_ok=True)
+    paths = (job_folder / "io/prompt.md", job_folder / "repo", job_folder / "home")
     return Assignment(agent.config, agent.folder, prompt, *paths)

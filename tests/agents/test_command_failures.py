@@ -54,7 +54,7 @@ def test_a_providers_error_at_the_end_of_a_failed_command_is_recognised(tmp_path
         "Error: status 400, the prompt is too long",
     ],
 )
-def test_talk_of_such_errors_is_not_one(tmp_path, words):
+def test_output_that_only_mentions_an_error_is_not_a_failure(tmp_path, words):
     assert failure(tmp_path, 1, words, "") is None
     assert failure(tmp_path, 1, "", words) is None
 

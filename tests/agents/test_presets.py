@@ -37,7 +37,7 @@ def test_a_preset_gets_its_own_providers_key_and_host(tmp_path, monkeypatch, ent
     assert given(load(tmp_path, **entry)) == ([key], [f"{host}:443"])
 
 
-def test_a_key_for_another_server_keeps_the_users_own_at_home(tmp_path, monkeypatch):
+def test_the_users_key_is_not_passed_beside_one_for_another_server(tmp_path, monkeypatch):
     monkeypatch.setenv("ANTHROPIC_API_KEY", "dummy")
     env = {"ANTHROPIC_AUTH_TOKEN": "other", "ANTHROPIC_BASE_URL": "https://gateway.example"}
     agent = load(tmp_path, preset="claude-code", env=env)

@@ -25,7 +25,7 @@ class Replay:
         recording = json.loads(text)
         self.agent = load(folder, **{"preset": preset, **cases.AGENTS[preset], **overrides})
         self.assignment = assign(self.agent)
-        self.files = [folder / "room" / name for name in recording["files"]]
+        self.files = [folder / "job" / name for name in recording["files"]]
         for path, lines in zip(self.files, recording["files"].values(), strict=True):
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_text("\n".join(lines))
@@ -95,7 +95,7 @@ def test_the_zero_of_an_unpriced_model_is_unknown(tmp_path):
     assert replay.spending == (2000, 100, 600, 140, None, None)
 
 
-def test_the_users_prices_go_before_the_clis(tmp_path):
+def test_the_users_prices_override_the_clis(tmp_path):
     replay = Replay(tmp_path, "aider", "resolved", price_per_1k={"input": 1, "output": 10})
     assert replay.spending[4:] == (3, "estimate")
 
@@ -151,5 +151,5 @@ def test_a_cli_that_fails_before_any_reply_is_not_scored(tmp_path, preset, stdou
         ("prompt is too long: 401429 tokens", None, None),
     ],
 )
-def test_a_providers_words_go_before_its_status(message, status, failure):
+def test_a_providers_message_overrides_its_status(message, status, failure):
     assert failures.classify(message, status) == failure

@@ -7,14 +7,14 @@ from pathlib import Path
 
 from pytest_bakeoff.agents.base import Assignment
 from pytest_bakeoff.cli import main
-from pytest_bakeoff.demo import tour
-from pytest_bakeoff.demo.turns import CountedCommand
+from pytest_bakeoff.demo import steps
+from pytest_bakeoff.demo.counted_command import CountedCommand
 from pytest_bakeoff.formats.agents import AgentConfig
 
 README = Path(__file__).parents[2] / "README.md"
 
 
-def test_it_teaches_its_lessons_and_leaves_nothing_behind(tmp_path):
+def test_the_demo_runs_every_step_and_leaves_nothing_behind(tmp_path):
     places = dict.fromkeys(("HOME", "TMPDIR", "BAKEOFF_CACHE"), str(tmp_path))
     (tmp_path / "pytest.ini").write_text("[pytest]\nrequired_plugins = absent\n")
     finished = subprocess.run(
@@ -39,13 +39,13 @@ def test_it_teaches_its_lessons_and_leaves_nothing_behind(tmp_path):
 
 
 def test_a_failed_step_exits_1_and_its_files_can_be_kept(tmp_path, monkeypatch, capsys):
-    set_stage = tour.set_stage
+    write_inputs = steps.write_inputs
 
-    def set_broken_stage(folder):
-        set_stage(folder)
+    def write_broken_inputs(folder):
+        write_inputs(folder)
         (folder / "bakeoff.toml").write_text("broken")
 
-    monkeypatch.setattr(tour, "set_stage", set_broken_stage)
+    monkeypatch.setattr(steps, "write_inputs", write_broken_inputs)
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
 
     assert main(["demo", "--keep", str(tmp_path / "kept")]) == 1

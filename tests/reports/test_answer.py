@@ -1,6 +1,6 @@
 import pytest
 
-from pytest_bakeoff.reports.answer import answer
+from pytest_bakeoff.reports.answer import recommend
 from pytest_bakeoff.reports.html.charts import cost_chart, pareto_front
 from pytest_bakeoff.reports.summary import summarize
 from tests.store.rows import rows
@@ -30,7 +30,7 @@ def agent(name, passes, cost=None, **fields):
     ],
 )
 def test_the_answer_claims_no_more_than_the_run_shows(results, start):
-    assert answer(summarize(results), results).sentence.startswith(start)
+    assert recommend(summarize(results), results).sentence.startswith(start)
 
 
 def test_an_unknown_cost_is_neither_free_nor_on_the_front():

@@ -20,7 +20,7 @@ def folder(tmp_path):
 
 
 @pytest.mark.parametrize("name", ["t0[a-1]", "tasks.jsonl::t0[a-1]"])
-def test_a_trial_is_shown_whole_and_cannot_steer_the_terminal(command_on, folder, name):
+def test_a_trial_is_shown_whole_and_has_control_characters_escaped(command_on, folder, name):
     result = row("unresolved", flags=["odd: \x1b[2J"], failed_tests=["x"], artifacts=str(folder))
     code, out, _ = command_on([result], "show", name)
     assert (code, out.splitlines()[0]) == (0, "t0[a-1]: unresolved")

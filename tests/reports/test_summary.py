@@ -123,7 +123,7 @@ def test_a_run_without_results_says_so():
 @example("a-very-long-name-" * 9)
 @example("名前" * 30)
 @example("[bold]\x1b[2J\n")
-def test_any_name_fits_80_columns_and_cannot_steer_the_terminal(name):
+def test_any_name_fits_80_columns_and_has_control_characters_escaped(name):
     before = rows("PP " * 6, agent=name, label=name, cost_usd=12345, agent_seconds=5)
     after = rows("FE " * 6, agent=name, label=name, cost_usd=99999, reason=name)
     summary = summarize(after + rows("PF " * 6, agent=f"{name}2", label=name))

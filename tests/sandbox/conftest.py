@@ -4,7 +4,7 @@ import pytest
 
 from pytest_bakeoff.registry import Registry
 from tests.programs import skip_unless
-from tests.sandbox.jobs import Box
+from tests.sandbox.jobs import JobRunner
 from tests.sandbox.servers import Server
 
 
@@ -20,7 +20,7 @@ def box_of(tmp_path):
     def make(name):
         sandbox = Registry().sandboxes[name]
         skip_unless(sandbox.problem() is None, f"{name}: {sandbox.problem()}")
-        return Box(sandbox, tmp_path / "work")
+        return JobRunner(sandbox, tmp_path / "work")
 
     return make
 

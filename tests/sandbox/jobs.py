@@ -20,7 +20,7 @@ for statement in sys.argv[1:]:
 """
 
 
-class Box:
+class JobRunner:
     def __init__(self, sandbox, folder):
         self.sandbox = sandbox
         self.folder = folder

@@ -120,7 +120,7 @@ def test_other_processes_are_no_way_around(box, unconfined, tmp_path):
 
 
 @as_root
-def test_root_has_no_hold_on_the_kernel(box, unconfined):
+def test_root_cannot_change_kernel_settings(box, unconfined):
     opening = ["os.open('/proc/sys/kernel/hostname', os.O_WRONLY)"]
     null_device = ["os.mknod('device', 0o20600, os.makedev(1, 3))"]
     assert box.possible(opening + null_device) == []

@@ -23,12 +23,12 @@ from pathlib import Path
 from pytest_bakeoff.registry import Registry
 from pytest_bakeoff.sandbox.process import stopping_on_interrupt
 from pytest_bakeoff.workspace.scratch import scratch_folder
-from tests.sandbox.jobs import Box
+from tests.sandbox.jobs import JobRunner
 
 name, folder, script = sys.argv[1:]
 with stopping_on_interrupt(), scratch_folder() as scratch:
     print(scratch, flush=True)
-    Box(Registry().sandboxes[name], Path(folder)).shell(script, proxied=True)
+    JobRunner(Registry().sandboxes[name], Path(folder)).shell(script, proxied=True)
 """
 
 

@@ -5,7 +5,7 @@ import pytest
 
 from pytest_bakeoff.sandbox.landlock import Landlock, ports
 from pytest_bakeoff.sandbox.landlock.rulesets import ABI_SCOPES, ABI_TCP, kernel_abi
-from tests.sandbox.jobs import Box, planted
+from tests.sandbox.jobs import JobRunner, planted
 
 FETCH = """
     import sys, urllib.error, urllib.request
@@ -33,10 +33,10 @@ def landlock(request, box_of):
     folder = box_of("landlock").folder
     if request.param > kernel_abi():
         pytest.skip("this kernel is older")
-    return Box(Landlock(request.param), folder)
+    return JobRunner(Landlock(request.param), folder)
 
 
-def test_without_hosts_there_is_no_way_out(box, unconfined):
+def test_a_job_without_hosts_has_no_network(box, unconfined):
     with ports.private_listener() as tcp, socket.socket(type=socket.SOCK_DGRAM) as udp:
         udp.bind(("127.0.0.1", 0))
         udp.settimeout(10)

@@ -75,7 +75,7 @@ def test_the_host_header_cannot_name_another_site(client, server):
 @pytest.mark.parametrize(
     "rest", ["\r\n", "Content-Length: 1\r\n\r\nx", "Transfer-Encoding: chunked\r\n\r\n0\r\n\r\n"]
 )
-def test_a_second_request_does_not_ride_on_the_first(client, other_server, monkeypatch, rest):
+def test_a_pipelined_request_is_not_forwarded(client, other_server, monkeypatch, rest):
     monkeypatch.setenv("http_proxy", other_server.url)
     first, second = "http://api.provider.invalid/", "http://other.invalid/"
     client.send(f"POST {first} HTTP/1.1\r\n{rest}GET {second} HTTP/1.1\r\n\r\n")

@@ -33,7 +33,7 @@ def test_a_job_gets_exactly_its_variables(box):
     assert dict(entry.split("=") for entry in printed) == variables
 
 
-def test_a_jobs_variables_do_not_act_outside_the_walls(box, unconfined, tmp_path):
+def test_a_jobs_variables_do_not_affect_the_launcher(box, unconfined, tmp_path):
     outside = tmp_path / "outside"
     outside.mkdir()
     variables = {"LD_DEBUG": "libs", "LD_DEBUG_OUTPUT": str(outside / "log")}
@@ -66,7 +66,7 @@ def test_a_missing_or_refused_bwrap_comes_with_a_remedy(
     assert f"{cause}. Install bubblewrap 0.8" in bubblewrap.Bubblewrap().problem()
 
 
-def test_landlock_is_frank_about_older_kernels():
+def test_landlock_reports_its_gaps_on_older_kernels():
     assert "Linux 5.19" in Landlock(abi=1).problem()
     assert "TCP is open" in Landlock(abi=3).gaps
     assert "signals" in Landlock(abi=5).gaps

@@ -1,4 +1,4 @@
-"""aider."""
+"""The preset for aider."""
 
 from __future__ import annotations
 
@@ -56,7 +56,7 @@ class Aider(CliPreset):
         tokens = Usage(
             count(calls, "properties.prompt_tokens"), count(calls, "properties.completion_tokens")
         )
-        # It exits 0 whatever happens. An error that a reply follows was overcome, or only quoted.
+        # It exits 0 whatever happens. An error that a reply follows was retried, or only quoted.
         *replies, ending = _AFTER_A_REPLY.split(finished.stdout)
         errors = _ERROR.findall(ending)
         return Transcript(

@@ -1,4 +1,4 @@
-"""Claude Code."""
+"""The preset for Claude Code."""
 
 from __future__ import annotations
 
@@ -51,7 +51,7 @@ class ClaudeCode(CliPreset):
 
     def read(self, assignment: Assignment, finished: Finished) -> Transcript:
         events = list(json_documents(finished.stdout))
-        # It words its own errors as replies, and repeats a reply for each of its blocks.
+        # It formats its own errors as replies, and repeats a reply for each of its blocks.
         replies = {
             text_at(event, "message.id"): event["message"]
             for event in of_type(events, "assistant")
@@ -70,12 +70,12 @@ class ClaudeCode(CliPreset):
             by_model.setdefault(reply["model"], []).append(reply)
         retry = [event for event in events[-1:] if text_at(event, "subtype") == "api_retry"]
         return Transcript(
-            _so_far(list(replies.values())),
+            _partial_usage(list(replies.values())),
             answered=bool(replies),
             error=text_at(retry, "0.error"),
             status=total_at(retry, "error_status"),
             partial=True,
-            by_model={model: _so_far(calls) for model, calls in by_model.items()},
+            by_model={model: _partial_usage(calls) for model, calls in by_model.items()},
         )
 
 
@@ -93,7 +93,7 @@ def _totals(result: Any) -> Usage:
     return replace(usage, cost_basis="estimate") if guessed else usage
 
 
-def _so_far(replies: list[Any]) -> Usage:
+def _partial_usage(replies: list[Any]) -> Usage:
     return Usage(
         count(replies, "usage.input_tokens"),
         count(replies, "usage.output_tokens"),

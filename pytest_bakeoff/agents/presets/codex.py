@@ -1,4 +1,4 @@
-"""OpenAI's Codex CLI."""
+"""The preset for OpenAI's Codex CLI."""
 
 from __future__ import annotations
 
@@ -42,7 +42,7 @@ request_max_retries = 2
 stream_max_retries = 3
 base_url = {url}
 """
-_MOST_SESSIONS = 50
+_MAX_SESSIONS = 50
 
 
 class Codex(CliPreset):
@@ -83,9 +83,9 @@ class Codex(CliPreset):
 
 
 def _from_sessions(home: Path) -> tuple[str, list[Any]]:
-    """The model, and each session's usage. Its output has no model, and no usage if it fails."""
+    """Read the model and usage from the session logs, as the output may have neither."""
     model, totals = "", []
-    for path in islice(home.glob(".codex/sessions/*/*/*/*.jsonl"), _MOST_SESSIONS):
+    for path in islice(home.glob(".codex/sessions/*/*/*/*.jsonl"), _MAX_SESSIONS):
         records = list(json_documents(read_file(home, path.relative_to(home))))
         model = model or text_at(of_type(records, "turn_context"), "*.payload.model")
         totals += values_at(records, "*.payload.info.total_token_usage")[-1:]

@@ -1,4 +1,4 @@
-"""Google's Gemini CLI."""
+"""The preset for Google's Gemini CLI."""
 
 from __future__ import annotations
 

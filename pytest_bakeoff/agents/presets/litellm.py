@@ -10,7 +10,7 @@ IDLE_HOSTS = ("openaipublic.blob.core.windows.net",)
 
 
 def variables(account: Account) -> dict[str, str]:
-    """The key and the base URL under the names that litellm reads."""
+    """Return the key and the base URL under the names that litellm reads."""
     if not (provider := account.provider):
         return {}
     translated = {provider.keys[0]: account.key} if account.key else {}

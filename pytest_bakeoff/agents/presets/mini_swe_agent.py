@@ -1,4 +1,4 @@
-"""mini-swe-agent."""
+"""The preset for mini-swe-agent."""
 
 from __future__ import annotations
 
@@ -35,7 +35,7 @@ class MiniSweAgent(CliPreset):
         "MSWEA_COST_TRACKING": "ignore_errors",
         "MSWEA_MODEL_RETRY_STOP_AFTER_ATTEMPT": "4",
     }
-    # It has no --version, but greets with it.
+    # It has no --version, but its help shows the version.
     version_args = ("--help",)
 
     def invoke(self, assignment: Assignment, account: Account) -> Launch:

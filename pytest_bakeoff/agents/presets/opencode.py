@@ -1,4 +1,4 @@
-"""opencode."""
+"""The preset for opencode."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""The report as one HTML file that asks for nothing from outside."""
+"""The report as one self-contained HTML file."""
 
 from __future__ import annotations
 
@@ -14,14 +14,14 @@ from markupsafe import Markup
 from pytest_bakeoff import __version__
 from pytest_bakeoff.formats.results import Result
 from pytest_bakeoff.formats.text import counted, printable
-from pytest_bakeoff.reports import figures, text
-from pytest_bakeoff.reports.answer import answer, controls
+from pytest_bakeoff.reports import formatting, text
+from pytest_bakeoff.reports.answer import controls, recommend
 from pytest_bakeoff.reports.drift import Drift
 from pytest_bakeoff.reports.drift_text import drift_lines
 from pytest_bakeoff.reports.html import charts
 from pytest_bakeoff.reports.html.grid import MARKS, grid_rows
 from pytest_bakeoff.reports.html.provenance import agent_facts, run_facts
-from pytest_bakeoff.reports.runs import arrange
+from pytest_bakeoff.reports.runs import group_results
 from pytest_bakeoff.reports.summary import Summary
 
 TREND_RUNS = 10
@@ -35,8 +35,12 @@ def render_page(
     history: Sequence[Sequence[Result]] = (),
     drift: Drift | None = None,
 ) -> str:
-    """``history`` holds the runs of the trend, oldest first. Artifacts may lie by ``sources``."""
-    run = arrange(results)
+    """Render the report as HTML.
+
+    ``history`` holds the runs of the trend, oldest first. Artifacts are also looked for beside
+    ``sources``.
+    """
+    run = group_results(results)
     names = [agent.name for agent in summary.agents]
     no_candidates = controls(results)
     front = charts.pareto_front([each for each in summary.agents if each.name not in no_candidates])
@@ -54,13 +58,13 @@ def render_page(
         ),
         summary=summary,
         ranks={name: rank for rank, name in enumerate(names, start=1)},
-        answer=answer(summary, results),
+        answer=recommend(summary, results),
         controls=no_candidates,
         front=[agent.name for agent in front],
         cost_chart=charts.cost_chart(summary.agents, front),
         curves=charts.curve_charts(summary.agents),
         trend=charts.trend_chart(
-            names, run, [each for each in map(arrange, history) if each.mode == run.mode]
+            names, run, [each for each in map(group_results, history) if each.mode == run.mode]
         ),
         drift=drift,
         marks=MARKS,
@@ -82,7 +86,10 @@ def _templates() -> Environment:
     templates.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "ensure_ascii": False}
     templates.globals.update(text=text, drift_lines=drift_lines, counted=counted, plot=charts.PLOT)
     templates.filters.update(
-        percent=figures.percent, points=figures.points, money=figures.money, p_value=figures.p_value
+        percent=formatting.percent,
+        points=formatting.points,
+        money=formatting.money,
+        p_value=formatting.p_value,
     )
     return templates
 

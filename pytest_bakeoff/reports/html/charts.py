@@ -1,4 +1,4 @@
-"""Where the marks of each chart go. Rates run upwards, and an agent is marked by its rank."""
+"""Computing the coordinates of the report's charts. An agent is marked by its rank."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from pytest_bakeoff.formats.text import counted
 from pytest_bakeoff.reports.answer import has_known_cost
-from pytest_bakeoff.reports.figures import dollars, money, percent
+from pytest_bakeoff.reports.formatting import dollars, money, percent
 from pytest_bakeoff.reports.runs import Run
 from pytest_bakeoff.reports.summary import AgentSummary
 from pytest_bakeoff.stats import rates
@@ -28,7 +28,7 @@ class Plot(NamedTuple):
 
 PLOT = Plot(left=44, right=412, top=16, bottom=236)
 _MARGIN, _MARK = 18, 18
-_MOST_STEPS = 8
+_MAX_STEPS = 8
 
 
 class Point(NamedTuple):
@@ -49,7 +49,7 @@ class Chart:
 
 
 def pareto_front(agents: Sequence[AgentSummary]) -> list[AgentSummary]:
-    """Those that no other beats in rate or cost without losing in the other, cheapest first."""
+    """Return the agents that no other beats on both pass rate and cost, cheapest first."""
     priced = [agent for agent in agents if agent.resolved and has_known_cost(agent)]
     places = {agent.name: (_trial_cost(agent), -(agent.pass_rate or 0)) for agent in priced}
 
@@ -66,7 +66,7 @@ def cost_chart(agents: Sequence[AgentSummary], front: Sequence[AgentSummary]) ->
     unknown = [agent.name for agent in scored if agent.spent.usd is None]
     aside = min(50 + _MARK * len(unknown), 160) if unknown else 0
     start, end = PLOT.left + _MARGIN, PLOT.right - _MARGIN - aside
-    amounts = _round_amounts(max(map(_trial_cost, scored), default=0))
+    amounts = _cost_ticks(max(map(_trial_cost, scored), default=0))
 
     def place(amount: float) -> float:
         return start + (end - start) * amount / (amounts[-1] or 1)
@@ -88,11 +88,11 @@ def cost_chart(agents: Sequence[AgentSummary], front: Sequence[AgentSummary]) ->
 
 
 def curve_charts(agents: Sequence[AgentSummary]) -> tuple[Chart, Chart] | None:
-    """pass@k and pass^k, if any task was tried more than once."""
+    """Return the pass@k and pass^k charts, or None if no task was tried twice."""
     most = max((len(agent.pass_at_k) for agent in agents), default=0)
     if most < 2:
         return None
-    ks = sorted({*range(1, most, ceil((most - 1) / (_MOST_STEPS - 1))), most})
+    ks = sorted({*range(1, most, ceil((most - 1) / (_MAX_STEPS - 1))), most})
 
     def chart(curves: Mapping[str, Mapping[int, float]]) -> Chart:
         lines = {
@@ -103,7 +103,7 @@ def curve_charts(agents: Sequence[AgentSummary]) -> tuple[Chart, Chart] | None:
             ]
             for name, curve in curves.items()
         }
-        return _stepped(list(map(str, ks)), lines)
+        return _step_chart(list(map(str, ks)), lines)
 
     return (
         chart({agent.name: agent.pass_at_k for agent in agents}),
@@ -112,7 +112,7 @@ def curve_charts(agents: Sequence[AgentSummary]) -> tuple[Chart, Chart] | None:
 
 
 def trend_chart(names: Sequence[str], current: Run, runs: Sequence[Run]) -> Chart | None:
-    """Each run on the tasks that the current one has too, unchanged."""
+    """Return a chart of each run's pass rate on the tasks that it shares with the current run."""
     tasks = {attempt.task for attempt in current.attempts}
     lines: dict[str, list[Point]] = {name: [] for name in names}
     labels: list[str] = []
@@ -133,11 +133,11 @@ def trend_chart(names: Sequence[str], current: Run, runs: Sequence[Run]) -> Char
                     Point(len(labels), rate, caption, rates.pass_rate_interval(tallies))
                 )
         labels += [label] * shown
-    return _stepped(labels, lines) if len(labels) > 1 else None
+    return _step_chart(labels, lines) if len(labels) > 1 else None
 
 
-def _stepped(labels: Sequence[str], lines: Mapping[str, Sequence[Point]]) -> Chart:
-    """Points are given by their step. Agents stand side by side, so that none hides another."""
+def _step_chart(labels: Sequence[str], lines: Mapping[str, Sequence[Point]]) -> Chart:
+    """Lay out points whose x is a step number, offsetting agents so that none hides another."""
     width = (PLOT.right - PLOT.left) / len(labels)
     gap = min(_MARK * 0.8, width * 0.7 / len(lines))
     letters = max(int(width / 7), 4)
@@ -161,7 +161,7 @@ def _trial_cost(agent: AgentSummary) -> float:
     return agent.spent.per(agent.trials).usd or 0
 
 
-def _round_amounts(most: float) -> list[float]:
+def _cost_ticks(most: float) -> list[float]:
     if not most:
         return [0]
     most = max(most, 1e-8)

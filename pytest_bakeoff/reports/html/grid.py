@@ -18,23 +18,23 @@ from pytest_bakeoff.store.attempts import verdicts
 MARKS = {"resolved": "✓", "unresolved": "✗", "disqualified": "⊘", "error": "!"}
 # Bytes of artifacts in a whole page, and in one text. Browsers slow down past the first.
 _PAGE_BYTES, _TEXT_BYTES = 12_000_000, 100_000
-_MOST_MARKS, _MOST_ENTRIES = 5, 20
+_MAX_MARKS, _MAX_ENTRIES = 5, 20
 
 
-class Cell(NamedTuple):
+class GridCell(NamedTuple):
     marks: str
     shade: str
     description: str
 
 
-class Row(NamedTuple):
+class GridRow(NamedTuple):
     task: str
     digest: str | None
-    cells: list[Cell | None]
+    cells: list[GridCell | None]
     details: dict[str, Any]
 
 
-def grid_rows(run: Run, agents: Sequence[str], sources: Sequence[Path]) -> Iterator[Row]:
+def grid_rows(run: Run, agents: Sequence[str], sources: Sequence[Path]) -> Iterator[GridRow]:
     tasks: defaultdict[str, list[list[Result]]] = defaultdict(lambda: [[] for _ in agents])
     for column, name in enumerate(agents):
         for verdict in sorted(verdicts(run.agents[name].attempts), key=lambda each: each.trial):
@@ -50,7 +50,7 @@ def grid_rows(run: Run, agents: Sequence[str], sources: Sequence[Path]) -> Itera
     for task, cells in sorted(tasks.items()):
         texts: dict[str, int] = {}
         opened = [[_details(each, sources, limits, texts) for each in cell] for cell in cells]
-        yield Row(
+        yield GridRow(
             task,
             run.task_digests.get(task),
             [_cell(cell) if cell else None for cell in cells],
@@ -58,15 +58,15 @@ def grid_rows(run: Run, agents: Sequence[str], sources: Sequence[Path]) -> Itera
         )
 
 
-def _cell(trials: Sequence[Result]) -> Cell:
+def _cell(trials: Sequence[Result]) -> GridCell:
     outcomes = [trial.outcome for trial in trials]
     passed, scored = outcomes.count("resolved"), len(trials) - outcomes.count("error")
     flagged = any(trial.is_flagged for trial in trials)
     marks = "".join(MARKS[outcome] for outcome in outcomes)
-    if len(trials) > _MOST_MARKS:
+    if len(trials) > _MAX_MARKS:
         rare = (MARKS[outcome] for outcome in ("disqualified", "error") if outcome in outcomes)
         marks = f"{passed}/{scored}{''.join(rare)}"
-    return Cell(
+    return GridCell(
         marks + "⚑" * flagged,
         "unscored" if not scored else "all" if passed == scored else "some" if passed else "none",
         (f"{passed} of {scored} passed" if scored else "errors only") + ", flagged" * flagged,
@@ -76,7 +76,7 @@ def _cell(trials: Sequence[Result]) -> Cell:
 def _details(
     trial: Result, sources: Sequence[Path], limits: dict[str, int], texts: dict[str, int]
 ) -> dict[str, Any]:
-    """Its sections are numbers in ``texts``, which holds each distinct text once."""
+    """Return the data shown when a trial is opened. Its sections are indexes into ``texts``."""
     sections = {"Flags": _entries(trial.flags), "Failed tests": _entries(trial.failed_tests)}
     if folder := find_artifacts(trial, sources):
         for name, title in TITLES.items():
@@ -95,5 +95,5 @@ def _details(
 
 
 def _entries(entries: Sequence[str]) -> str:
-    more = [f"and {len(entries) - _MOST_ENTRIES:,} more"] * (len(entries) > _MOST_ENTRIES)
-    return "\n".join([*map(one_line, entries[:_MOST_ENTRIES]), *more])
+    more = [f"and {len(entries) - _MAX_ENTRIES:,} more"] * (len(entries) > _MAX_ENTRIES)
+    return "\n".join([*map(one_line, entries[:_MAX_ENTRIES]), *more])

@@ -13,18 +13,18 @@ from pathlib import Path
 
 from pytest_bakeoff import hookimpl
 from pytest_bakeoff.sandbox.base import Finished, Job, Sandbox
+from pytest_bakeoff.sandbox.filesystem_view import FilesystemView
 from pytest_bakeoff.sandbox.landlock import ports, rulesets
 from pytest_bakeoff.sandbox.landlock.seccomp import ARCHITECTURES, seccomp_filter
 from pytest_bakeoff.sandbox.process import helper_command
 from pytest_bakeoff.sandbox.proxy import Proxy
 from pytest_bakeoff.sandbox.starting import (
     SandboxError,
-    error_tail,
+    last_error_line,
     passed_file,
     probe,
     run_launcher,
 )
-from pytest_bakeoff.sandbox.view import View
 
 _LAUNCHER = Path(__file__).with_name("launcher.py")
 _DEVICES = [
@@ -79,7 +79,7 @@ class Landlock:
     def _run(self, job: Job, network: Sequence[int]) -> Finished:
         readable = [Path("/proc"), *job.access.readable]
         writable = [*_DEVICES, *job.access.writable]
-        view = View(replace(job.access, readable=readable, writable=writable))
+        view = FilesystemView(replace(job.access, readable=readable, writable=writable))
         variables = dict(job.variables)
         if "PATH" in variables:
             variables["PATH"] = _usable_search_path(variables["PATH"], view)
@@ -94,7 +94,7 @@ class Landlock:
             finished = run_launcher(job, argv, [plan, started, *layers])
             if finished.exceeded or os.fstat(started).st_size:
                 return finished
-        raise SandboxError(self.name, error_tail(finished))
+        raise SandboxError(self.name, last_error_line(finished))
 
 
 @cache
@@ -112,12 +112,12 @@ def _problem(sandbox: Landlock) -> str | None:
 
 @cache
 def _ephemeral_ruleset() -> int:
-    """Takes a system call for each port, so all jobs share one."""
+    """Return the ruleset for ephemeral ports. It is slow to build, so all jobs share it."""
     return rulesets.port_ruleset(ports.ephemeral_ports())
 
 
-def _usable_search_path(search_path: str, view: View) -> str:
-    """A hidden program can still be found, and would then shadow one that can be run."""
+def _usable_search_path(search_path: str, view: FilesystemView) -> str:
+    """Remove hidden folders from PATH, where they could shadow a program that can run."""
     with_grants = {path.parent for path in (*view.rules, *view.links) if view.shows(path.resolve())}
 
     def usable(entry: str) -> bool:

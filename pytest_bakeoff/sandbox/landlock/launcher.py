@@ -1,8 +1,8 @@
-"""Restricts itself for good, then becomes the job.
+"""Applies Landlock and seccomp to itself, then executes the job.
 
     python -I -S launcher.py PLAN_FD STARTED_FD PROGRAM ARGUMENT...
 
-Standard library only, and no import once the walls are up: the interpreter may be outside them.
+Standard library only. It imports nothing once confined, as the interpreter may then be hidden.
 """
 
 import ctypes

@@ -10,7 +10,7 @@ _LISTENING = "0A"
 
 
 def ephemeral_ports() -> range:
-    """The ports that a server gets when it asks for any free one."""
+    """Return the ports that a server gets when it asks for any free one."""
     first, last = Path("/proc/sys/net/ipv4/ip_local_port_range").read_text().split()
     return range(int(first), int(last) + 1)
 
@@ -24,7 +24,7 @@ def listening_ports() -> set[int]:
 
 
 def private_listener() -> socket.socket:
-    """A loopback socket outside the ephemeral range if possible, where no other job can connect."""
+    """Listen on a loopback port, if possible a non-ephemeral one that other jobs cannot reach."""
     ephemeral = ephemeral_ports()
     for port in range(2**16 - 1, 1023, -1):
         if port not in ephemeral:

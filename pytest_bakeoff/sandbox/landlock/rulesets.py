@@ -12,7 +12,7 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
-from pytest_bakeoff.sandbox.view import Mode, View
+from pytest_bakeoff.sandbox.filesystem_view import FilesystemView, Permission
 
 # The version of the kernel's interface that first covers each of these.
 ABI_RENAMES, ABI_TRUNCATION, ABI_TCP, ABI_SCOPES, ABI_UNIX_SOCKETS = 2, 3, 4, 6, 9
@@ -33,27 +33,27 @@ _libc = ctypes.CDLL(None, use_errno=True)
 
 @cache
 def kernel_abi() -> int:
-    """0 where there is no Landlock."""
+    """Return the kernel's Landlock ABI version, or 0 if it has no Landlock."""
     if sys.platform == "linux":
         with suppress(OSError):
             return _call(_CREATE_RULESET, None, 0, 1)
     return 0
 
 
-def file_ruleset(view: View, abi: int) -> int:
-    """Allows what the view shows, and only the signals and sockets of the job itself."""
+def file_ruleset(view: FilesystemView, abi: int) -> int:
+    """Build a ruleset that allows the view's paths, and only the job's own signals and sockets."""
     handled = _UP_TO_REFER
     handled |= _TRUNCATE if abi >= ABI_TRUNCATION else 0
     handled |= _RESOLVE_UNIX if abi >= ABI_UNIX_SOCKETS else 0
     rights = {
-        Mode.READABLE: _EXECUTE | _READ_FILE | _READ_DIR,
+        Permission.READABLE: _EXECUTE | _READ_FILE | _READ_DIR,
         # The kernel lets a job reach its own Unix sockets without any right.
-        Mode.WRITABLE: handled & ~(_MAKE_DEVICES | _RESOLVE_UNIX),
-        Mode.HIDDEN: 0,
+        Permission.WRITABLE: handled & ~(_MAKE_DEVICES | _RESOLVE_UNIX),
+        Permission.HIDDEN: 0,
     }
     ruleset = _create(handled, 0, _ABSTRACT_SOCKETS_AND_SIGNALS if abi >= ABI_SCOPES else 0)
     for path, mode in view.rules.items():
-        if mode is not Mode.HIDDEN:
+        if mode is not Permission.HIDDEN:
             narrower = [other for other, its in view.rules.items() if rights[mode] & ~rights[its]]
             above_narrower = {folder for other in narrower for folder in other.parents}
             _allow_around(ruleset, path, rights[mode], above_narrower, view)
@@ -61,7 +61,7 @@ def file_ruleset(view: View, abi: int) -> int:
 
 
 def port_ruleset(ports: Iterable[int]) -> int:
-    """Allows TCP connections to these ports, on any host."""
+    """Build a ruleset that allows TCP connections to these ports, on any host."""
     ruleset = _create(_REFER, _CONNECT_TCP, 0)
     # Every ruleset forbids moving files between folders until it is told otherwise.
     _allow(ruleset, Path("/"), _REFER)
@@ -70,8 +70,13 @@ def port_ruleset(ports: Iterable[int]) -> int:
     return ruleset
 
 
-def _allow_around(ruleset: int, path: Path, rights: int, split: set[Path], view: View) -> None:
-    """A right on a folder covers all below it, so a folder in ``split`` is given entry by entry."""
+def _allow_around(
+    ruleset: int, path: Path, rights: int, split: set[Path], view: FilesystemView
+) -> None:
+    """Grant rights on a path, entry by entry if it is a folder in ``split``.
+
+    A right on a folder would cover everything below it.
+    """
     if path not in split:
         _allow(ruleset, path, rights)
         return

@@ -48,6 +48,7 @@ _Rule = tuple[str, list[_Argument], int]
 
 
 def seccomp_filter(machine: str, abi: int) -> bytes:
+    """Return the filter as a BPF program for this processor and Landlock version."""
     program = [
         _instruction(_LOAD, _ARCHITECTURE_AT),
         _instruction(_IF_EQUAL, ARCHITECTURES[machine], skip_if_so=1),
@@ -56,15 +57,15 @@ def seccomp_filter(machine: str, abi: int) -> bytes:
         _instruction(_IF_AT_LEAST, _FIRST_X32_NUMBER, skip_if_not=1),
         _instruction(_RETURN, _ABSENT),
     ]
-    for call, arguments, verdict in _rules(abi):
+    for call, arguments, action in _rules(abi):
         number = _NUMBERS[call][list(ARCHITECTURES).index(machine)]
         if number is not None:
-            program += _compiled(number, arguments, verdict)
+            program += _compile_rule(number, arguments, action)
     return b"".join([*program, _instruction(_RETURN, _ALLOW)])
 
 
 def _rules(abi: int) -> list[_Rule]:
-    """The first that matches decides."""
+    """Return the filter's rules in order. The first that matches decides."""
     stream = _Argument(1, socket.SOCK_STREAM, _SOCKET_TYPE)
     rules: list[_Rule] = [
         ("socket", [_Argument(0, family), stream, _Argument(2, protocol)], _ALLOW)
@@ -96,9 +97,9 @@ def _rules(abi: int) -> list[_Rule]:
     return rules
 
 
-def _compiled(number: int, arguments: list[_Argument], verdict: int) -> list[bytes]:
-    """Built from its end, so that each comparison knows how much to skip."""
-    block = [_instruction(_RETURN, verdict)]
+def _compile_rule(number: int, arguments: list[_Argument], action: int) -> list[bytes]:
+    """Compile one rule to BPF, from its end so that each jump's length is known."""
+    block = [_instruction(_RETURN, action)]
     for argument in arguments:
         block[:0] = [
             _instruction(_LOAD, _ARGUMENTS_AT + 8 * argument.position),

@@ -1,4 +1,4 @@
-"""The user's own proxy, through which allowed requests go on."""
+"""Choosing the user's own proxy, if any, for an allowed request."""
 
 from __future__ import annotations
 
@@ -24,6 +24,7 @@ def users_proxy_variables() -> dict[str, str]:
 
 
 def upstream_for(scheme: str, wanted: Host) -> Upstream | None:
+    """Return the user's proxy for this host, or None to connect directly."""
     address = _setting(f"{scheme}_proxy") or _setting("all_proxy")
     if not address or wanted.is_loopback or _is_exempt(wanted):
         return None

@@ -21,11 +21,13 @@ class CountedCommand(ShellCommand):
 
     def launch(self, assignment: Assignment) -> Launch:
         launch = super().launch(assignment)
-        return replace(launch, variables={**launch.variables, "TURN": str(_take_turn(assignment))})
+        return replace(
+            launch, variables={**launch.variables, "TURN": str(_next_trial_number(assignment))}
+        )
 
 
-def _take_turn(assignment: Assignment) -> int:
-    """Making a folder is atomic, so two workers never take the same turn."""
+def _next_trial_number(assignment: Assignment) -> int:
+    """Return the next unused number, claimed by making a folder, which is atomic."""
     taken = assignment.config_folder / ".turns" / digest(assignment.config.name, assignment.prompt)
     turns = count()
     while True:

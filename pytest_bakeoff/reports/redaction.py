@@ -1,4 +1,4 @@
-"""Results without anything that could quote a private repository or name a local path."""
+"""Removing code and local paths from results, so that they can be published."""
 
 from __future__ import annotations
 

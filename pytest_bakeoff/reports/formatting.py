@@ -1,4 +1,4 @@
-"""Numbers as they are shown. Rounding never turns "nearly" into "none" or "all"."""
+"""Formatting numbers for reports. A rate is never rounded to 0% or 100%."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ def percent(share: float) -> str:
 
 
 def points(difference: float) -> str:
-    """A signed difference between two rates, in percentage points."""
+    """Return a signed difference between two rates, in percentage points."""
     size = round(difference * 100, 1)
     return f"{size:+.{0 if abs(size) >= 1 else 1}f}" if size else "0"
 

@@ -6,8 +6,9 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
+from pytest_bakeoff.formats.results import UnsupportedReason
 from pytest_bakeoff.formats.text import counted, one_line
-from pytest_bakeoff.reports import figures
+from pytest_bakeoff.reports import formatting
 from pytest_bakeoff.reports.runs import AgentRun
 from pytest_bakeoff.reports.spending import Spending
 
@@ -15,8 +16,8 @@ _STAGES = ("none", "generated", "collected", "wrong-reason", "fail-to-pass")
 
 
 @dataclass(frozen=True)
-class Funnel:
-    """Each count is of scored trials that got at least so far. Totals cover every attempt."""
+class ReproductionFunnel:
+    """The number of scored trials that reached each stage, and totals over every attempt."""
 
     trials: int
     generated: int
@@ -31,7 +32,7 @@ class Funnel:
     output_tokens: int | None
 
 
-def funnel_of(agent: AgentRun) -> Funnel:
+def funnel_of(agent: AgentRun) -> ReproductionFunnel:
     stages = Counter[str](each.stage or "none" for group in agent.scored.values() for each in group)
 
     def reached(stage: str) -> int:
@@ -39,7 +40,7 @@ def funnel_of(agent: AgentRun) -> Funnel:
 
     paid = [each for each in agent.attempts if each.attempts != 0]
     seconds = [each.agent_seconds for each in paid if each.agent_seconds is not None]
-    return Funnel(
+    return ReproductionFunnel(
         trials=stages.total(),
         generated=reached("generated"),
         collected=reached("collected"),
@@ -47,7 +48,10 @@ def funnel_of(agent: AgentRun) -> Funnel:
         passes_with_fix=stages["fail-to-pass"],
         wrong_reason=stages["wrong-reason"],
         unsupported=dict(
-            Counter((each.reason or "no reason given").split(";")[0] for each in agent.unsupported)
+            Counter(
+                UnsupportedReason.from_stored(each.reason or "no reason given").cause
+                for each in agent.unsupported
+            )
         ),
         agent_seconds=round(sum(seconds), 3) if seconds else None,
         input_tokens=_total(each.input_tokens for each in paid),
@@ -55,7 +59,7 @@ def funnel_of(agent: AgentRun) -> Funnel:
     )
 
 
-def funnel_rows(funnels: Mapping[str, Funnel]) -> Sequence[Sequence[str]]:
+def funnel_rows(funnels: Mapping[str, ReproductionFunnel]) -> Sequence[Sequence[str]]:
     header = "agent", "trials", "generated", "collected", "fails on base", "passes with fix"
     return [
         header,
@@ -72,7 +76,7 @@ def funnel_rows(funnels: Mapping[str, Funnel]) -> Sequence[Sequence[str]]:
 
 
 def loss_rows(
-    funnels: Mapping[str, Funnel], spent: Mapping[str, Spending]
+    funnels: Mapping[str, ReproductionFunnel], spent: Mapping[str, Spending]
 ) -> Sequence[Sequence[str]]:
     return [
         ("agent", "wrong reason", "unsupported", "time", "tokens in", "out", "price"),
@@ -83,17 +87,17 @@ def loss_rows(
                 _shown(sum(funnel.unsupported.values())),
                 "unknown"
                 if funnel.agent_seconds is None
-                else figures.seconds(funnel.agent_seconds),
+                else formatting.seconds(funnel.agent_seconds),
                 _shown(funnel.input_tokens),
                 _shown(funnel.output_tokens),
-                figures.money(spent[name]),
+                formatting.money(spent[name]),
             )
             for name, funnel in funnels.items()
         ),
     ]
 
 
-def unsupported_notes(funnels: Mapping[str, Funnel]) -> Iterator[str]:
+def unsupported_notes(funnels: Mapping[str, ReproductionFunnel]) -> Iterator[str]:
     reasons = sum((Counter(each.unsupported) for each in funnels.values()), Counter[str]())
     for why, count in reasons.most_common():
         yield f"{counted(count, 'trial')} unsupported, and not scored. The task: {one_line(why)}."

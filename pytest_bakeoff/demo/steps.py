@@ -9,10 +9,10 @@ import sys
 import textwrap
 from pathlib import Path
 
-from pytest_bakeoff.demo import turns
-from pytest_bakeoff.demo.stage import set_stage
+from pytest_bakeoff.demo import counted_command
+from pytest_bakeoff.demo.inputs import write_inputs
 from pytest_bakeoff.errors import BakeoffError
-from pytest_bakeoff.reports.figures import percent
+from pytest_bakeoff.reports.formatting import percent
 from pytest_bakeoff.reports.summary import summarize
 from pytest_bakeoff.store.database import DEFAULT_DATABASE
 from pytest_bakeoff.store.sources import load_run
@@ -33,9 +33,9 @@ class StepFailed(BakeoffError):
     """A command did not end as the demo said that it would."""
 
 
-def give_tour(folder: Path, temporary: Path) -> None:
-    """Whatever the commands write outside ``folder`` goes into ``temporary``."""
-    set_stage(folder)
+def run_demo(folder: Path, temporary: Path) -> None:
+    """Run the demo's steps in ``folder``. Caches and temporary files go into ``temporary``."""
+    write_inputs(folder)
     # The user's own pytest options, or a git hook's repository, would change what is shown.
     variables = {
         name: value
@@ -65,8 +65,8 @@ def give_tour(folder: Path, temporary: Path) -> None:
         f"4. Three scripted agents try each task {_TRIALS} times, in a checkout that holds neither "
         "the fix nor its tests. Their tokens and prices are made up: nothing is spent."
     )
-    run(f"{trials} -n 2 --bakeoff-label v1 -p {turns.__name__}")
-    _say(_lesson(folder))
+    run(f"{trials} -n 2 --bakeoff-label v1 -p {counted_command.__name__}")
+    _say(_explain_pass_at_k(folder))
     _say("5. Someone moves the reliable agent to a cheaper model. Run it again.")
     run(f"{trials} --bakeoff-label v2 --agents cheaper.json")
     _say("6. Compare the two runs, as a CI job would.")
@@ -84,7 +84,7 @@ def _wait_for(argv: list[str], folder: Path, variables: dict[str, str]) -> int:
             raise
 
 
-def _lesson(folder: Path) -> str:
+def _explain_pass_at_k(folder: Path) -> str:
     summary = summarize(load_run("v1", folder / DEFAULT_DATABASE, warn=_say))
     erratic = next(agent for agent in summary.agents if agent.name == "erratic")
     return (

@@ -11,39 +11,39 @@ from pytest_bakeoff.sandbox.base import Access
 from pytest_bakeoff.sandbox.system import SYSTEM_FOLDERS, system_secrets
 
 
-class Mode(Enum):
+class Permission(Enum):
     HIDDEN = "hidden"
     READABLE = "readable"
     WRITABLE = "writable"
 
 
-class View:
-    """A snapshot: a path that does not exist yet is neither granted nor hidden."""
+class FilesystemView:
+    """The paths that a job may read or write, as they exist when the view is made."""
 
     def __init__(self, access: Access) -> None:
-        self.rules: dict[Path, Mode] = {}
+        self.rules: dict[Path, Permission] = {}
         # The symbolic links on the way to granted paths, and what each one says.
         self.links: dict[Path, str] = {}
         # On the very same path, the later of these wins.
-        self._add(SYSTEM_FOLDERS, Mode.READABLE)
-        self._add(system_secrets(), Mode.HIDDEN)
-        self._add(access.readable, Mode.READABLE)
-        self._add(access.writable, Mode.WRITABLE)
-        self._add(access.hidden, Mode.HIDDEN)
+        self._add(SYSTEM_FOLDERS, Permission.READABLE)
+        self._add(system_secrets(), Permission.HIDDEN)
+        self._add(access.readable, Permission.READABLE)
+        self._add(access.writable, Permission.WRITABLE)
+        self._add(access.hidden, Permission.HIDDEN)
         for path, mode in list(self.rules.items()):
-            if mode is Mode.HIDDEN and self._nearest(path.parents) is Mode.HIDDEN:
+            if mode is Permission.HIDDEN and self._nearest(path.parents) is Permission.HIDDEN:
                 del self.rules[path]
 
     def shows(self, real_path: Path) -> bool:
-        return self._nearest([real_path, *real_path.parents]) is not Mode.HIDDEN
+        return self._nearest([real_path, *real_path.parents]) is not Permission.HIDDEN
 
-    def _nearest(self, paths: Iterable[Path]) -> Mode:
-        return next((self.rules[path] for path in paths if path in self.rules), Mode.HIDDEN)
+    def _nearest(self, paths: Iterable[Path]) -> Permission:
+        return next((self.rules[path] for path in paths if path in self.rules), Permission.HIDDEN)
 
-    def _add(self, paths: Sequence[Path], mode: Mode) -> None:
+    def _add(self, paths: Sequence[Path], mode: Permission) -> None:
         for path in filter(os.path.exists, paths):
             self.rules[path.resolve()] = mode
-            if mode is not Mode.HIDDEN:
+            if mode is not Permission.HIDDEN:
                 self._note_links(path.absolute())
 
     def _note_links(self, path: Path) -> None:

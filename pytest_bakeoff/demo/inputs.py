@@ -1,4 +1,4 @@
-"""The files that the demo's commands work on."""
+"""Writing the repository, agents and scripts that the demo's commands use."""
 
 from __future__ import annotations
 
@@ -6,16 +6,16 @@ import json
 from importlib.resources import files
 from pathlib import Path
 
+from pytest_bakeoff.demo.counted_command import CountedCommand
 from pytest_bakeoff.demo.history import BUGS, source_of
 from pytest_bakeoff.demo.repository import make_repository
-from pytest_bakeoff.demo.turns import CountedCommand
 
 # Through env, so that it is the task's Python and not the first on the user's PATH.
 # With -IS it starts faster.
 _COMMAND = "env python -IS {agents_dir}/agent.py {agents_dir}/playbook.json {model} {prompt}"
 
 
-def set_stage(folder: Path) -> None:
+def write_inputs(folder: Path) -> None:
     make_repository(folder / "wording")
     # Keeps pytest from taking up the configuration of a folder above.
     (folder / "pytest.ini").write_text("[pytest]\n")
