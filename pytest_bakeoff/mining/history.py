@@ -88,6 +88,7 @@ def resolve_range(source: SourceRepository, revisions: str | None) -> RevisionRa
 
 def walk_history(
     source: SourceRepository,
+    store: ObjectStore,
     revisions: RevisionRange,
     since: datetime | None,
     languages: Languages,
@@ -102,9 +103,9 @@ def walk_history(
         arguments.append(f"--max-age={max(int(since.timestamp()), 0)}")
     try:
         project = _ProjectFiles(languages, test_paths)
-        for path, entry in source.store.files(revisions.tip).items():
+        for path, entry in store.files(revisions.tip).items():
             project.add(path, entry.object_id)
-        for commit, edits in source.store.first_parent_log(*arguments):
+        for commit, edits in store.first_parent_log(*arguments):
             for edit in edits:
                 if edit.old:
                     project.add(edit.path, edit.old.object_id)

@@ -6,7 +6,6 @@ import heapq
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
-from functools import lru_cache
 
 from pytest_bakeoff.errors import GitError
 from pytest_bakeoff.mining.history import Change
@@ -32,8 +31,6 @@ class MergeExpander:
 
     def __init__(self, store: ObjectStore, excluded: Sequence[str], since: datetime | None) -> None:
         self._store = store
-        # Neighbouring merges walk the same commits.
-        self._read_commit = lru_cache(maxsize=4096)(store.commit)
         self._excluded = excluded
         self._since = since.timestamp() if since else 0
 
@@ -48,7 +45,7 @@ class MergeExpander:
     def _expand(self, change: Change, within: Mapping[str, Commit] | None) -> list[Change]:
         if len(change.parents) < 2 or change.skip_reason(self._store):
             return [change]
-        commits = _merged_commits(change.parents, (), self._read_commit)
+        commits = _merged_commits(change.parents, (), self._store.commit)
         branch = {each.id: each for each in commits if within is None or each.id in within}
         change = change._replace(branch=[each for each in branch.values() if len(each.parents) < 2])
         steps = list(_branch_commits(change.parents[1:], branch))
@@ -65,7 +62,7 @@ class MergeExpander:
         if not (candidates and (long_lived or len(pull_requests) > 1)):
             return [change]
         if self._excluded:
-            commits = _merged_commits(change.parents, self._excluded, self._read_commit)
+            commits = _merged_commits(change.parents, self._excluded, self._store.commit)
         in_range = {each.id for each in commits if each.timestamp >= self._since}
         return [
             change._replace(is_multi_change_merge=True),

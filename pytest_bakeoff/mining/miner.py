@@ -84,7 +84,9 @@ def mine(
         issues = IssueIndex(options.issues)
         builder = TaskBuilder(source, store, candidate_filter, issues, options.wanted, reverter)
         changes = stack.enter_context(
-            closing(walk_history(source, revisions, options.since, languages, options.test_paths))
+            closing(
+                walk_history(source, store, revisions, options.since, languages, options.test_paths)
+            )
         )
         pool = stack.enter_context(validation_pool(options.jobs or usable_cores()))
         run = _MiningRun(

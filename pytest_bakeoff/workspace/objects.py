@@ -28,6 +28,7 @@ _PATCH_FORMAT = ("-p", "--binary", "--ignore-submodules")
 # diff-tree echoes an input line that names no commit, and no line of a patch starts with "#".
 _END_MARKER = "#end\n"
 _CACHED_LISTINGS = 8
+_CACHED_COMMITS = 4096
 
 
 class Entry(NamedTuple):
@@ -69,6 +70,7 @@ class ObjectStore:
         self.git_dir = git_dir
         self._keep_alive = keep_alive
         self._listings: dict[str, dict[str, Entry]] = {}
+        self._commits: dict[str, Commit] = {}
         batch = partial(BatchCommand, Git.isolated(git_dir), keep_alive=keep_alive)
         self._cat_file = batch("cat-file", "--batch")
         self._show_commit = batch("diff-tree", "--stdin", "--always", "-s", *_COMMIT_FORMAT)
@@ -135,9 +137,11 @@ class ObjectStore:
 
     def commit(self, commit_id: str) -> Commit:
         """Read a commit, given its full id."""
+        if commit := self._commits.get(commit_id):
+            return commit
         request = f"{commit_id}\n{_END_MARKER}"
         if reply := self._show_commit.request(request, partial(_read_to_end_marker, b"\0")):
-            return _parse_commit(reply.removesuffix(b"\0"))
+            return self._cache(_parse_commit(reply.removesuffix(b"\0")))
         raise GitError(f"unable to read {commit_id}")
 
     def first_parent_log(self, *revisions: str) -> Iterator[tuple[Commit, list[ChangedFile]]]:
@@ -153,7 +157,7 @@ class ObjectStore:
             elif field:
                 if commit:
                     yield commit, changes
-                commit, changes = _parse_commit(field), []
+                commit, changes = self._cache(_parse_commit(field)), []
         if commit:
             yield commit, changes
 
@@ -276,13 +280,21 @@ class ObjectStore:
             return found
         raise GitError(f"unable to read {name}")
 
+    def _cache(self, commit: Commit) -> Commit:
+        if len(self._commits) >= _CACHED_COMMITS:
+            self._commits.clear()
+        self._commits[commit.id] = commit
+        return commit
+
+    def _are_commit_ids(self, old: str, new: str) -> bool:
+        if (commit := self._commits.get(new)) and old in commit.parents:
+            return True
+        return all(self._read_object(name)[:2] == (name, "commit") for name in (old, new))
+
     def _diff_tree(self, options: tuple[str, ...], old: str, new: str) -> bytes:
-        if self._keep_alive:
-            before, after = self._read_object(old), self._read_object(new)
-            if before.type == after.type == "commit":
-                read = partial(_read_to_end_marker, b"\0" if "-z" in options else b"\n")
-                request = f"{after.id} {before.id}\n{_END_MARKER}"
-                return self._diff_commits[options].request(request, read)
+        if self._keep_alive and self._are_commit_ids(old, new):
+            read = partial(_read_to_end_marker, b"\0" if "-z" in options else b"\n")
+            return self._diff_commits[options].request(f"{new} {old}\n{_END_MARKER}", read)
         return self.git("diff-tree", *options, old, new)
 
     @contextmanager

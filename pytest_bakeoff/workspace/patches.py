@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import os
 import re
+from itertools import pairwise
 from typing import NamedTuple
 
 from pytest_bakeoff.git import to_text
 
-_SECTION_START = re.compile(rb"^(?=diff --git )", re.MULTILINE)
+_SECTION_START = re.compile(rb"\ndiff --git ")
 _ESCAPE = re.compile(rb'\\(?:[0-3][0-7]{2}|[abfnrtv"\\])')
 
 
@@ -22,7 +23,9 @@ class FileChange(NamedTuple):
 
 def split_patch(patch: bytes) -> list[tuple[str, bytes]]:
     """Return each file's path and its section of the patch."""
-    sections = _SECTION_START.split(patch)[1:]
+    # Searching for a newline is many times faster than matching ^ at every byte.
+    starts = [found.start() for found in _SECTION_START.finditer(b"\n" + patch)]
+    sections = [patch[start:end] for start, end in pairwise([*starts, len(patch)])]
     return [(_path_of(section), section) for section in sections]
 
 
@@ -51,7 +54,7 @@ def file_change(path: str, section: str) -> FileChange:
 
 def _path_of(section: bytes) -> str:
     names = section[len(b"diff --git ") : section.find(b"\n")]
-    if renamed := re.search(rb"^(?:rename|copy) to (.*)", section[:4096], re.MULTILINE):
+    if renamed := re.search(rb"\n(?:rename|copy) to (.*)", section[:4096]):
         return _unquote(renamed[1])
     # Both names are the same, so the second half of the line is one of them, spaces and all.
     return _unquote(names[len(names) // 2 + 1 :]).removeprefix("b/")

@@ -26,12 +26,10 @@ def test_a_message_is_read_in_the_encoding_that_its_commit_declares(repo, store,
     repo.git("config", "i18n.commitEncoding", encoding)
     repo.git("commit", "--quiet", "--allow-empty", "--cleanup=verbatim", "--file=message")
     second = repo.git("rev-parse", "HEAD").strip()
+    commits = [store.commit(second), store.commit(first)]
 
-    assert store.commit(second) == (second, [first], 1748779200, f"{word}\n#end\n")
-    assert [commit for commit, _ in store.first_parent_log(second)] == [
-        store.commit(second),
-        store.commit(first),
-    ]
+    assert commits[0] == (second, [first], 1748779200, f"{word}\n#end\n")
+    assert [commit for commit, _ in store.first_parent_log(second)] == commits
 
 
 def test_only_the_files_that_are_not_utf8_are_binary_in_a_patch(repo, store):
