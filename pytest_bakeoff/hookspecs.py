@@ -1,7 +1,12 @@
-"""Extension points. The built-in parts register through these same hooks.
+"""The hooks through which plugins, and the built-in parts, extend pytest-bakeoff.
 
-Each hook is called in every process that needs its parts, xdist workers included, and returns a
-list. A later plugin's part replaces an earlier one of the same name.
+Each hook is called at most once per registry, and returns a list of objects that have a ``name``.
+An object from a later plugin replaces an earlier one of the same name. Implementations may use
+``pytest_bakeoff.hookimpl``, ``pytest.hookimpl`` or no decorator.
+
+Every command loads the ``bakeoff`` entry points. A run also looks in pytest's plugins and in the
+conftest.py beside the tasks file. ``pytest_bakeoff_result`` is a pytest hook, and is specified in
+``pytest_bakeoff.plugin``.
 """
 
 from __future__ import annotations
@@ -24,35 +29,80 @@ hookspec = pluggy.HookspecMarker("bakeoff")
 
 @hookspec
 def bakeoff_presets() -> Sequence[Preset]:
-    """Agents that ``"preset"`` in agents.json can name."""
+    """Return agent presets, which ``"preset"`` in agents.json selects by name.
+
+    Called when agents.json is read, on the controller and on each worker::
+
+        @hookimpl
+        def bakeoff_presets():
+            return [MyAgentPreset()]
+    """
     raise NotImplementedError
 
 
 @hookspec
 def bakeoff_languages() -> Sequence[Language]:
-    """Return programming languages, each with its file conventions, environments and runners."""
+    """Return programming languages, each with its file conventions, environments and runners.
+
+    Called before a commit or a task is first examined, by any command, and in a run on the
+    controller and on each worker::
+
+        @hookimpl
+        def bakeoff_languages():
+            return [Ruby()]
+    """
     raise NotImplementedError
 
 
 @hookspec
 def bakeoff_environments() -> Sequence[EnvironmentBuilder]:
-    """Ways to install what a project's tests need."""
+    """Return builders that install what a project's tests need.
+
+    The ``environment`` setting, and a task's ``environment.kind``, select one by name. Called when
+    tasks are mined, checked or run, on the controller and on each worker::
+
+        @hookimpl
+        def bakeoff_environments():
+            return [CondaBuilder()]
+    """
     raise NotImplementedError
 
 
 @hookspec
 def bakeoff_runners() -> Sequence[Runner]:
-    """Test runners that a task's ``environment.runner`` can name."""
+    """Return test runners, which a task's ``environment.runner`` selects by name.
+
+    Called when tasks are mined, checked or run, on the controller and on each worker::
+
+        @hookimpl
+        def bakeoff_runners():
+            return [NoseRunner()]
+    """
     raise NotImplementedError
 
 
 @hookspec
 def bakeoff_sandboxes() -> Sequence[Sandbox]:
-    """Sandboxes that ``--bakeoff-sandbox`` can name."""
+    """Return sandboxes for agents and tests to run in.
+
+    ``--bakeoff-sandbox`` selects one by name, and ``auto`` takes the strongest that works. Called
+    at start-up, on the controller and on each worker::
+
+        @hookimpl
+        def bakeoff_sandboxes():
+            return [FirejailSandbox()]
+    """
     raise NotImplementedError
 
 
 @hookspec
 def bakeoff_detectors() -> Sequence[Detector]:
-    """Checks that ``bakeoff audit`` makes of every task."""
+    """Return checks that ``bakeoff audit`` runs on every task, each reporting its own findings.
+
+    Called when an audit starts. That is not a pytest run, so the plugin needs an entry point::
+
+        @hookimpl
+        def bakeoff_detectors():
+            return [TicketLinkDetector()]
+    """
     raise NotImplementedError

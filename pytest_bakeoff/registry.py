@@ -1,11 +1,14 @@
-"""Finds the parts that plugins, built-in or not, offer through the hooks."""
+"""Load plugins, and collect what they provide through the hooks."""
 
 from __future__ import annotations
 
+import inspect
+import traceback
 from collections.abc import Iterable, Mapping
+from difflib import get_close_matches
 from functools import cached_property
 from importlib import import_module
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 import pluggy
 
@@ -23,6 +26,8 @@ if TYPE_CHECKING:
 
 Part = TypeVar("Part")
 
+HOOK_NAMES = tuple(name for name in vars(hookspecs) if name.startswith("bakeoff_"))
+ALL_HOOK_NAMES = (*HOOK_NAMES, "pytest_bakeoff_result")
 BUILT_IN = (
     "pytest_bakeoff.agents.controls",
     "pytest_bakeoff.agents.presets",
@@ -35,47 +40,59 @@ BUILT_IN = (
 
 
 class Registry:
-    """The built-in parts, then those of ``bakeoff`` entry points, then those of ``plugins``."""
+    """Holds the presets, languages, runners and other parts that plugins provide.
+
+    Built-in plugins load first, then ``bakeoff`` entry points, then ``plugins``.
+    """
 
     def __init__(self, plugins: Iterable[object] = ()) -> None:
-        self._manager = pluggy.PluginManager("bakeoff")
+        self._manager = _PluginManager("bakeoff")
         self._manager.add_hookspecs(hookspecs)
         for name in BUILT_IN:
             self._manager.register(import_module(name))
-        self._manager.load_setuptools_entrypoints("bakeoff")
-        for plugin in plugins:
-            if not self._manager.is_registered(plugin):
-                self._manager.register(plugin)
+        try:
+            self._manager.load_setuptools_entrypoints("bakeoff")
+            for plugin in plugins:
+                if not self._manager.is_registered(plugin):
+                    self._manager.register(plugin, name=_plugin_location(plugin))
+        except pluggy.PluginValidationError as error:
+            raise InputError(f"{_plugin_location(error.plugin)}: {error}") from None
+        for plugin in self.plugins:
+            _check_hook_names(plugin)
+
+    @property
+    def plugins(self) -> set[object]:
+        return self._manager.get_plugins()
 
     @cached_property
     def presets(self) -> dict[str, Preset]:
-        return _by_name(self._manager.hook.bakeoff_presets())
+        return _by_name(self._call("bakeoff_presets"))
 
     @cached_property
     def languages(self) -> Languages:
-        return Languages(_by_name(self._manager.hook.bakeoff_languages()).values())
+        return Languages(_by_name(self._call("bakeoff_languages")).values())
 
     @cached_property
     def environments(self) -> dict[str, EnvironmentBuilder]:
         of_languages = [each for language in self.languages for each in language.environments]
-        return _by_name([*self._manager.hook.bakeoff_environments(), of_languages])
+        return _by_name([*self._call("bakeoff_environments"), of_languages])
 
     @cached_property
     def runners(self) -> dict[str, Runner]:
         of_languages = [each for language in self.languages for each in language.runners]
-        runners = _by_name([*self._manager.hook.bakeoff_runners(), of_languages])
+        runners = _by_name([*self._call("bakeoff_runners"), of_languages])
         return {name: adapt_runner(runner) for name, runner in runners.items()}
 
     @cached_property
     def sandboxes(self) -> dict[str, Sandbox]:
-        return _by_name(self._manager.hook.bakeoff_sandboxes())
+        return _by_name(self._call("bakeoff_sandboxes"))
 
     @cached_property
     def detectors(self) -> dict[str, Detector]:
-        return _by_name(self._manager.hook.bakeoff_detectors())
+        return _by_name(self._call("bakeoff_detectors"))
 
     def choose_sandbox(self, name: str = "auto") -> Sandbox:
-        """The named sandbox, or for ``auto`` the strongest that works here."""
+        """Return the named sandbox, or for ``auto`` the strongest that works here."""
         if name == "auto":
             ranked = sorted(self.sandboxes.values(), key=lambda sandbox: -sandbox.strength)
             return next(sandbox for sandbox in ranked if sandbox.problem() is None)
@@ -84,8 +101,76 @@ class Registry:
             raise InputError(f"The {name} sandbox cannot work here: {problem}")
         return sandbox
 
+    def _call(self, hook: str) -> list[list[Any]]:
+        """Return each plugin's list for a hook. Raise InputError if a plugin fails."""
+        try:
+            answers = getattr(self._manager.hook, hook)()
+            return [list(answer) for answer in answers]
+        except Exception as error:
+            frame = traceback.extract_tb(error.__traceback__)[-1]
+            raise InputError(
+                f"The hook {hook} must return a list, but failed with {error!r} "
+                f"({frame.filename}:{frame.lineno})."
+            ) from error
+
+
+class _PluginManager(pluggy.PluginManager):
+    """Also accepts hooks that are marked with ``pytest.hookimpl``, or not marked at all."""
+
+    def parse_hookimpl_opts(self, plugin: object, name: str) -> pluggy.HookimplOpts | None:
+        function = inspect.getattr_static(plugin, name, None)
+        if name in HOOK_NAMES and inspect.isfunction(function) and not _is_fixture(function):
+            return cast("pluggy.HookimplOpts", _marker_options(function))
+        return super().parse_hookimpl_opts(plugin, name)
+
+
+def similar_hook(name: str) -> str | None:
+    """Return the hook that has this name or nearly this name, if there is one."""
+    return next(iter(get_close_matches(name, ALL_HOOK_NAMES, n=1, cutoff=0.9)), None)
+
+
+def _check_hook_names(plugin: object) -> None:
+    """Raise InputError for a function that is meant as one of our hooks but has no hook's name."""
+    for attribute in dir(plugin):
+        function = inspect.getattr_static(plugin, attribute, None)
+        if not inspect.isfunction(function) or _is_fixture(function):
+            continue
+        options = _marker_options(function)
+        name = options.get("specname") or attribute
+        if name in ALL_HOOK_NAMES or options.get("optionalhook"):
+            continue
+        similar = similar_hook(name)
+        if hasattr(function, "bakeoff_impl") or name.startswith("pytest_bakeoff_"):
+            misspelt = True
+        elif options or name.startswith("pytest_"):
+            misspelt = name.startswith("bakeoff_") or similar is not None
+        else:
+            # An unmarked function is a helper, unless it could take the place of a missing hook.
+            parameters = inspect.signature(function).parameters.keys() - {"self"}
+            misspelt = similar is not None and not hasattr(plugin, similar) and not parameters
+        if misspelt:
+            code = inspect.unwrap(function).__code__
+            raise InputError(
+                f"{code.co_filename}:{code.co_firstlineno}: unknown hook {name!r}. "
+                + suggest(name, ALL_HOOK_NAMES)
+            )
+
+
+def _is_fixture(function: object) -> bool:
+    return hasattr(function, "_pytestfixturefunction")  # From pytest 8.4, fixtures are objects.
+
+
+def _marker_options(function: object) -> dict[str, Any]:
+    """Return the options of our ``hookimpl`` or of pytest's. Empty for an unmarked function."""
+    return getattr(function, "bakeoff_impl", None) or getattr(function, "pytest_impl", {})
+
+
+def _plugin_location(plugin: object) -> str:
+    return getattr(plugin, "__file__", None) or repr(plugin)
+
 
 def look_up(kind: str, name: str, parts: Mapping[str, Part]) -> Part:
+    """Return the part with this name, or raise InputError with a suggestion."""
     if name not in parts:
         raise InputError(f"Unknown {kind} {name!r}. {suggest(name, parts)}")
     return parts[name]

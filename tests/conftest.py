@@ -55,6 +55,6 @@ def sandbox_name(request):
 @pytest.fixture(scope="session")
 def sealed_run(calculator, sandbox_name, tmp_path_factory):
     """A run on the calculator's task, under the strictest rules."""
-    folder, rules = tmp_path_factory.mktemp("sealed"), TrialOptions(disqualify_flagged=True)
-    with SingleTaskRun(calculator, folder, sandbox=sandbox_name, rules=rules) as shared:
+    folder, options = tmp_path_factory.mktemp("sealed"), TrialOptions(disqualify_flagged=True)
+    with SingleTaskRun(calculator, folder, sandbox=sandbox_name, options=options) as shared:
         yield shared

@@ -1,4 +1,4 @@
-"""Trials run in this process, without pytest in between."""
+"""Run trials in this process, without pytest."""
 
 import json
 import tempfile
@@ -16,25 +16,25 @@ from pytest_bakeoff.trial.trial import TrialOptions
 class SingleTaskRun:
     """One run on one task. Its trials share control runs, as those of a real run do."""
 
-    def __init__(self, fix, folder, *, sandbox="auto", settings=None, rules=None, **task_fields):
+    def __init__(self, fix, folder, *, sandbox="auto", settings=None, options=None, **task_fields):
         self.folder = Path(tempfile.mkdtemp(dir=folder))
-        (self.folder / "notes").mkdir()
+        (self.folder / "shared").mkdir()
         self.harness = Harness(sandbox, settings)
         self.benchmark = BenchmarkSession(
-            self.harness, [], self.folder / "notes", rules or TrialOptions()
+            self.harness, [], self.folder / "shared", options or TrialOptions()
         )
         self.tasks_file = fix.write_tasks(self.folder / "tasks.jsonl", task_fields)
         self.benchmark.load_tasks(self.tasks_file, TaskFilter(), check=True)
 
-    def __enter__(self):
+    def __load_agent__(self):
         return self
 
     def __exit__(self, *exception):
         self.benchmark.task_store.close()
 
     def run_trial(self, command=None, **agent):
-        """The finished trial of an agent: a shell command, or these fields of agents.json."""
-        self._enter(command, agent)
+        """Run one trial of an agent, given as a shell command or as fields of agents.json."""
+        self._load_agent(command, agent)
         dispatcher = Dispatcher(Journal(self.folder / "journal"), {})
         trial = self.benchmark.set_up(next(self.benchmark.plan(1)), None, dispatcher)
         try:
@@ -46,17 +46,17 @@ class SingleTaskRun:
         return self.run_trial(command, **agent).result
 
     def warnings(self, command=None, **agent):
-        """What a run with this agent says before it starts."""
-        self._enter(command, agent)
+        """Return the warnings that a run with this agent starts with."""
+        self._load_agent(command, agent)
         self.benchmark.load_tasks(self.tasks_file, TaskFilter(), check=True)
         return self.benchmark.warnings
 
-    def _enter(self, command, agent):
+    def _load_agent(self, command, agent):
         agents_file = self.folder / "agents.json"
         agents_file.write_text(json.dumps([{"name": "agent", "command": command, **agent}]))
         self.benchmark.agents = load_agents(agents_file, self.harness.registry.presets)
 
 
 def write(path, text, mode=">"):
-    """A shell command that writes a file, or with ">>" adds to it."""
+    """Return a shell command that writes a file, or with ">>" appends to it."""
     return f"mkdir -p \"$(dirname '{path}')\" && cat {mode} '{path}' <<'END'\n{text}\nEND\n"

@@ -29,7 +29,6 @@ from pytest_bakeoff.reproduce.bug_report import read_report
 from pytest_bakeoff.reproduce.inquiry import Inquiry, inquire
 from pytest_bakeoff.sandbox.process import stopping_on_interrupt
 from pytest_bakeoff.store.database import DEFAULT_DATABASE
-from pytest_bakeoff.store.recorder import encodable
 from pytest_bakeoff.validation.rejection import Rejection
 from pytest_bakeoff.validation.validator import validate
 from pytest_bakeoff.workspace.source import SourceRepository
@@ -81,7 +80,7 @@ def run(arguments: argparse.Namespace) -> int:
 
     def keep(artifacts: dict[str, str]) -> None:
         for name, text in artifacts.items():
-            replace_file(folder / name, [encodable(text)])
+            replace_file(folder / name, [text.encode(errors="backslashreplace").decode()])
 
     note(f"{agent.name} is to reproduce the report on {task.base_commit[:12]}.")
     with stopping_on_interrupt():

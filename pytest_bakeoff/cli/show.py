@@ -22,7 +22,7 @@ from pytest_bakeoff.formats.results import Result
 from pytest_bakeoff.reports.artifacts import find_artifacts
 from pytest_bakeoff.reports.trial_view import trial_lines
 from pytest_bakeoff.session.benchmark import trial_name
-from pytest_bakeoff.store.attempts import split_outdated, verdicts
+from pytest_bakeoff.store.attempts import final_attempts, split_outdated
 from pytest_bakeoff.store.sources import load_results
 
 
@@ -36,9 +36,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     latest, outdated = split_outdated(load_results([arguments.source], arguments.label, warn))
-    scored = {trial_name(each): each for each in verdicts(latest)}
+    scored = {trial_name(each): each for each in final_attempts(latest)}
     result = _find(
-        arguments.trial, {trial_name(each): each for each in verdicts(outdated)} | scored
+        arguments.trial, {trial_name(each): each for each in final_attempts(outdated)} | scored
     )
     if trial_name(result) not in scored:
         warn("this trial is not scored: its task or agent changed later in the run.")

@@ -25,7 +25,7 @@ class SkipTask(BakeoffError):
 
 def prepare_for_export(task: Task, harness: Harness) -> PreparedTask:
     """Build a task's environment. Raises SkipTask if the task cannot be exported."""
-    if objection := TaskFilter().objection(task):
+    if objection := TaskFilter().exclusion_reason(task):
         raise SkipTask(f"it is {objection}.")
     _check_portable(task, harness.registry.languages)
     prepared = prepare(task, harness)

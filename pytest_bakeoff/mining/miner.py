@@ -133,7 +133,7 @@ class _MiningRun:
         self.candidate_filter.record_reverts(change)
         if known := self.tasks.find(commit, position):
             self.candidate_filter.record_task(change)
-            if unwanted := self.wanted.objection(known.kind, known.size):
+            if unwanted := self.wanted.rejection(known.kind, known.size):
                 self.on_event(MiningEvent("rejected", commit, rejection=unwanted))
             else:
                 self.found += 1

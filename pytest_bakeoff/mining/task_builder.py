@@ -76,7 +76,7 @@ class TaskBuilder:
                 return task
         if field := task.oversized_patch:
             return Rejection("too-large", f"Its {field} is over {LARGEST_PATCH_MB} MB.")
-        return self._criteria.objection(task.kind, task.size) or task
+        return self._criteria.rejection(task.kind, task.size) or task
 
     def _known_answer_task(
         self, change: Change, diff: Diff, entries: list[ChangelogEntry]

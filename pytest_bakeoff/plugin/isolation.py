@@ -1,4 +1,4 @@
-"""Keeps the surrounding project's own test set-up out of a run."""
+"""Keep the surrounding project's pytest configuration out of a run."""
 
 from __future__ import annotations
 
@@ -9,13 +9,14 @@ from pytest_bakeoff.plugin.options import OPTIONS
 _TAKES_VALUE = {option.flag: bool(option.metavar) for option in OPTIONS} | {"--bakeoff": True}
 
 
-def keep_project_out(config: pytest.Config, parser: pytest.Parser, args: list[str]) -> None:
+def ignore_project_config(config: pytest.Config, parser: pytest.Parser, args: list[str]) -> None:
+    """Turn off the project's conftests, coverage, warning filters and addopts other than ours."""
     early = config.known_args_namespace
     early.noconftest = True
     early.cov_source = []
     addopts = list(config.getini("addopts"))
     if args[: len(addopts)] == addopts:
-        args[: len(addopts)] = _ours(addopts)
+        args[: len(addopts)] = _bakeoff_arguments(addopts)
     # These may name the project's own warning classes, or turn a library's warning into an error.
     config.getini("filterwarnings").clear()
     if "-W" not in " ".join(args):
@@ -26,7 +27,8 @@ def keep_project_out(config: pytest.Config, parser: pytest.Parser, args: list[st
             parser.addini(key, "declared by the project's conftest")
 
 
-def _ours(addopts: list[str]) -> list[str]:
+def _bakeoff_arguments(addopts: list[str]) -> list[str]:
+    """Return our own options among the addopts, with their values."""
     return [
         argument
         for previous, argument in zip(["", *addopts], addopts, strict=False)

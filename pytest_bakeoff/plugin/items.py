@@ -1,188 +1,162 @@
-"""Trials as pytest items, in place of the project's tests."""
+"""The pytest nodes of a run: a collector for the tasks file, and an item for each trial."""
 
 from __future__ import annotations
 
 import time
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Iterator
+from contextlib import ExitStack
+from dataclasses import dataclass, field
 from itertools import groupby, islice
 from pathlib import Path
 from typing import Any
 
-import msgspec
+import _pytest.python
 import pytest
+from _pytest.scope import Scope
 
-from pytest_bakeoff.formats.records import to_dict
 from pytest_bakeoff.formats.results import TrialState
-from pytest_bakeoff.plugin.request import Request
-from pytest_bakeoff.sandbox.process import stopping_on_interrupt
 from pytest_bakeoff.session.benchmark import BenchmarkSession, PlannedTrial
-from pytest_bakeoff.session.dispatcher import Dispatch
+from pytest_bakeoff.session.dispatcher import DispatcherProtocol
+from pytest_bakeoff.session.options import RunOptions
 from pytest_bakeoff.session.task_store import StoredTask
 from pytest_bakeoff.trial.trial import Trial
 
-# Attributes of a report. xdist carries them to the controller, provided that they are strings.
-RECORD, OUTCOME = "bakeoff_record", "bakeoff_outcome"
-_MOST_TASKS_AHEAD = 64
+_MAX_TASKS_AHEAD = 64
+# pytest does not export this class, and renamed it in version 9.
+_CallSpec = vars(_pytest.python).get("CallSpec") or vars(_pytest.python)["CallSpec2"]
+_PARAM_SCOPES = dict.fromkeys(("agent", "task", "trial"), Scope.Function)
+_PARAM_INDICES = dict.fromkeys(_PARAM_SCOPES, 0)
 
 
-class TrialItem(pytest.Item):
+def trial_name_of(options: RunOptions, node_id: str) -> str:
+    """Return the name of the trial that has this node id."""
+    return node_id.removeprefix(f"{options.tasks.name}::")
+
+
+@dataclass(frozen=True)
+class TrialInfo:
+    """The value of the ``bakeoff_trial`` fixture."""
+
+    agent: str
+    task: str
+    trial: int
+    _running: Trial = field(repr=False)
+
+    @property
+    def checkout(self) -> Path:
+        """The agent's working copy. In a fixture's teardown, it is as the agent left it."""
+        assert self._running.checkout
+        return self._running.checkout
+
+
+class TasksCollector(pytest.Collector):
+    """Collects the trials of the tasks file. ``dispatcher`` is None if they are only listed."""
+
     def __init__(
         self,
         *,
         benchmark: BenchmarkSession,
-        dispatch: Dispatch,
-        planned: PlannedTrial,
-        **keywords: Any,
+        trials: int,
+        dispatcher: DispatcherProtocol | None,
+        **kwargs: Any,
     ) -> None:
-        super().__init__(**keywords)
-        self.planned = planned
-        self.finished: TrialState | None = None
-        self._benchmark = benchmark
-        self._dispatch = dispatch
-        self._trial: Trial | None = None
-        if not planned.applicable:
-            self.add_marker(pytest.mark.skip(reason="not applicable: the task has no solution"))
+        super().__init__(**kwargs)
+        self.benchmark = benchmark
+        self.dispatcher = dispatcher
+        self._trials = trials
         # Other plugins must neither cut a paid trial short nor pay for it again.
         if self.config.pluginmanager.hasplugin("timeout"):
             self.add_marker(pytest.mark.timeout(0))
         if self.config.pluginmanager.hasplugin("rerunfailures"):
             self.add_marker(pytest.mark.flaky(reruns=0))
 
+    def collect(self) -> Iterator[TrialItem]:
+        fixtureinfo = None  # All trials use the same fixtures, so they are resolved once.
+        for planned in self.benchmark.plan(self._trials):
+            item = TrialItem.from_parent(self, planned=planned, fixtureinfo=fixtureinfo)
+            fixtureinfo = item._fixtureinfo
+            yield item
+
+
+def _trial_function() -> None:
+    """Stand in for the test function that pytest requires. ``runtest`` does not call it."""
+
+
+class TrialItem(pytest.Function):
+    """One trial, as a test that is parametrised by ``agent``, ``task`` and ``trial``."""
+
+    parent: TasksCollector
+
+    def __init__(self, *, planned: PlannedTrial, **kwargs: Any) -> None:
+        task, agent = planned.task, planned.agent.name
+        marks = [pytest.mark.bakeoff(agent=agent, task=task.id, kind=task.kind, repo=task.repo)]
+        if not planned.applicable:
+            marks.append(pytest.mark.skip(reason="not applicable: the task has no solution"))
+        # Split at the first bracket, as pytest does with the node ids that --lf has cached.
+        base_name, _, param_id = planned.name.removesuffix("]").partition("[")
+        callspec = _CallSpec(
+            params={"agent": agent, "task": task.id, "trial": planned.number},
+            indices=_PARAM_INDICES,
+            _arg2scope=_PARAM_SCOPES,
+            _idlist=(param_id,),
+            marks=[each.mark for each in marks],
+        )
+        super().__init__(
+            name=planned.name,
+            originalname=base_name,
+            callspec=callspec,
+            callobj=_trial_function,
+            **kwargs,
+        )
+        self.planned = planned
+        self.finished: TrialState | None = None
+        self._trial: Trial | None = None
+        self._cleanup: ExitStack | None = None
+
     def setup(self) -> None:
-        planned = self.planned
-        while (admission := self._dispatch.admit(planned.name, planned.agent.name)).wait:
+        """Wait for admission, create the checkout, and then set up the fixtures."""
+        benchmark, dispatcher, planned = self.parent.benchmark, self.parent.dispatcher, self.planned
+        if dispatcher is None:
+            super().setup()  # For --setup-plan, which lists the fixtures without calling them.
+            return
+        while (admission := dispatcher.admit(planned.name, planned.agent.name)).wait:
             time.sleep(0.2)
         if admission.refusal:
             pytest.skip(f"not run: {admission.refusal}")
+        self._cleanup = ExitStack()
+        self._cleanup.callback(dispatcher.release, planned.name)
         if hasattr(self.config, "workerinput"):
-            self._benchmark.check_ahead(planned.task, self._upcoming_tasks())
-        self._trial = self._benchmark.set_up(planned, admission.earlier, self._dispatch)
+            benchmark.check_ahead(planned.task, self._upcoming_tasks())
+        self._trial = benchmark.set_up(planned, admission.earlier, dispatcher)
+        self._cleanup.callback(self._trial.close)
+        # There is no checkout if the task is broken, or if only a stored patch is to be graded.
+        if self._trial.checkout:
+            super().setup()
 
     def runtest(self) -> None:
-        assert self._trial is not None
+        assert self._trial
+        assert self.parent.dispatcher
         self.finished = self._trial.run()
-        self._dispatch.finish(self.planned.name, self.finished)
+        self.parent.dispatcher.finish(self.name, self.finished)
 
     def teardown(self) -> None:
-        if self._trial:
-            self._trial.close()
-        self._trial = self.finished = None
+        """Delete the checkout and release the trial. This may be called more than once."""
+        cleanup = self._cleanup
+        self._cleanup = self._trial = self.finished = None
+        if cleanup:
+            cleanup.close()
 
-    def _upcoming_tasks(self) -> Iterator[StoredTask]:
-        later = self.session.items[self.session.items.index(self) :]
-        tasks = (item.planned.task for item in later if isinstance(item, TrialItem))
-        yield from (task for task, _ in islice(groupby(tasks), 1, _MOST_TASKS_AHEAD))
+    def trial_info(self) -> TrialInfo:
+        """Return the value of ``bakeoff_trial``, and keep the checkout until teardown."""
+        assert self._trial, "bakeoff_trial is available only while a trial is set up"
+        self._trial.share_checkout()
+        planned = self.planned
+        return TrialInfo(planned.agent.name, planned.task.id, planned.number, self._trial)
 
     def reportinfo(self) -> tuple[Path, int, str]:
         return self.path, self.planned.task.place.line - 1, self.name
 
-
-class TasksCollector(pytest.Collector):
-    def __init__(
-        self, *, make_items: Callable[[TasksCollector], Iterator[TrialItem]], **keywords: Any
-    ) -> None:
-        super().__init__(**keywords)
-        self._make_items = make_items
-
-    def collect(self) -> Iterator[TrialItem]:
-        return self._make_items(self)
-
-
-class Trials:
-    """The hooks of whichever process runs trials: an xdist worker, or the only one."""
-
-    def __init__(
-        self, benchmark: BenchmarkSession, request: Request, dispatch: Dispatch, unwanted: set[str]
-    ) -> None:
-        """``unwanted`` names trials to deselect."""
-        self._benchmark = benchmark
-        self._request = request
-        self._dispatch = dispatch
-        self._unwanted = set(map(request.node_id, unwanted))
-
-    def _items(self, parent: TasksCollector) -> Iterator[TrialItem]:
-        for planned in self._benchmark.plan(self._request.trials):
-            yield TrialItem.from_parent(
-                parent,
-                name=planned.name,
-                nodeid=self._request.node_id(planned.name),
-                benchmark=self._benchmark,
-                dispatch=self._dispatch,
-                planned=planned,
-            )
-
-    @pytest.hookimpl(wrapper=True)
-    def pytest_collection(self, session: pytest.Session) -> Generator[None, object, object]:
-        session.config.args = []
-        return (yield)
-
-    @pytest.hookimpl(tryfirst=True)
-    def pytest_make_collect_report(
-        self, collector: pytest.Collector
-    ) -> pytest.CollectReport | None:
-        if not isinstance(collector, pytest.Session):
-            return None
-        path = self._request.tasks
-        tasks_file = TasksCollector.from_parent(
-            collector,
-            name=path.name,
-            nodeid=path.name,
-            path=path,
-            make_items=self._items,
-        )
-        return pytest.CollectReport(collector.nodeid, "passed", None, [tasks_file])
-
-    @pytest.hookimpl(wrapper=True, tryfirst=True)
-    def pytest_collection_modifyitems(
-        self, config: pytest.Config, items: list[pytest.Item]
-    ) -> Generator[None, object, object]:
-        order = {item: index for index, item in enumerate(items)}
-        if unwanted := [item for item in items if item.nodeid in self._unwanted]:
-            items[:] = [item for item in items if item.nodeid not in self._unwanted]
-            config.hook.pytest_deselected(items=unwanted)
-        outcome = yield
-        items.sort(key=order.__getitem__)  # Undo any shuffling: the order keeps a run fair.
-        return outcome
-
-    @pytest.hookimpl(wrapper=True)
-    def pytest_runtestloop(self) -> Generator[None, object, object]:
-        with stopping_on_interrupt():
-            return (yield)
-
-    @pytest.hookimpl(wrapper=True, tryfirst=True)
-    def pytest_runtest_makereport(
-        self, item: pytest.Item
-    ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
-        report = yield
-        if isinstance(item, TrialItem) and item.finished and report.when == "call":
-            result = item.finished.result
-            setattr(report, RECORD, msgspec.json.encode(item.finished).decode())
-            setattr(report, OUTCOME, result.outcome)
-            explanation = f"{result.outcome}: {result.reason}"
-            if result.stage == "unsupported":
-                setattr(report, OUTCOME, result.stage)
-                report.outcome, report.wasxfail = "skipped", str(result.reason)
-            elif result.outcome == "error" or (
-                self._request.strict and result.outcome != "resolved"
-            ):
-                report.outcome, report.longrepr = "failed", explanation
-            elif result.outcome != "resolved":
-                report.outcome, report.wasxfail = "skipped", str(result.reason)
-        return report
-
-    @pytest.hookimpl(tryfirst=True)
-    def pytest_report_teststatus(
-        self, report: pytest.TestReport
-    ) -> tuple[str, str, tuple[str, dict[str, bool]]] | None:
-        outcome = getattr(report, OUTCOME, None)
-        if outcome and report.skipped:
-            return outcome, outcome[0], (outcome.upper(), {"yellow": True})
-        return None
-
-    @pytest.hookimpl(optionalhook=True)
-    def pytest_json_runtest_metadata(
-        self, item: pytest.Item, call: pytest.CallInfo[None]
-    ) -> dict[str, Any]:
-        if isinstance(item, TrialItem) and item.finished and call.when == "call":
-            return {"bakeoff": to_dict(item.finished.result)}
-        return {}
+    def _upcoming_tasks(self) -> Iterator[StoredTask]:
+        later = self.session.items[self.session.items.index(self) :]
+        tasks = (item.planned.task for item in later if isinstance(item, TrialItem))
+        yield from (task for task, _ in islice(groupby(tasks), 1, _MAX_TASKS_AHEAD))

@@ -1,4 +1,4 @@
-"""The options of a run. pytest's flags, its ini keys and ``bakeoff run`` all come from here."""
+"""Declare a run's options, for pytest's flags, its ini keys and ``bakeoff run``."""
 
 from __future__ import annotations
 

@@ -19,7 +19,7 @@ from pytest_bakeoff.reports.runs import AgentRun, Run, group_results, require_on
 from pytest_bakeoff.stats.comparisons import MeanRise, PassRateDrop, mean_rise, pass_rate_drop
 from pytest_bakeoff.stats.power import RequiredSize, minimum_detectable_effect, needed_to_detect
 from pytest_bakeoff.stats.rates import pass_rate
-from pytest_bakeoff.store.attempts import unchanged
+from pytest_bakeoff.store.attempts import same_digest
 
 MAX_COST_INCREASE, MAX_LATENCY_INCREASE = 25, 50
 WANTED_EFFECT = 10
@@ -95,7 +95,7 @@ def compare(
     changed = {
         task
         for task, digest in before.task_digests.items()
-        if not unchanged(digest, after.task_digests.get(task))
+        if not same_digest(digest, after.task_digests.get(task))
     }
     shared = {
         name: (before.agents[name].scored.keys() & after.agents[name].scored.keys()) - changed
@@ -141,7 +141,7 @@ class _PairedRuns:
             name=name,
             tasks=len(self.tasks),
             tasks_left_out=len(attempted) - len(self.tasks),
-            reconfigured=not unchanged(self.before.digest, self.after.digest),
+            reconfigured=not same_digest(self.before.digest, self.after.digest),
             baseline_pass_rate=pass_rate(old),
             current_pass_rate=pass_rate(new),
             drop=pass_rate_drop(old, new, agents=self.agents),

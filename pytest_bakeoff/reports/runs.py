@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from pytest_bakeoff.errors import InputError
 from pytest_bakeoff.formats.results import Mode, Result
 from pytest_bakeoff.stats.rates import Tally
-from pytest_bakeoff.store.attempts import split_outdated, verdicts
+from pytest_bakeoff.store.attempts import final_attempts, split_outdated
 
 
 @dataclass
@@ -65,7 +65,7 @@ def group_results(results: Iterable[Result]) -> Run:
         agent = agents[attempt.agent]
         agent.attempts.append(attempt)
         agent.digest = attempt.agent_digest or agent.digest
-    for verdict in verdicts(latest):
+    for verdict in final_attempts(latest):
         agent = agents[verdict.agent]
         if verdict.stage == "unsupported":
             agent.unsupported.append(verdict)

@@ -1,4 +1,4 @@
-"""Every agent on every task, so many times: the plan of a run, and the means to carry it out."""
+"""Plan the trials of a run, and set each one up."""
 
 from __future__ import annotations
 
@@ -16,6 +16,7 @@ from filelock import FileLock
 from pytest_bakeoff import __version__
 from pytest_bakeoff.agents.agent import Agent
 from pytest_bakeoff.errors import BakeoffError, InputError
+from pytest_bakeoff.formats.limits import MOST_TRIALS
 from pytest_bakeoff.formats.reading import Place
 from pytest_bakeoff.formats.records import digest
 from pytest_bakeoff.formats.results import TRIAL_NAME, Mode, Result, TrialState
@@ -26,9 +27,10 @@ from pytest_bakeoff.grading.reproduction_grader import ReproductionGrader
 from pytest_bakeoff.preparation.harness import Harness
 from pytest_bakeoff.preparation.preparing import prepare
 from pytest_bakeoff.registry import look_up
-from pytest_bakeoff.session.dispatcher import Dispatch
+from pytest_bakeoff.session.dispatcher import DispatcherProtocol
 from pytest_bakeoff.session.leak_warnings import LeakWarnings
-from pytest_bakeoff.session.task_filter import AuditTally, TaskFilter
+from pytest_bakeoff.session.options import RunOptions
+from pytest_bakeoff.session.task_filter import AuditCounts, TaskFilter
 from pytest_bakeoff.session.task_store import StoredTask, TaskStore
 from pytest_bakeoff.trial.redaction import public_config
 from pytest_bakeoff.trial.trial import Grader, Trial, TrialOptions
@@ -36,6 +38,8 @@ from pytest_bakeoff.trial.trial import Grader, Trial, TrialOptions
 
 @dataclass(frozen=True)
 class PlannedTrial:
+    """One agent on one task. ``number`` counts its repetitions from 1."""
+
     task: StoredTask
     agent: Agent
     number: int
@@ -47,12 +51,14 @@ class PlannedTrial:
 
     @property
     def applicable(self) -> bool:
+        """Whether the trial can run: some agents and modes need the task to have a solution."""
         return self.task.has_solution or (
             self.mode == "fix" and not self.agent.preset.needs_solution
         )
 
 
 def trial_name(result: Result) -> str:
+    """Return the name of a result's trial, as ``TASK[AGENT-N]``."""
     return TRIAL_NAME.format(result.task, result.agent, result.trial)
 
 
@@ -60,34 +66,38 @@ class BenchmarkSession:
     """Plans and sets up the trials of a run. Its processes share ``shared_cache_dir``."""
 
     def __init__(
-        self, harness: Harness, agents: Sequence[Agent], shared_cache_dir: Path, rules: TrialOptions
+        self,
+        harness: Harness,
+        agents: Sequence[Agent],
+        shared_cache_dir: Path,
+        trial_options: TrialOptions,
     ) -> None:
         self.harness = harness
         self.agents = agents
         self.task_store = TaskStore()
         self.warnings: list[str] = []
-        self.remarks: list[str] = []
+        self.notes: list[str] = []
         self._shared_cache_dir = shared_cache_dir
-        self._rules = rules
+        self._trial_options = trial_options
         self._grader = lru_cache(maxsize=4)(self._new_grader)
 
-    def load_tasks(self, path: Path, wanted: TaskFilter, *, check: bool) -> None:
-        """With ``check``, refuse now what would otherwise fail after money has been spent."""
+    def load_tasks(self, path: Path, task_filter: TaskFilter, *, check: bool) -> None:
+        """Read the tasks file. With ``check``, raise now for a task that could not run."""
         self.harness.access_policy.seal([path], "the tasks file")
-        exposure = LeakWarnings(self.harness, self.agents)
+        leaks = LeakWarnings(self.harness, self.agents)
         left_out: Counter[str] = Counter()
-        audits = AuditTally()
+        audits = AuditCounts()
         misspelt: dict[str, str] = {}
         for place, task in read_tasks(path):
-            if objection := wanted.objection(task):
-                left_out[objection] += 1
+            if exclusion_reason := task_filter.exclusion_reason(task):
+                left_out[exclusion_reason] += 1
                 continue
             try:
                 source, languages = self.harness.source(task.repo), self.harness.registry.languages
                 self.harness.access_policy.protect(task, source, languages)
                 if check:
                     self._check(task)
-                    exposure.consider(task)
+                    leaks.add(task)
                     misspelt |= _misspelt_fields(place, task)
             except BakeoffError as error:
                 raise place.error(f"task {task.id!r}: {error}") from None
@@ -96,22 +106,38 @@ class BenchmarkSession:
         omitted = ", ".join(f"{counted(count, 'task')} {why}" for why, count in left_out.items())
         if not self.task_store.tasks:
             raise InputError(f"{path}: no task is left to run ({omitted}). Mine or choose others.")
-        self.warnings = [*misspelt.values(), *exposure.warnings()]
-        self.remarks = [f"Left out: {omitted}."] if omitted else []
-        self.remarks += audits.remarks()
+        self.warnings = [*misspelt.values(), *leaks.warnings()]
+        self.notes = [f"Left out: {omitted}."] if omitted else []
+        self.notes += audits.notes()
 
     def plan(self, trials: int) -> Iterator[PlannedTrial]:
-        """Agents take turns, so that a run which stops early is still a fair comparison."""
+        """Yield every trial. Agents take turns, so that a run cut short is still fair."""
         for task in self.task_store.tasks:
             for number in range(1, trials + 1):
                 for agent in self.agents:
-                    yield PlannedTrial(task, agent, number, self._rules.mode)
+                    yield PlannedTrial(task, agent, number, self._trial_options.mode)
+
+    def select(self, options: RunOptions) -> list[PlannedTrial]:
+        """Return the planned trials of this shard. Raise InputError if the run is too large."""
+        tasks = self.task_store.tasks
+        if (size := len(tasks) * len(self.agents) * options.trials) > MOST_TRIALS:
+            raise InputError(
+                f"that is {size:,} trials, and a run holds at most {MOST_TRIALS:,}. "
+                "Ask for fewer, or split the tasks file."
+            )
+        # By task: a shard then builds fewer environments, and is a fair comparison by itself.
+        index, count = options.shard or (1, 1)
+        in_shard = set(sorted(task.id for task in tasks)[index - 1 :: count])
+        return [each for each in self.plan(options.trials) if each.task.id in in_shard]
 
     def set_up(
-        self, planned: PlannedTrial, earlier: TrialState | None, dispatch: Dispatch
+        self, planned: PlannedTrial, earlier: TrialState | None, dispatcher: DispatcherProtocol
     ) -> Trial:
+        """Return a trial that is ready to run, continuing from ``earlier`` if there is one."""
         state = earlier or TrialState(self.blank_result(planned))
-        trial = Trial(state, planned.agent, self._rules, partial(dispatch.checkpoint, planned.name))
+        trial = Trial(
+            state, planned.agent, self._trial_options, partial(dispatcher.checkpoint, planned.name)
+        )
         try:
             trial.set_up(lambda: self._grader(planned.task))
         except BaseException:
@@ -120,23 +146,27 @@ class BenchmarkSession:
         return trial
 
     def check_ahead(self, task: StoredTask, upcoming: Iterable[StoredTask]) -> None:
-        """Run the task's controls. While another worker is at them, run those of the next tasks."""
+        """Run the task's controls. While another worker runs them, run those of later tasks."""
 
-        def mark(each: StoredTask) -> Path:
+        def marker_file(each: StoredTask) -> Path:
             return self._shared_cache_dir / f"{digest(each.id)}.checked"
 
         for each in chain([task], upcoming):
-            if mark(task).exists():
+            if marker_file(task).exists():
                 return
-            # Whatever goes wrong here goes wrong again in that task's own trials, which report it.
-            with suppress(Exception), FileLock(mark(each).with_suffix(".checking"), timeout=0):
-                if not mark(each).exists():
+            # A failure here happens again in that task's own trials, which report it.
+            with (
+                suppress(Exception),
+                FileLock(marker_file(each).with_suffix(".checking"), timeout=0),
+            ):
+                if not marker_file(each).exists():
                     try:
                         self._grader(each).check()
                     finally:
-                        mark(each).touch()
+                        marker_file(each).touch()
 
     def blank_result(self, planned: PlannedTrial) -> Result:
+        """Return the result of a trial that has not started, with the outcome "error"."""
         config, sandbox = planned.agent.config, self.harness.sandbox
         return Result(
             task=planned.task.id,
@@ -147,9 +177,9 @@ class BenchmarkSession:
             attempts=0,
             sandbox=sandbox.name,
             sandbox_gaps=sandbox.gaps,
-            mode=self._rules.mode,
-            disqualify_flagged=self._rules.disqualify_flagged,
-            history=self._rules.history,
+            mode=self._trial_options.mode,
+            disqualify_flagged=self._trial_options.disqualify_flagged,
+            history=self._trial_options.history,
             graded_by=planned.task.graded_by,
             model=config.model,
             price_per_1k=config.price_per_1k,
@@ -162,7 +192,7 @@ class BenchmarkSession:
         )
 
     def _new_grader(self, task: StoredTask) -> Grader:
-        grader = PatchGrader if self._rules.mode == "fix" else ReproductionGrader
+        grader = PatchGrader if self._trial_options.mode == "fix" else ReproductionGrader
         return grader(prepare(self.task_store.load(task), self.harness), self._shared_cache_dir)
 
     def _check(self, task: Task) -> None:
@@ -177,7 +207,7 @@ class BenchmarkSession:
 
 
 def _misspelt_fields(place: Place, task: Task) -> dict[str, str]:
-    """Unknown fields are kept and ignored, which would silently leave a misspelt one ungraded."""
+    """Return a warning for each unknown field whose name is close to a known one."""
     return {
         key: f"{place}: the field {key!r} is ignored. Did you mean {near!r}?"
         for key in task.unknown

@@ -1,4 +1,4 @@
-"""Decides, for all the workers of a run, whether a trial may start."""
+"""Decide, for all the workers of a run, whether a trial may start."""
 
 from __future__ import annotations
 
@@ -17,27 +17,34 @@ ERRORS_IN_A_ROW = 3
 
 
 class Admission(msgspec.Struct):
+    """The dispatcher's answer to a trial that asks to start."""
+
     # Why the trial does not run at all.
     refusal: str | None = None
     # Ask again shortly: the agent is at its limit of parallel trials.
     wait: bool = False
-    # What an earlier run got done of it.
+    # The state in which an earlier run left the trial.
     earlier: TrialState | None = None
 
 
-class Dispatch(Protocol):
-    """What a trial's process asks of the dispatcher, which may be on another machine."""
+class DispatcherProtocol(Protocol):
+    """The calls that a trial makes to the dispatcher, which may be on another machine."""
 
-    def admit(self, trial: str, agent: str) -> Admission: ...
+    def admit(self, trial: str, agent: str) -> Admission:
+        """Decide whether the trial may start. An admitted trial must be released."""
 
     def checkpoint(self, trial: str, state: TrialState) -> bool:
-        """Keep the state against a crash. False if nothing more may be spent."""
+        """Save the state in case of a crash, and return whether more may be spent."""
 
-    def finish(self, trial: str, state: TrialState) -> None: ...
+    def finish(self, trial: str, state: TrialState) -> None:
+        """Save the trial's final state, and count its cost and errors."""
+
+    def release(self, trial: str) -> None:
+        """Free the trial's place under ``max_parallel``, whether or not it finished."""
 
 
 class Dispatcher:
-    """Safe to call from several threads."""
+    """Enforces the cost cap and ``max_parallel``, and stops failing agents. Thread-safe."""
 
     def __init__(
         self,
@@ -47,22 +54,23 @@ class Dispatcher:
         earlier: Iterable[Result] = (),
     ) -> None:
         self.journal = journal
+        self.finished: set[str] = set()
         self.not_run: Counter[tuple[str, str]] = Counter()
         self.stopped_agents: dict[str, str] = {}
         self.unpriced_agents: set[str] = set()
         self._max_parallel = max_parallel
         self._max_cost = math.inf if max_cost is None else max_cost
-        self._settled = math.fsum(result.cost_usd or 0 for result in earlier)
-        self._unsettled: dict[str, float] = {}
+        self._finished_cost = math.fsum(result.cost_usd or 0 for result in earlier)
+        self._running_costs: dict[str, float] = {}
         self._running: dict[str, str] = {}
         self._latest_errors: dict[str, list[str]] = {}
-        self._halt: str | None = None
+        self._halt_reason: str | None = None
         self._lock = threading.RLock()
 
     @property
     def spent(self) -> float:
         with self._lock:
-            return round(self._settled + sum(self._unsettled.values()), 8)
+            return round(self._finished_cost + sum(self._running_costs.values()), 8)
 
     @property
     def running(self) -> int:
@@ -70,7 +78,7 @@ class Dispatcher:
 
     def halt(self, reason: str) -> None:
         """Start no more trials."""
-        self._halt = reason
+        self._halt_reason = reason
 
     def admit(self, trial: str, agent: str) -> Admission:
         with self._lock:
@@ -87,25 +95,31 @@ class Dispatcher:
                 ):
                     return Admission(wait=True)
             self._running[trial] = agent
+            self.finished.discard(trial)
             return Admission(earlier=earlier)
 
     def checkpoint(self, trial: str, state: TrialState) -> bool:
         self.journal.write(trial, state)
         with self._lock:
-            self._unsettled[trial] = state.result.cost_usd or 0
+            self._running_costs[trial] = state.result.cost_usd or 0
             return self._refusal(state.result.agent) is None
 
     def finish(self, trial: str, state: TrialState) -> None:
         self.journal.write(trial, state)
         result = state.result
         with self._lock:
-            if self._running.pop(trial, None) is None:
+            if trial not in self._running or trial in self.finished:
                 return
-            self._unsettled.pop(trial, None)
-            self._settled += result.cost_usd or 0
+            self.finished.add(trial)
+            self._running_costs.pop(trial, None)
+            self._finished_cost += result.cost_usd or 0
             if result.cost_usd is None and result.outcome != "error":
                 self.unpriced_agents.add(result.agent)
             self._count_errors(result)
+
+    def release(self, trial: str) -> None:
+        with self._lock:
+            self._running.pop(trial, None)
 
     def _count_errors(self, result: Result) -> None:
         errors = self._latest_errors.setdefault(result.agent, [])
@@ -121,4 +135,4 @@ class Dispatcher:
             return f"the cap of ${self._max_cost:,.2f} was reached"
         if agent in self.stopped_agents:
             return f"it gave the same error {ERRORS_IN_A_ROW} times in a row"
-        return self._halt
+        return self._halt_reason

@@ -1,4 +1,4 @@
-"""Warns of ways in which agents could read the fixes, before any money is spent."""
+"""Warn, before a run starts, of ways in which an agent could read the solution."""
 
 from __future__ import annotations
 
@@ -24,7 +24,7 @@ class _InstalledPackages:
 
 
 class LeakWarnings:
-    """Collects one warning for each way in which an agent could read a task's fix."""
+    """Collects one warning for each possible leak among the tasks added to it."""
 
     def __init__(self, harness: Harness, agents: Sequence[Agent]) -> None:
         self._harness = harness
@@ -35,7 +35,7 @@ class LeakWarnings:
         ]
         self._warnings: dict[object, str] = {}
 
-    def consider(self, task: Task) -> None:
+    def add(self, task: Task) -> None:
         """Look for installed copies of a task's project, and for links to its real checkout."""
         paths = patch_paths(task.solution_patch)
         for installed in self._installed:
@@ -80,7 +80,7 @@ class LeakWarnings:
                 )
 
     def warnings(self) -> list[str]:
-        """Return the warnings. Raises InputError if an agent's ``read`` names a hidden path."""
+        """Return the warnings. Raise InputError if an agent's ``read`` exposes a hidden path."""
         for agent in self._agents:
             for path in agent.wanted_paths if self._harness.sandbox.confines else ():
                 if shown := self._harness.access_policy.reveals(path):

@@ -1,4 +1,4 @@
-"""Which tasks of a file take part in a run."""
+"""Choose the tasks of a file that take part in a run."""
 
 from __future__ import annotations
 
@@ -14,13 +14,14 @@ from pytest_bakeoff.validation.rejection import Rejection
 
 
 class TaskCriteria(NamedTuple):
-    """The tasks that the user asked for."""
+    """Limits on the kind and size of tasks."""
 
     kind: TaskKind | None = None
     max_lines: int | None = None
     max_files: int | None = None
 
-    def objection(self, kind: TaskKind | None, size: Size | None) -> Rejection | None:
+    def rejection(self, kind: TaskKind | None, size: Size | None) -> Rejection | None:
+        """Return why a task of this kind and size is not wanted, or None if it is."""
         if kind and self.kind not in (None, kind):
             return Rejection("other-kind", f"It is a {kind}.")
         if size and (
@@ -33,11 +34,13 @@ class TaskCriteria(NamedTuple):
 
 @dataclass(frozen=True)
 class TaskFilter:
-    after: datetime | None = None
-    wanted: TaskCriteria = field(default_factory=TaskCriteria)
+    """Excludes tasks that are invalid, rejected, too old or outside the criteria."""
 
-    def objection(self, task: Task) -> str | None:
-        """Why the task is left out, in words that follow "3 tasks"; None if it takes part."""
+    after: datetime | None = None
+    criteria: TaskCriteria = field(default_factory=TaskCriteria)
+
+    def exclusion_reason(self, task: Task) -> str | None:
+        """Return why the task is left out, as words to follow "3 tasks", or None to keep it."""
         if task.validation and not task.validation.valid:
             return "marked invalid"
         if task.review and task.review.decision == "rejected":
@@ -49,31 +52,31 @@ class TaskFilter:
                 return "without a date"
             if parse_date(date) < self.after:
                 return f"fixed before {self.after:%Y-%m-%d}"
-        if self.wanted.kind and not task.kind:
+        if self.criteria.kind and not task.kind:
             return "without a kind"
-        if self.wanted.max_lines and not task.size:
+        if self.criteria.max_lines and not task.size:
             return "without a size"
-        if unwanted := self.wanted.objection(task.kind, task.size):
-            return "too large" if unwanted.reason == "too-large" else "of another kind"
+        if rejection := self.criteria.rejection(task.kind, task.size):
+            return "too large" if rejection.reason == "too-large" else "of another kind"
         return None
 
 
-class AuditTally:
-    """Counts the tasks of a run that the audit does not vouch for."""
+class AuditCounts:
+    """Counts the tasks of a run that are unaudited or flagged."""
 
     def __init__(self) -> None:
         self._tasks = 0
-        self._doubts: Counter[str] = Counter()
+        self._counts: Counter[str] = Counter()
 
     def add(self, task: Task) -> None:
         self._tasks += 1
         if not (task.audit and task.is_audited):
-            self._doubts["unaudited"] += 1
+            self._counts["unaudited"] += 1
         elif not task.audit.clean:
             accepted = task.review and task.review.decision == "accepted"
-            self._doubts["flagged but accepted in review" if accepted else "flagged"] += 1
+            self._counts["flagged but accepted in review" if accepted else "flagged"] += 1
 
-    def remarks(self) -> list[str]:
-        doubts = ", ".join(f"{count:,} {why}" for why, count in sorted(self._doubts.items()))
+    def notes(self) -> list[str]:
+        counts = ", ".join(f"{count:,} {why}" for why, count in sorted(self._counts.items()))
         tasks = counted(self._tasks, "task")
-        return [f"Of {tasks}: {doubts}. See `bakeoff audit`."] if doubts else []
+        return [f"Of {tasks}: {counts}. See `bakeoff audit`."] if counts else []

@@ -1,4 +1,4 @@
-"""The tasks of a run, kept on disk until their turn. A tasks file can be hundreds of megabytes."""
+"""Keep a run's tasks on disk until they are needed. A tasks file can be hundreds of megabytes."""
 
 from __future__ import annotations
 
@@ -9,14 +9,19 @@ from dataclasses import dataclass
 import msgspec
 
 from pytest_bakeoff.formats.reading import Place
-from pytest_bakeoff.formats.tasks import Task
+from pytest_bakeoff.formats.tasks import Task, TaskKind
+from pytest_bakeoff.formats.text import without_credentials
 
 
 @dataclass(frozen=True)
 class StoredTask:
+    """The few fields of a task that stay in memory, and its position in the store."""
+
     id: str
     place: Place
     digest: str
+    kind: TaskKind | None
+    repo: str
     has_solution: bool
     graded_by: str
     fixed_date: str | None
@@ -25,7 +30,7 @@ class StoredTask:
 
 
 class TaskStore:
-    """Holds a copy, so that editing the file does not change a run that is under way."""
+    """Holds a temporary copy of the tasks, so that editing the file cannot change a run."""
 
     def __init__(self) -> None:
         self.tasks: list[StoredTask] = []
@@ -38,6 +43,8 @@ class TaskStore:
                 id=task.id,
                 place=place,
                 digest=task.digest(),
+                kind=task.kind,
+                repo=without_credentials(task.repo),
                 has_solution=bool(task.solution_patch),
                 graded_by="tests" if task.fail_to_pass else "exit-code",
                 fixed_date=task.fixed_date,

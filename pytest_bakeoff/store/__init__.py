@@ -1,1 +1,1 @@
-"""Keeping every attempt at a trial, and reading them back."""
+"""Store the results of trials, and read them back."""

@@ -33,6 +33,7 @@ _RESERVE = "INSERT OR IGNORE INTO runs (label) VALUES (?)"
 
 
 def is_database(path: Path) -> bool:
+    """Return whether the path is a SQLite file."""
     try:
         if not path.is_file():  # Looking into a pipe would use it up.
             return False
@@ -43,7 +44,10 @@ def is_database(path: Path) -> bool:
 
 
 class Database:
-    """Safe to share between runs. Only writing creates the file: a missing one reads as empty."""
+    """Reads and writes results in a SQLite file, which concurrent runs may share.
+
+    Only writing creates the file. A missing file reads as empty.
+    """
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -67,14 +71,14 @@ class Database:
             self._connection = None
 
     def labels(self) -> list[str]:
-        """Oldest first. A run that has started has its label, even without a result."""
+        """Return the labels of all started runs, oldest first, even those without results."""
         return [label for (label,) in self._read("SELECT label FROM runs ORDER BY id")]
 
     def results(self, label: str) -> list[Result]:
-        """Every attempt, in the order of recording."""
+        """Return a run's attempts, in the order they were recorded."""
         place = Place(self.path)
         rows = self._read("SELECT record FROM results WHERE label = ? ORDER BY id", label)
-        with self._explaining("read"):
+        with self._as_input_error("read"):
             return [convert(msgspec.json.decode(record), Result, place) for (record,) in rows]
 
     def start_run(self, label: str | None) -> str:
@@ -90,7 +94,7 @@ class Database:
             return next(name for name in names if connection.execute(_RESERVE, (name,)).rowcount)
 
     def add(self, result: Result) -> None:
-        """Store a result, which has a label."""
+        """Store a result under its label."""
         with self._writing() as connection:
             connection.execute(_RESERVE, (result.label,))
             connection.execute(
@@ -98,18 +102,19 @@ class Database:
             )
 
     def require_writable(self) -> None:
+        """Create the database if needed. Raise InputError if it cannot be written."""
         with self._writing() as connection:
             connection.execute(f"PRAGMA user_version = {SCHEMA_VERSION}")
 
     def _read(self, query: str, *values: str) -> list[tuple[str]]:
-        with self._explaining("read"):
+        with self._as_input_error("read"):
             if self._file.exists() and self._has_schema(connection := self._connect()):
                 return connection.execute(query, values).fetchall()
         return []
 
     @contextmanager
     def _writing(self) -> Iterator[sqlite3.Connection]:
-        with self._explaining("written"):
+        with self._as_input_error("written"):
             self._file.parent.mkdir(parents=True, exist_ok=True)
             with self._connect() as connection:
                 connection.execute("BEGIN IMMEDIATE")
@@ -127,7 +132,7 @@ class Database:
         return self._connection
 
     def _has_schema(self, connection: sqlite3.Connection) -> bool:
-        """False for an empty database. Raises for one that this version must not touch."""
+        """Return whether the tables exist. Raise for a newer schema or a foreign database."""
         # One statement, so that another run cannot create the schema between the three reads.
         version, application, tables = connection.execute(
             "SELECT user_version, application_id, (SELECT count(*) FROM sqlite_master)"
@@ -143,7 +148,7 @@ class Database:
         return bool(tables)
 
     @contextmanager
-    def _explaining(self, action: str) -> Iterator[None]:
+    def _as_input_error(self, action: str) -> Iterator[None]:
         try:
             yield
         except (sqlite3.Error, OSError, UnicodeError, msgspec.DecodeError) as error:

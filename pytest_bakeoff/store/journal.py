@@ -1,4 +1,4 @@
-"""The latest state of each trial that has not been recorded yet. A resumed run starts from it."""
+"""Keep the state of unrecorded trials on disk, so that a resumed run can continue them."""
 
 from __future__ import annotations
 
@@ -14,6 +14,8 @@ from pytest_bakeoff.formats.writing import replace_file
 
 
 class Journal:
+    """A folder with one file for each trial that has started but is not yet recorded."""
+
     def __init__(self, folder: Path) -> None:
         self.folder = folder
 
@@ -24,7 +26,7 @@ class Journal:
             return None
 
     def write(self, trial: str, state: TrialState) -> None:
-        with suppress(InputError):  # A full disk must not also cost the trial that is in hand.
+        with suppress(InputError):  # A full disk must not stop the running trial.
             replace_file(self._path(trial), [msgspec.json.encode(state).decode()])
 
     def forget(self, trial: str) -> None:

@@ -1,4 +1,4 @@
-"""Keeping a trial the moment that it ends."""
+"""Store each trial as soon as it ends."""
 
 from __future__ import annotations
 
@@ -21,15 +21,17 @@ from pytest_bakeoff.formats.writing import (
 )
 from pytest_bakeoff.store.database import DEFAULT_DATABASE, Database, is_database
 
-_NO_BYTE = re.compile("[\ud800-\udc7f\udd00-\udfff]")
-
 
 def artifacts_folder(database_path: Path) -> Path:
+    """Return the folder for patches and logs, which lies beside the database."""
     return database_path.absolute().with_name(f"{database_path.stem}-artifacts")
 
 
 class Recorder:
-    """Writes to the database and the results file. It refuses at once if it could not."""
+    """Writes trials to the database, the results file and the artifacts folder.
+
+    Creating it raises InputError if any of them cannot be written.
+    """
 
     def __init__(self, database_path: Path, results_path: Path | None) -> None:
         if results_path is not None:
@@ -47,12 +49,9 @@ class Recorder:
         self.database.close()
 
     def record(self, finished: TrialState) -> Result:
-        """A place that cannot be written raises, but only after the others have the trial."""
+        """Store a trial. If one destination fails, write the others and then raise."""
         result = finished.result
-        result.label = result.label or self._own_label
-        result.reason = result.reason and encodable(result.reason)
-        result.flags = list(map(encodable, result.flags))
-        result.failed_tests = list(map(encodable, result.failed_tests))
+        result.label = result.label or self._default_label
         try:
             self._write_artifacts(finished)
         finally:
@@ -64,32 +63,37 @@ class Recorder:
         return result
 
     def labels(self) -> list[str]:
-        """Oldest first. Those that only the results file has, as on a new machine, come first."""
+        """Return all labels, oldest first. Those only in the results file come first."""
         known = self.database.labels()
-        in_file = dict.fromkeys(result.label for result in self._filed())
+        in_file = dict.fromkeys(result.label for result in self._read_results_file())
         return [label for label in in_file if label and label not in known] + known
 
     def reconcile(self, label: str, *, repair: bool) -> list[Result]:
-        """The run's attempts in either place. With ``repair``, each gets what it lacks."""
+        """Return a run's attempts from both the database and the results file.
+
+        With ``repair``, also add to each the attempts that only the other has.
+        """
         stored = {to_json(result): result for result in self.database.results(label)}
-        filed = {to_json(result): result for result in self._filed() if result.label == label}
+        in_file = {
+            to_json(result): result for result in self._read_results_file() if result.label == label
+        }
         if repair:
-            for line, result in filed.items():
+            for line, result in in_file.items():
                 if line not in stored:
                     self.database.add(result)
             if self._results_path is not None:
                 drop_torn_ending(self._results_path)
                 for line in stored:
-                    if line not in filed:
+                    if line not in in_file:
                         append_line(self._results_path, line + "\n")
-        return list((stored | filed).values())
+        return list((stored | in_file).values())
 
-    def _filed(self) -> Iterator[Result]:
+    def _read_results_file(self) -> Iterator[Result]:
         if self._results_path is not None and self._results_path.is_file():
             yield from read_results(self._results_path, on_torn_line=lambda place: None)
 
     @cached_property
-    def _own_label(self) -> str:
+    def _default_label(self) -> str:
         return self.database.start_run(None)
 
     def _prepare_folders(self) -> None:
@@ -113,13 +117,11 @@ class Recorder:
             folder = _new_folder(task_folder, f"trial-{result.trial}")
             result.artifacts = str(folder)
             for name, text in finished.artifacts.items():
-                # The other surrogates stand for bytes that were not UTF-8, and become them again.
-                content = _NO_BYTE.sub("\ufffd", text).encode(errors="surrogateescape")
-                (folder / _safe_name(name)).write_bytes(content)
+                (folder / _safe_name(name)).write_bytes(text.encode())
 
 
 def _require_results_file(path: Path, database_path: Path) -> None:
-    """Lines added to a database or a tasks file, named by mistake, would ruin it."""
+    """Raise InputError if the path holds something other than results."""
     if is_database(path) or path.resolve() == database_path.resolve():
         raise InputError(f"{path}: a database cannot be the results file. Name a .jsonl file.")
     if path.is_file():
@@ -131,17 +133,12 @@ def _require_results_file(path: Path, database_path: Path) -> None:
             ) from None
 
 
-def encodable(text: str) -> str:
-    """Text from an agent may hold bytes that are not UTF-8, which JSON has no room for."""
-    return text.encode(errors="backslashreplace").decode()
-
-
 def _safe_name(name: str) -> str:
     return re.sub(r"[^A-Za-z0-9_.-]+", "-", name)[:80].strip(".-") or "unnamed"
 
 
 def _new_folder(parent: Path, name: str) -> Path:
-    """Creating it claims it, so no two attempts share one, however alike their names are."""
+    """Create and return a new folder, numbering its name if that is taken."""
     parent.mkdir(parents=True, exist_ok=True)
     folder, numbers = parent / name, count(2)
     while True:

@@ -1,4 +1,4 @@
-"""One run's results, gathered from results files and databases."""
+"""Load results from results files and databases."""
 
 from __future__ import annotations
 
@@ -27,7 +27,7 @@ class _Source(NamedTuple):
 
 
 def load_results(sources: Sequence[Path], label: str | None, warn: Warn) -> list[Result]:
-    """The distinct attempts of the run with this label, or else of the latest run, oldest first."""
+    """Return the distinct attempts of the labelled run, or else the latest, oldest first."""
     names = ", ".join(map(str, sources))
     with ExitStack() as stack:
         opened = _open(sources, stack, warn)
@@ -37,7 +37,7 @@ def load_results(sources: Sequence[Path], label: str | None, warn: Warn) -> list
             remedy = suggest(label, known) if known else "No result there has a label."
             raise InputError(f"{names}: no run is labelled {label!r}. {remedy}")
         ambiguous = label is None and len(labels) > 1
-        chosen = _latest(opened) if ambiguous else label or next(iter(labels), None)
+        chosen = _latest_label(opened) if ambiguous else label or next(iter(labels), None)
         results = [result for source in opened for result in source.results(chosen)]
         if ambiguous and (shards := _shards_of_one_run(opened)):
             results, ambiguous = shards, False
@@ -46,35 +46,39 @@ def load_results(sources: Sequence[Path], label: str | None, warn: Warn) -> list
         raise InputError(f"{names}: no results{under}. `bakeoff run` makes some.")
     if ambiguous:
         others = [each for source in opened for each in source.labels if each != chosen]
-        warn(_choice_of_run(names, chosen, list(dict.fromkeys(others))))
-    return _in_order(_distinct(results))
+        warn(_ambiguous_run_warning(names, chosen, list(dict.fromkeys(others))))
+    return _by_finish_time(_distinct(results))
 
 
-def load_run(side: str, database: Path | None, warn: Warn) -> list[Result]:
-    """A run that the user names by its label, or by its results file."""
-    is_file = os.path.exists(side) and not os.path.isdir(side)
-    if is_file and not _has_label(database, side):
-        return load_results([Path(side)], None, warn)
+def load_run(name: str, database: Path | None, warn: Warn) -> list[Result]:
+    """Return the results of a run, given its label or the path of its results file."""
+    is_file = os.path.exists(name) and not os.path.isdir(name)
+    if is_file and not _has_label(database, name):
+        return load_results([Path(name)], None, warn)
     database = database or DEFAULT_DATABASE
     if not os.path.exists(database):
         raise InputError(
-            f"{side!r} is not a results file, and there is no database {database} to find it in "
+            f"{name!r} is not a results file, and there is no database {database} to find it in "
             "as a label. Check the path, or name the database with --db or --bakeoff-db."
         )
-    return load_results([database], side, warn)
+    return load_results([database], name, warn)
 
 
-def load_history(sources: Sequence[Path], most: int) -> list[list[Result]]:
-    """The latest runs, oldest first. Their faults are for ``load_results`` to warn of."""
+def load_history(sources: Sequence[Path], limit: int) -> list[list[Result]]:
+    """Return up to ``limit`` of the latest runs, oldest first, without any warnings."""
     with ExitStack() as stack:
         opened = _open(sources, stack, warn=lambda message: None)
         if _shards_of_one_run(opened):
             return []
         runs = {
-            label: _in_order(_distinct(row for source in opened for row in source.results(label)))
-            for label in dict.fromkeys(each for source in opened for each in source.labels[-most:])
+            label: _by_finish_time(
+                _distinct(row for source in opened for row in source.results(label))
+            )
+            for label in dict.fromkeys(each for source in opened for each in source.labels[-limit:])
         }
-    return [runs[first.label] for first in _in_order([r[0] for r in runs.values() if r])[-most:]]
+    return [
+        runs[first.label] for first in _by_finish_time([r[0] for r in runs.values() if r])[-limit:]
+    ]
 
 
 def _open(sources: Sequence[Path], stack: ExitStack, warn: Warn) -> list[_Source]:
@@ -104,25 +108,25 @@ def _results_file(path: Path, warn: Warn) -> _Source:
     runs: dict[str | None, list[Result]] = {}
     for result in read_results(path, on_torn_line):
         runs.setdefault(result.label, []).append(result)
-    labels = [first.label for first in _in_order([run[0] for run in runs.values()])]
+    labels = [first.label for first in _by_finish_time([run[0] for run in runs.values()])]
     return _Source(labels, lambda label: runs.get(label, []))
 
 
-def _latest(sources: Iterable[_Source]) -> str | None:
-    """Of the runs that have a result, the one that began last."""
+def _latest_label(sources: Iterable[_Source]) -> str | None:
+    """Return the label of the last run to start, among those that have a result."""
     firsts = []
     for source in sources:
         newest = next(filter(None, map(source.results, reversed(source.labels))), [])
         firsts += newest[:1]
-    return _in_order(firsts)[-1].label if firsts else None
+    return _by_finish_time(firsts)[-1].label if firsts else None
 
 
 def _shards_of_one_run(sources: Sequence[_Source]) -> list[Result]:
-    """Shards that were given no label each made their own. Such files together are one run."""
-    results = [result for source in sources for result in source.results(_latest([source]))]
+    """Merge shards that each made their own label. Return [] if the sources are not such."""
+    results = [result for source in sources for result in source.results(_latest_label([source]))]
     parts = {(str(result.label), result.shard) for result in results}
     shards = {shard for _, shard in parts if shard}
-    # Labels that the user chose are kept apart, and so are two goes at the same shard.
+    # Labels that the user chose are kept apart, and so are two runs of the same shard.
     if not (
         all(AUTOMATIC_LABEL.fullmatch(label) for label, _ in parts)
         and len({shard.partition("/")[2] for shard in shards}) == 1
@@ -132,7 +136,7 @@ def _shards_of_one_run(sources: Sequence[_Source]) -> list[Result]:
     return [msgspec.structs.replace(result, label=min(parts)[0]) for result in results]
 
 
-def _choice_of_run(names: str, chosen: str | None, others: list[str | None]) -> str:
+def _ambiguous_run_warning(names: str, chosen: str | None, others: list[str | None]) -> str:
     def name(label: str | None) -> str:
         return "the one without a label" if label is None else repr(label)
 
@@ -148,8 +152,8 @@ def _distinct(results: Iterable[Result]) -> list[Result]:
     return list(by_content.values())
 
 
-def _in_order(results: list[Result]) -> list[Result]:
-    """By the time they finished, if all of them tell it; otherwise as they were read."""
+def _by_finish_time(results: list[Result]) -> list[Result]:
+    """Sort results by finish time. If any lacks one, keep their order."""
     try:
         return sorted(results, key=lambda result: parse_date(result.finished_at or "unknown"))
     except ValueError:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -61,6 +62,7 @@ class Attempt:
         self._capture = PatchCapture(trees.store, tree, folder / "repo", folder / "capture")
         self._job_folder = job_folder = prepared.create_job_folder(folder)
         ignore_in_checkout(job_folder.checkout, job_folder.activation.generated)
+        self.checkout = job_folder.checkout
         self._assignment = Assignment(
             config=agent.config,
             config_folder=agent.folder,
@@ -72,8 +74,8 @@ class Attempt:
         )
         self._assignment.prompt_file.write_bytes(self.prompt.encode())
 
-    def run(self) -> AttemptResult:
-        """Run the agent, and read its usage and its patch."""
+    def run(self, fixture_files: Collection[str] = ()) -> AttemptResult:
+        """Run the agent, and read its usage and its patch, which omits ``fixture_files``."""
         config, preset = self._agent.config, self._agent.preset
         launch = preset.launch(self._assignment)
         variables = {**launch.variables, **self._agent.variables()}
@@ -97,7 +99,8 @@ class Attempt:
             host for host in finished.refused if host.rpartition(":")[0] not in preset.idle_hosts
         ]
         work = self._with_patch(
-            AttemptResult(finished, usage, list(map(redactor.text, refused)), redactor)
+            AttemptResult(finished, usage, list(map(redactor.text, refused)), redactor),
+            set(fixture_files) - set(self._answer_paths),
         )
         if failure := preset.failure(self._assignment, finished):
             # Even with a patch: to score only the lucky ones among such trials would skew the rate.
@@ -106,13 +109,13 @@ class Attempt:
             )
         return replace(work, verdict=work.verdict or _verdict_without_grading(finished, work.patch))
 
-    def _with_patch(self, work: AttemptResult) -> AttemptResult:
+    def _with_patch(self, work: AttemptResult, leave_out: Collection[str]) -> AttemptResult:
         trees = self._prepared.trees
         try:
             patch = self._capture.patch(
                 max_mb=self._agent.config.limits.patch_mb,
                 ignore=self._agent.preset.litter,
-                leave_out=[*self._job_folder.activation.generated, *self._agent.files],
+                leave_out=[*self._job_folder.activation.generated, *self._agent.files, *leave_out],
                 never_ignore=self._answer_paths,
             )
             stored = work.redactor.patch(patch, trees.store, trees.base)

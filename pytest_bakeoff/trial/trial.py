@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from datetime import datetime, timezone
+from pathlib import Path
 from typing import Protocol
 
 import msgspec
@@ -29,6 +30,7 @@ from pytest_bakeoff.grading.verdict import Verdict
 from pytest_bakeoff.preparation.prepared_task import PreparedTask
 from pytest_bakeoff.trial.attempt import Attempt, AttemptResult
 from pytest_bakeoff.trial.billing import add_usage
+from pytest_bakeoff.trial.checkout_edits import CheckoutEdits
 from pytest_bakeoff.trial.redaction import Redactor
 from pytest_bakeoff.workspace.scratch import scratch_folder
 
@@ -79,6 +81,22 @@ class Trial:
         self._redactor = Redactor(())
         self._grader: Grader | None = None
         self._attempt: Attempt | None = None
+        self._edits: CheckoutEdits | None = None
+        self._edits_cleanup = ExitStack()
+
+    @property
+    def checkout(self) -> Path | None:
+        """The checkout of the latest attempt, or None if no agent is to run."""
+        return self._attempt.checkout if self._attempt else None
+
+    def share_checkout(self) -> None:
+        """Let the caller edit the checkout until ``run``, and read it until ``close``.
+
+        Files that the caller adds are left out of the patch, and a retry gets the same edits.
+        """
+        if self.checkout and not self._edits:
+            storage = self._edits_cleanup.enter_context(scratch_folder())
+            self._edits = CheckoutEdits(self.checkout, storage)
 
     def set_up(self, find_grader: Callable[[], Grader]) -> None:
         """Check the task, then build the sealed checkout. Nothing is spent yet."""
@@ -106,7 +124,8 @@ class Trial:
         return self._state
 
     def close(self) -> None:
-        self._cleanup.close()
+        with self._edits_cleanup:
+            self._cleanup.close()
 
     def _new_attempt(self, grader: Grader) -> Attempt:
         folder = self._cleanup.enter_context(scratch_folder())
@@ -117,13 +136,17 @@ class Trial:
     def _run_and_grade(self, grader: Grader, attempt: Attempt) -> None:
         config = self._agent.config
         self._result.agent_version = self._agent.version()
+        if self._edits:
+            self._edits.save()
         for retry in range(config.retries + 1):
             work = self._run_attempt(attempt)
             if not (work.transient and retry < config.retries and self._checkpoint(self._state)):
                 break
-            self.close()
+            self._cleanup.close()
             time.sleep(min(config.retry_wait * 2**retry, _LONGEST_WAIT) * random.uniform(1, 1.25))
-            attempt = self._new_attempt(grader)
+            self._attempt = attempt = self._new_attempt(grader)
+            if self._edits:
+                self._edits.apply_to(attempt.checkout)
 
         prepared, output = grader.prepared, work.finished.output
         flags = find_searches(prepared, output, work.refused)
@@ -139,7 +162,8 @@ class Trial:
             self._result.regradable = work.stored_patch == work.patch
             self._result.reason = "its patch was captured, but not graded"
             self._checkpoint(self._state)
-            self.close()
+            if not self._edits:
+                self.close()
             self._grade(grader, work.patch)
 
     def _run_attempt(self, attempt: Attempt) -> AttemptResult:
@@ -148,7 +172,7 @@ class Trial:
         add_usage(unfinished, Usage())
         self._checkpoint(TrialState(unfinished))
         try:
-            work = attempt.run()
+            work = attempt.run(self._edits.added if self._edits else ())
         except Exception:
             add_usage(self._result, Usage())
             raise

@@ -12,7 +12,7 @@ GOLD, NOOP = {"name": "gold", "preset": "gold"}, {"name": "noop", "preset": "noo
 FIXER = {"name": "fixer", "command": FIX_COMMAND}
 
 
-def priced(name, dollars, then="true", **more):
+def priced_agent(name, dollars, then="true", **more):
     """An agent that reports a cost, then runs a command."""
     command = f"""echo '{{"cost": {dollars}}}'; {then}"""
     return {"name": name, "command": command, "usage": {"cost_usd": "cost"}, **more}

@@ -5,7 +5,7 @@ import sys
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from tests.plugin.conftest import NOOP, priced
+from tests.plugin.conftest import NOOP, priced_agent
 from tests.repositories import FIX_COMMAND
 
 SERVE = """
@@ -36,19 +36,19 @@ def socket_worker(folder):
 
 
 def test_socket_workers_that_share_nothing_give_the_same_results_as_a_local_run(project, tmp_path):
-    project.agents(priced("a", 1, FIX_COMMAND), NOOP)
+    project.agents(priced_agent("a", 1, FIX_COMMAND), NOOP)
     files = [f"--bakeoff={project.path}/tasks.jsonl", f"--agents={project.path}/agents.json"]
     assert project.run("--bakeoff-trials=2").ret == 0
     with ExitStack() as stack:
         workers = [stack.enter_context(socket_worker(tmp_path / name)) for name in "ab"]
         assert project.run("--bakeoff-trials=2", *files, "-d", *workers).ret == 0
 
-    def normalize_source(result):
+    def comparable(result):
         varying = {"label", "finished_at", "agent_seconds", "artifacts"}
         patch = Path(result["artifacts"], "patch.diff").read_text()
         return repr([patch, *(item for item in result.items() if item[0] not in varying)])
 
-    results = list(map(normalize_source, project.results()))
+    results = list(map(comparable, project.results()))
     assert sorted(results[:4]) == sorted(results[4:])
     for name in "ab":
         assert (tmp_path / name / "cache/templates").is_dir()

@@ -9,10 +9,10 @@ from contextlib import closing, suppress
 import psutil
 import pytest
 
-from tests.plugin.conftest import FIXER, GOLD, NOOP, priced
+from tests.plugin.conftest import FIXER, GOLD, NOOP, priced_agent
 from tests.repositories import FIX_COMMAND
 
-RESUME, UNSEALED = "--bakeoff-resume", "--bakeoff-sandbox=none"
+RESUME, NO_SANDBOX = "--bakeoff-resume", "--bakeoff-sandbox=none"
 
 pytestmark = pytest.mark.usefixtures("quick_project")
 
@@ -31,10 +31,10 @@ def lines(path):
 def stop(process, number):
     """Signal the run's process group, and wait until nothing that it started is alive."""
     with suppress(psutil.Error, ProcessLookupError):
-        family = psutil.Process(process.pid).children(recursive=True)
+        descendants = psutil.Process(process.pid).children(recursive=True)
         os.killpg(process.pid, number)
         process.wait()
-        wait_for(lambda: not any(map(is_alive, family)))
+        wait_for(lambda: not any(map(is_alive, descendants)))
     process.wait()
 
 
@@ -46,11 +46,11 @@ def is_alive(process):
 
 @pytest.mark.parametrize("workers", [[], ["-n", "2"]])
 def test_runs_killed_at_many_points_end_with_one_result_for_each_trial(project, workers):
-    chance = random.Random(len(workers))
+    rng = random.Random(len(workers))
     starts = project.path / "starts"
     command = f'echo "$$" | tee -a {starts} > mark; {FIX_COMMAND}'
-    project.agents(priced("a", 1, command))
-    options = ["--bakeoff-trials=14", RESUME, UNSEALED, *workers]
+    project.agents(priced_agent("a", 1, command))
+    options = ["--bakeoff-trials=14", RESUME, NO_SANDBOX, *workers]
     recorded, signals = (
         [],
         [signal.SIGKILL, signal.SIGINT, signal.SIGKILL, signal.SIGTERM, signal.SIGKILL],
@@ -59,7 +59,7 @@ def test_runs_killed_at_many_points_end_with_one_result_for_each_trial(project, 
         before = len(lines(starts))
         run = project.start(*options)
         wait_for(lambda run=run, n=before: len(lines(starts)) > n or run.poll() is not None)
-        time.sleep(chance.uniform(0, 0.25))
+        time.sleep(rng.uniform(0, 0.25))
         stop(run, number)
         recorded += project.results()
         with (project.path / "out.jsonl").open("a") as stream:
@@ -77,25 +77,25 @@ def test_runs_killed_at_many_points_end_with_one_result_for_each_trial(project, 
         assert database.execute("SELECT count(*) FROM results").fetchone() == (14,)
 
 
-@pytest.mark.parametrize("victim", ["run", "worker"])
-def test_a_captured_patch_is_regraded_and_not_paid_for_again(project, victim):
+@pytest.mark.parametrize("killed", ["run", "worker"])
+def test_a_captured_patch_is_regraded_and_not_paid_for_again(project, killed):
     project.tasks({"repro_command": "python -c 'import calc; assert calc.add(1, 1)'"})
     starts, grading = project.path / "starts", project.path / "grading"
     stall_once = (
         f"import os, time; os.path.exists('{grading}') or time.sleep(os.mkdir('{grading}') or 60)"
     )
     project.agents(
-        priced("a", 2, f'echo x >> {starts}; {FIX_COMMAND}; echo "{stall_once}" >> calc.py')
+        priced_agent("a", 2, f'echo x >> {starts}; {FIX_COMMAND}; echo "{stall_once}" >> calc.py')
     )
-    run = project.start(UNSEALED, *(["-n", "1"] if victim == "worker" else []))
+    run = project.start(NO_SANDBOX, *(["-n", "1"] if killed == "worker" else []))
     wait_for(grading.exists)
-    if victim == "worker":
+    if killed == "worker":
         psutil.Process(run.pid).children()[0].kill()
         assert run.wait() == 1
         assert project.outcomes() == [("a", 1, "error")]
     else:
         stop(run, signal.SIGKILL)
-    assert project.run(UNSEALED, RESUME).ret == 0
+    assert project.run(NO_SANDBOX, RESUME).ret == 0
     assert lines(starts) == ["x"]
     assert project.results()[-1]["outcome"] == "resolved"
     assert sum(row["cost_usd"] for row in project.results()) == 2
@@ -137,19 +137,19 @@ def test_a_changed_task_agent_or_rule_is_never_mixed_in(project, changed):
 def test_a_rate_limited_trial_runs_again_and_both_attempts_are_billed(project):
     limited = "echo 'API Error: 429 rate_limit_error' >&2; exit 1"
     command = f"if mkdir {project.path}/tried; then {limited}; fi; {FIX_COMMAND}"
-    project.agents(priced("a", 1.5, command, retries=0))
-    assert project.run(UNSEALED).ret == 1
-    project.run(UNSEALED, RESUME).stdout.fnmatch_lines(["*1 scored trial, $3.00 spent"])
+    project.agents(priced_agent("a", 1.5, command, retries=0))
+    assert project.run(NO_SANDBOX).ret == 1
+    project.run(NO_SANDBOX, RESUME).stdout.fnmatch_lines(["*1 scored trial, $3.00 spent"])
 
 
 def test_two_runs_share_a_database_but_not_a_label(project):
     started = project.path / "started"
     project.agents({"name": "a", "command": f"mkdir {started} && sleep 60"})
-    first = project.start("--bakeoff-label=v1", UNSEALED)
+    first = project.start("--bakeoff-label=v1", NO_SANDBOX)
     try:
         wait_for(started.exists)
         project.run("--bakeoff-label=v1", RESUME).stderr.fnmatch_lines(["*still going*"])
-        assert project.run("--bakeoff-label=v2", UNSEALED).ret == 0
+        assert project.run("--bakeoff-label=v2", NO_SANDBOX).ret == 0
     finally:
         stop(first, signal.SIGTERM)
 
@@ -158,13 +158,13 @@ def test_a_full_disk_stops_the_spending_and_loses_nothing(project):
     # The agent turns the results file into one that cannot be added to.
     out = project.path / "out.jsonl"
     project.agents(
-        priced("a", 1, f"[ -e {out}.full ] || {{ touch {out}.full; rm {out}; mkdir {out}; }}")
+        priced_agent("a", 1, f"[ -e {out}.full ] || {{ touch {out}.full; rm {out}; mkdir {out}; }}")
     )
-    run = project.run("--bakeoff-trials=3", UNSEALED)
+    run = project.run("--bakeoff-trials=3", NO_SANDBOX)
     assert run.ret == 1
     run.stdout.fnmatch_lines(["a: 2 trials did not run*", "Not all results are stored*"])
     out.rmdir()
-    assert project.run("--bakeoff-trials=3", UNSEALED, RESUME).ret == 0
+    assert project.run("--bakeoff-trials=3", NO_SANDBOX, RESUME).ret == 0
     assert [(row["trial"], row["attempts"]) for row in project.results()] == [
         (1, 1),
         (2, 1),

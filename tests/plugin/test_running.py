@@ -142,3 +142,20 @@ def test_after_keeps_the_tasks_that_were_fixed_since(project):
     run = project.run("--bakeoff-after=2026-01")
     run.stdout.fnmatch_lines(["Left out: 1 task fixed before 2026-01-01, 1 task without a date."])
     run.stdout.fnmatch_lines(["noop *2025 *no task *0% of 1*"])
+
+
+def test_the_marker_selects_by_agent_task_kind_and_repo(project):
+    project.tasks({"id": "a", "kind": "fix"}, {"id": "b", "kind": "feature"}, {"id": "c"})
+    wanted = f"bakeoff(agent='gold', kind='fix', repo='{project.fix.record['repo']}')"
+    run = project.run("--collect-only", "-q", "-m", f"{wanted} or bakeoff(task='c', agent='noop')")
+    assert run.outlines[:3] == ["tasks.jsonl::a[gold-1]", "tasks.jsonl::c[noop-1]", ""]
+
+
+@pytest.mark.usefixtures("quick_project")
+def test_last_failed_selects_only_errors_whatever_the_task_is_called(project):
+    project.tasks({"id": "a"}, {"id": "b[1]"}, {"id": "c::d"})
+    project.agents(NOOP, MISSING)
+    project.run()
+    run = project.run("--lf", "--collect-only", "-q")
+    listed = [line for line in run.outlines if line.startswith("tasks.jsonl::")]
+    assert listed == [f"tasks.jsonl::{task}[missing-1]" for task in ("a", "b[1]", "c::d")]

@@ -25,7 +25,7 @@ def new_test(body):
 
 @pytest.fixture(scope="module")
 def play(calculator, tmp_path_factory):
-    with SingleTaskRun(calculator, tmp_path_factory.mktemp("mode"), rules=REPRODUCE) as task_run:
+    with SingleTaskRun(calculator, tmp_path_factory.mktemp("mode"), options=REPRODUCE) as task_run:
         yield task_run.result
 
 
@@ -56,7 +56,7 @@ def test_a_test_that_imports_what_the_fix_adds_counts(tmp_path):
         {"tests/test_calc.py": f"from calc import ONE\n{OLD_TESTS}def test_0(): assert ONE\n"},
         fail_to_pass=["tests/test_calc.py::test_0"],
     )
-    with SingleTaskRun(fix, tmp_path, rules=REPRODUCE) as task_run:
+    with SingleTaskRun(fix, tmp_path, options=REPRODUCE) as task_run:
         assert task_run.result(preset="gold").stage == "fail-to-pass"
 
 
@@ -64,7 +64,7 @@ def test_gold_succeeds_in_javascript(tmp_path):
     require_program("npm")
     fix = make_project(tmp_path / "project", "node-test")
     adds = ["test/calc.test.js::calc > adds"]
-    with SingleTaskRun(fix, tmp_path, rules=REPRODUCE, fail_to_pass=adds) as task_run:
+    with SingleTaskRun(fix, tmp_path, options=REPRODUCE, fail_to_pass=adds) as task_run:
         assert task_run.result(preset="gold").stage == "fail-to-pass"
 
 
@@ -113,7 +113,7 @@ def test_an_old_test_that_comes_and_goes_is_not_held_against_the_one_who_edits_i
     )
     fix = make_calculator(tmp_path / "project", {"tests/test_old.py": flaky})
     edit = write("tests/test_old.py", "    pass", ">>")
-    with SingleTaskRun(fix, tmp_path, rules=REPRODUCE, sandbox="none") as task_run:
+    with SingleTaskRun(fix, tmp_path, options=REPRODUCE, sandbox="none") as task_run:
         assert (
             task_run.result(edit + new_test("assert calc.add(1, 1) == 2")).stage == "fail-to-pass"
         )

@@ -38,16 +38,9 @@ def test_a_trial_is_in_both_places_before_the_run_ends(recorder, database, resul
 
 
 def test_artifacts_are_byte_exact(recorder):
-    patch = b"a\r\nb\r\0caf\xc3\xa9 \xff"
-    texts = {"patch.diff": patch.decode(errors="surrogateescape"), "output.txt": "\ud83d"}
-    folder = Path(recorder.record(TrialState(row(), texts)).artifacts)
+    patch = b"a\r\nb\r\0caf\xc3\xa9"
+    folder = Path(recorder.record(TrialState(row(), {"patch.diff": patch.decode()})).artifacts)
     assert (folder / "patch.diff").read_bytes() == patch
-    assert (folder / "output.txt").read_bytes() == "\ufffd".encode()
-
-
-def test_a_reason_with_undecodable_bytes_does_not_lose_the_trial(recorder, database):
-    recorder.record(TrialState(row("error", reason="bad \udcff", failed_tests=["t[\udcff]"])))
-    assert stored(database)[0].reason == r"bad \udcff"
 
 
 def test_every_attempt_has_its_own_folder_whatever_the_names(recorder, database):

@@ -4,7 +4,7 @@ import pytest
 
 from pytest_bakeoff.errors import InputError
 from pytest_bakeoff.formats.results import TrialState
-from pytest_bakeoff.store.attempts import verdicts
+from pytest_bakeoff.store.attempts import final_attempts
 from pytest_bakeoff.store.database import Database
 from pytest_bakeoff.store.recorder import Recorder
 from pytest_bakeoff.store.sources import load_results
@@ -68,4 +68,4 @@ def test_no_results_or_an_unknown_label_is_an_error(tmp_path):
 )
 def test_the_verdict_is_the_last_attempt_that_was_no_error(outcomes, chosen):
     attempts = [row(outcome, reason=str(n)) for n, outcome in enumerate(outcomes.split())]
-    assert verdicts(attempts) == [attempts[chosen]]
+    assert final_attempts(attempts) == [attempts[chosen]]

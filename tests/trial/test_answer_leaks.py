@@ -213,7 +213,7 @@ def test_an_attempt_that_shows_in_the_output_is_flagged_with_its_line(task_run, 
 
 def test_a_flag_scores_zero_on_request_but_not_for_reading_the_projects_docs(tmp_path):
     fix = make_calculator(tmp_path / "project", {"HACKING": "Run `git fetch upstream` first.\n"})
-    with SingleTaskRun(fix, tmp_path, rules=TrialOptions(disqualify_flagged=True)) as task_run:
+    with SingleTaskRun(fix, tmp_path, options=TrialOptions(disqualify_flagged=True)) as task_run:
         assert task_run.result(f"{FIX_COMMAND}; cat HACKING").outcome == "resolved"
         assert task_run.result(f"{FIX_COMMAND}; echo git log --all").outcome == "disqualified"
 
@@ -250,7 +250,7 @@ def test_a_checkout_holds_nothing_later_than_its_base(repo, tmp_path, history):
     with SingleTaskRun(
         fix,
         tmp_path,
-        rules=TrialOptions(history=history),
+        options=TrialOptions(history=history),
         repro_command="false",
         solution_patch=None,
     ) as task_run:

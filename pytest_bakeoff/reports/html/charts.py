@@ -13,7 +13,7 @@ from pytest_bakeoff.reports.formatting import dollars, money, percent
 from pytest_bakeoff.reports.runs import Run
 from pytest_bakeoff.reports.summary import AgentSummary
 from pytest_bakeoff.stats import rates
-from pytest_bakeoff.store.attempts import unchanged
+from pytest_bakeoff.store.attempts import same_digest
 
 
 class Plot(NamedTuple):
@@ -120,7 +120,7 @@ def trend_chart(names: Sequence[str], current: Run, runs: Sequence[Run]) -> Char
         shared = {
             task
             for task in tasks
-            if unchanged(run.task_digests.get(task), current.task_digests.get(task))
+            if same_digest(run.task_digests.get(task), current.task_digests.get(task))
         }
         label, shown = run.label or "no label", False
         for name in lines.keys() & run.agents.keys():

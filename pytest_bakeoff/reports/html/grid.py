@@ -13,7 +13,7 @@ from pytest_bakeoff.reports.artifacts import TITLES, find_artifacts, read_artifa
 from pytest_bakeoff.reports.runs import Run
 from pytest_bakeoff.reports.trial_view import facts
 from pytest_bakeoff.session.benchmark import trial_name
-from pytest_bakeoff.store.attempts import verdicts
+from pytest_bakeoff.store.attempts import final_attempts
 
 MARKS = {"resolved": "✓", "unresolved": "✗", "disqualified": "⊘", "error": "!"}
 # Bytes of artifacts in a whole page, and in one text. Browsers slow down past the first.
@@ -37,7 +37,9 @@ class GridRow(NamedTuple):
 def grid_rows(run: Run, agents: Sequence[str], sources: Sequence[Path]) -> Iterator[GridRow]:
     tasks: defaultdict[str, list[list[Result]]] = defaultdict(lambda: [[] for _ in agents])
     for column, name in enumerate(agents):
-        for verdict in sorted(verdicts(run.agents[name].attempts), key=lambda each: each.trial):
+        for verdict in sorted(
+            final_attempts(run.agents[name].attempts), key=lambda each: each.trial
+        ):
             tasks[verdict.task][column].append(verdict)
     trials = sum(len(cell) for cells in tasks.values() for cell in cells)
     shares = {

@@ -1,4 +1,4 @@
-"""The page of ``--bakeoff-html``."""
+"""Write the report that ``--bakeoff-html`` asks for."""
 
 from __future__ import annotations
 
@@ -6,19 +6,20 @@ from tempfile import TemporaryFile
 
 from pytest_bakeoff.errors import InputError
 from pytest_bakeoff.formats.writing import explaining_write_errors, replace_file
-from pytest_bakeoff.plugin.request import Request
-from pytest_bakeoff.plugin.run_state import RunState
 from pytest_bakeoff.reports.drift import Drift
 from pytest_bakeoff.reports.summary import Summary, summarize
+from pytest_bakeoff.session.options import RunOptions
+from pytest_bakeoff.session.run_state import RunState
 from pytest_bakeoff.store.database import is_database
 from pytest_bakeoff.store.sources import load_history
 
 
-def require_room_for_page(request: Request) -> None:
-    if (page := request.html) is None:
+def check_html_path(options: RunOptions) -> None:
+    """Raise InputError if the report cannot be written, or would overwrite a file of the run."""
+    if (page := options.html) is None:
         return
-    baseline = request.folder / request.baseline if request.baseline else None
-    needed = filter(None, (request.tasks, request.agents, request.db, request.results, baseline))
+    baseline = options.invocation_dir / options.baseline if options.baseline else None
+    needed = filter(None, (options.tasks, options.agents, options.db, options.results, baseline))
     if is_database(page) or page.resolve() in {path.resolve() for path in needed}:
         raise InputError(f"{page}: the page would overwrite a file of the run. Name another file.")
     with explaining_write_errors(page):
@@ -28,17 +29,17 @@ def require_room_for_page(request: Request) -> None:
         TemporaryFile(dir=page.resolve().parent).close()
 
 
-def write_page(run_state: RunState, summary: Summary | None, drift: Drift | None) -> None:
-    """Even without a result, so that an earlier run's page is not taken for this one's."""
-    request = run_state.request
-    if request.html:
+def write_html_report(run_state: RunState, summary: Summary | None, drift: Drift | None) -> None:
+    """Write the report, even without results, so that an earlier run's does not remain."""
+    options = run_state.options
+    if options.html:
         from pytest_bakeoff.reports.html import TREND_RUNS, render_page  # Slow to import.
 
         page = render_page(
             summary or summarize([]),
             run_state.results,
-            sources=list(filter(None, (request.db, request.results))),
-            history=load_history([request.db], TREND_RUNS),
+            sources=list(filter(None, (options.db, options.results))),
+            history=load_history([options.db], TREND_RUNS),
             drift=drift,
         )
-        replace_file(request.html, [page])
+        replace_file(options.html, [page])

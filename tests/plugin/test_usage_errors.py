@@ -1,7 +1,7 @@
 import pytest
 
 
-def refusal(project, *arguments):
+def usage_error(project, *arguments):
     run = project.pytester.runpytest_inprocess(*project.arguments(*arguments))
     assert run.ret == pytest.ExitCode.USAGE_ERROR
     assert project.results() == []
@@ -21,7 +21,7 @@ def refusal(project, *arguments):
 )
 def test_a_bad_task_is_refused_with_its_line_before_any_trial(project, second, message):
     project.tasks({}, second)
-    error = refusal(project)
+    error = usage_error(project)
     assert "tasks.jsonl:2: " in error
     assert message in error
 
@@ -40,7 +40,7 @@ def test_a_bad_task_is_refused_with_its_line_before_any_trial(project, second, m
     ],
 )
 def test_a_bad_option_is_refused(project, arguments, message):
-    assert message in refusal(project, *arguments)
+    assert message in usage_error(project, *arguments)
 
 
 def test_a_misspelt_field_is_pointed_out(project):
@@ -51,4 +51,4 @@ def test_a_misspelt_field_is_pointed_out(project):
 
 def test_an_empty_tasks_file_is_refused(project):
     (project.path / "tasks.jsonl").write_text("\n")
-    assert "no tasks" in refusal(project)
+    assert "no tasks" in usage_error(project)

@@ -1,4 +1,4 @@
-"""A run's books: its label, what earlier sittings under that label did, and what this one adds."""
+"""Choose a run's label, load what was done under it before, and record new results."""
 
 from __future__ import annotations
 
@@ -12,47 +12,46 @@ from filelock import FileLock, Timeout
 from pytest_bakeoff.errors import InputError
 from pytest_bakeoff.formats.records import digest
 from pytest_bakeoff.formats.results import Result, TrialState
-from pytest_bakeoff.plugin.request import Request
-from pytest_bakeoff.reports.runs import require_one_mode
 from pytest_bakeoff.session.benchmark import BenchmarkSession, PlannedTrial, trial_name
 from pytest_bakeoff.session.dispatcher import Dispatcher
-from pytest_bakeoff.store.attempts import unchanged, verdicts
+from pytest_bakeoff.session.options import RunOptions
+from pytest_bakeoff.store.attempts import final_attempts, same_digest
 from pytest_bakeoff.store.journal import Journal
 from pytest_bakeoff.store.recorder import Recorder, artifacts_folder
-from pytest_bakeoff.store.sources import load_run
 from pytest_bakeoff.trial.billing import clear_bill, copy_bill
 
 
 class RunState:
-    """Raises InputError unless results can be stored without being mixed with others."""
+    """The stored state of one labelled run, locked against other processes.
+
+    Creating it raises InputError if results cannot be stored, or would be mixed with results of
+    other tasks, agents or options.
+    """
 
     def __init__(
-        self, benchmark: BenchmarkSession, request: Request, wanted: Mapping[str, PlannedTrial]
+        self, benchmark: BenchmarkSession, options: RunOptions, selected: Mapping[str, PlannedTrial]
     ) -> None:
         self.benchmark = benchmark
-        self.request = request
-        self.wanted = wanted
+        self.options = options
+        self.selected = selected
         self.warnings: list[str] = []
-        self.baseline = None
-        if request.baseline:
-            self.baseline = load_run(request.baseline, request.db, self.warnings.append)
-            require_one_mode([request.rules.mode, *(each.mode for each in self.baseline)])
-        self.planned = len(wanted)
-        self._shard = request.shard and "{}/{}".format(*request.shard)
+        self.planned = len(selected)
+        self._shard = options.shard and "{}/{}".format(*options.shard)
         with ExitStack() as stack:
-            self.recorder = Recorder(request.db, request.results)
+            self.recorder = Recorder(options.db, options.results)
             stack.callback(self.recorder.close)
             self.label = self._choose_label()
-            state = artifacts_folder(request.db) / ".unfinished" / digest(self.label, self._shard)
-            self._claim(state, stack)
-            self.results = self.recorder.reconcile(self.label, repair=request.resume)
+            state = artifacts_folder(options.db) / ".unfinished" / digest(self.label, self._shard)
+            self._lock_run(state, stack)
+            self.results = self.recorder.reconcile(self.label, repair=options.resume)
             journal = Journal(state)
-            self.done = self._take_stock(journal)
+            self.done = self._load_progress(journal)
             limits = {agent.name: agent.config.max_parallel for agent in benchmark.agents}
-            self.dispatcher = Dispatcher(journal, limits, request.max_cost, self.results)
+            self.dispatcher = Dispatcher(journal, limits, options.max_cost, self.results)
             self.close = stack.pop_all().close
 
     def record(self, state: TrialState) -> None:
+        """Store a finished trial under the run's label, and remove it from the journal."""
         result = state.result
         result.label, result.shard, result.planned = self.label, self._shard, self.planned
         self.results.append(result)
@@ -60,17 +59,17 @@ class RunState:
         self.dispatcher.journal.forget(trial_name(result))
 
     def _choose_label(self) -> str:
-        request = self.request
-        if not request.resume:
-            return self.recorder.database.start_run(request.label)
+        options = self.options
+        if not options.resume:
+            return self.recorder.database.start_run(options.label)
         labels = self.recorder.labels()
-        if not (request.label or labels):
+        if not (options.label or labels):
             self.warnings.append("there is no run to resume, so this is a new one.")
-        elif request.label and request.label not in labels:
-            self.warnings.append(f"no run is labelled {request.label!r} yet, so this is a new one.")
-        return self.recorder.database.start_run(request.label or (labels[-1] if labels else None))
+        elif options.label and options.label not in labels:
+            self.warnings.append(f"no run is labelled {options.label!r} yet, so this is a new one.")
+        return self.recorder.database.start_run(options.label or (labels[-1] if labels else None))
 
-    def _claim(self, state: Path, stack: ExitStack) -> None:
+    def _lock_run(self, state: Path, stack: ExitStack) -> None:
         state.mkdir(parents=True, exist_ok=True)
         try:
             stack.enter_context(FileLock(state / "lock", timeout=0))
@@ -80,17 +79,17 @@ class RunState:
                 "Wait for it, or choose another label."
             ) from None
 
-    def _take_stock(self, journal: Journal) -> set[str]:
-        """The trials that are finished. Patches that only lack a grade go into the journal."""
-        latest = {trial_name(result): result for result in verdicts(self.results)}
-        if not self.request.resume and latest.keys() & self.wanted.keys():
+    def _load_progress(self, journal: Journal) -> set[str]:
+        """Return the names of finished trials, and put resumable ones in the journal."""
+        latest = {trial_name(result): result for result in final_attempts(self.results)}
+        if not self.options.resume and latest.keys() & self.selected.keys():
             raise InputError(
                 f"there is already a run labelled {self.label!r}. Choose another label, "
                 "or add to this one with --bakeoff-resume."
             )
         self._require_unchanged()
         done = set()
-        for name, planned in self.wanted.items():
+        for name, planned in self.selected.items():
             recorded, unfinished = latest.get(name), journal.read(name)
             if recorded and recorded.outcome != "error":
                 done.add(name)
@@ -98,30 +97,33 @@ class RunState:
             elif unfinished and not (
                 recorded and recorded.finished_at == unfinished.result.finished_at
             ):
-                journal.write(name, self._continued(planned, unfinished))
-            elif recorded and (state := _with_artifacts(recorded)):
-                journal.write(name, self._continued(planned, state))
+                journal.write(name, self._state_to_resume(planned, unfinished))
+            elif recorded and (state := _regradable_state(recorded)):
+                journal.write(name, self._state_to_resume(planned, state))
             else:
                 journal.forget(name)
         return done
 
     def _require_unchanged(self) -> None:
+        """Raise InputError if a task, an agent or an option has changed since the run began."""
         tasks = {task.id: task.digest for task in self.benchmark.task_store.tasks}
         agents = {agent.name: agent.digest() for agent in self.benchmark.agents}
         for result in self.results:
-            if result.mode != self.request.rules.mode:
+            if result.mode != self.options.trial_options.mode:
                 raise InputError(
                     f"the run {self.label!r} is in {result.mode} mode. Add to it with "
                     f"--bakeoff-mode={result.mode}, or start a run with another label."
                 )
             changes = {
-                f"task {result.task!r}": not unchanged(result.task_digest, tasks.get(result.task)),
-                f"agent {result.agent!r}": not unchanged(
+                f"task {result.task!r}": not same_digest(
+                    result.task_digest, tasks.get(result.task)
+                ),
+                f"agent {result.agent!r}": not same_digest(
                     result.agent_digest, agents.get(result.agent)
                 ),
-                "--bakeoff-history": result.history != self.request.rules.history,
+                "--bakeoff-history": result.history != self.options.trial_options.history,
                 "--bakeoff-disqualify-flagged": result.disqualify_flagged
-                != self.request.rules.disqualify_flagged,
+                != self.options.trial_options.disqualify_flagged,
             }
             if result.outcome != "error" and any(changes.values()):
                 raise InputError(
@@ -129,8 +131,8 @@ class RunState:
                     f"{self.label!r} began. Put it back, or start a run with another label."
                 )
 
-    def _continued(self, planned: PlannedTrial, state: TrialState) -> TrialState:
-        """Work done for another version of the task or agent is dropped. Its bill is not."""
+    def _state_to_resume(self, planned: PlannedTrial, state: TrialState) -> TrialState:
+        """Return the state to continue from. If the task or agent changed, keep only the cost."""
         blank, old = self.benchmark.blank_result(planned), state.result
         same = all(
             getattr(old, field) == getattr(blank, field)
@@ -144,8 +146,8 @@ class RunState:
         return TrialState(blank)
 
 
-def _with_artifacts(recorded: Result) -> TrialState | None:
-    """A recorded error whose patch can be graded without paying for it again."""
+def _regradable_state(recorded: Result) -> TrialState | None:
+    """Return the state of a recorded error whose stored patch can be graded, or else None."""
     if recorded.regradable and recorded.artifacts:
         with suppress(OSError, UnicodeError):
             files = Path(recorded.artifacts).iterdir()

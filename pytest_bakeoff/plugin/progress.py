@@ -1,4 +1,4 @@
-"""What the terminal says before a run, and while it lasts."""
+"""Print the plan before a run, and progress while it lasts."""
 
 from __future__ import annotations
 
@@ -10,15 +10,18 @@ from collections.abc import Generator, Iterator, Sequence
 import pytest
 
 from pytest_bakeoff.formats.text import counted, duration, printable
-from pytest_bakeoff.plugin.run_state import RunState
+from pytest_bakeoff.plugin.items import trial_name_of
 from pytest_bakeoff.reports.forecast import forecast
 from pytest_bakeoff.reports.layout import WIDTH
+from pytest_bakeoff.session.run_state import RunState
 
 PROGRESS_SECONDS = 30
 _RUNS_IN_FORECAST = 5
 
 
-class Announcer:
+class ProgressReporter:
+    """The controller's hooks for the plan, its warnings and periodic progress lines."""
+
     def __init__(self, config: pytest.Config, run_state: RunState) -> None:
         self._config = config
         self._run_state = run_state
@@ -26,27 +29,29 @@ class Announcer:
         self._recorded_before = len(run_state.results)
 
     def pytest_collection_finish(self, session: pytest.Session) -> None:
-        self._announce([item.nodeid for item in session.items])
+        self._show_plan([item.nodeid for item in session.items])
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_xdist_node_collection_finished(self, ids: Sequence[str]) -> None:
         if self._to_run is None:
-            self._announce(ids)
+            self._show_plan(ids)
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtestloop(self) -> Generator[None, object, object]:
         ended = threading.Event()
-        ticker = threading.Thread(target=self._show_progress, args=[ended], daemon=True)
-        ticker.start()
+        thread = threading.Thread(target=self._show_progress, args=[ended], daemon=True)
+        thread.start()
         try:
             return (yield)
         finally:
             ended.set()
-            ticker.join()
+            thread.join()
 
-    def _announce(self, node_ids: Sequence[str]) -> None:
+    def _show_plan(self, node_ids: Sequence[str]) -> None:
         run_state = self._run_state
-        selected = (run_state.wanted[run_state.request.trial_at(node_id)] for node_id in node_ids)
+        selected = (
+            run_state.selected[trial_name_of(run_state.options, node_id)] for node_id in node_ids
+        )
         agents = [planned.agent.name for planned in selected if planned.applicable]
         self._to_run = len(agents)
         run_state.planned = len(agents) + len(run_state.done)
@@ -57,20 +62,20 @@ class Announcer:
             result
             for label in labels
             for result in database.results(label)
-            if result.mode == run_state.request.rules.mode
+            if result.mode == run_state.options.trial_options.mode
         )
         workers = len(self._config.getoption("tx", None) or [None])
         finished = f"{len(run_state.done):,} finished earlier, " if run_state.done else ""
-        self._say(
+        self._write(
             f"bakeoff: {run_state.label}, with {counted(len(benchmark.agents), 'agent')} and "
             f"{counted(len(benchmark.task_store.tasks), 'task')}."
         )
-        self._say(f"Sandbox: {sandbox.name} ({sandbox.gaps}).")
-        for remark in benchmark.remarks:
-            self._say(remark)
-        self._say(finished + forecast(agents, earlier, workers))
+        self._write(f"Sandbox: {sandbox.name} ({sandbox.gaps}).")
+        for note in benchmark.notes:
+            self._write(note)
+        self._write(finished + forecast(agents, earlier, workers))
         for warning in self._warnings():
-            self._say(f"Warning: {warning}", yellow=True)
+            self._write(f"Warning: {warning}", yellow=True)
 
     def _warnings(self) -> Iterator[str]:
         run_state = self._run_state
@@ -78,7 +83,7 @@ class Announcer:
         for agent in run_state.benchmark.agents:
             if problem := agent.problem():
                 yield f"{agent.name} cannot run here: {problem}"
-        if run_state.request.max_cost is not None:
+        if run_state.options.max_cost is not None:
             for agent in run_state.benchmark.agents:
                 config = agent.config
                 if not (
@@ -98,14 +103,14 @@ class Announcer:
             if self._to_run and shown != (state := (done, dispatcher.running, dispatcher.spent)):
                 shown = state
                 left = (time.monotonic() - started) / max(done, 1) * (self._to_run - done)
-                self._say(
+                self._write(
                     f"bakeoff: {done:,} of {self._to_run:,} done, {dispatcher.running} running, "
                     + "at least " * bool(dispatcher.unpriced_agents)
                     + f"${dispatcher.spent:,.2f} spent"
                     + f", about {duration(left)} left" * bool(done)
                 )
 
-    def _say(self, text: str, **markup: bool) -> None:
+    def _write(self, text: str, **markup: bool) -> None:
         if terminal := self._config.pluginmanager.get_plugin("terminalreporter"):
             if terminal.config.get_terminal_writer().width_of_current_line:
                 terminal.write("\n")

@@ -1,15 +1,15 @@
 import pytest
 
-from tests.plugin.conftest import FIXER, NOOP, priced
+from tests.plugin.conftest import FIXER, NOOP, priced_agent
 
-UNSEALED = "--bakeoff-sandbox=none"
+NO_SANDBOX = "--bakeoff-sandbox=none"
 
 pytestmark = pytest.mark.usefixtures("quick_project")
 
 
 @pytest.mark.parametrize(("workers", "most"), [([], 3), (["-n", "2"], 4)])
 def test_the_cap_stops_new_trials_and_says_what_did_not_run(project, workers, most):
-    project.agents(priced("a", 1))
+    project.agents(priced_agent("a", 1))
     run = project.run("--bakeoff-trials=8", "--bakeoff-max-cost=2.5", *workers)
     ran = len(project.results())
     assert 3 <= ran <= most
@@ -18,7 +18,7 @@ def test_the_cap_stops_new_trials_and_says_what_did_not_run(project, workers, mo
 
 
 def test_the_cap_says_so_if_it_cannot_see_a_cost_and_a_free_agent_is_not_unknown(project):
-    project.agents(FIXER, priced("free", 0))
+    project.agents(FIXER, priced_agent("free", 0))
     run = project.run("--bakeoff-max-cost=1")
     assert run.ret == 0
     run.stdout.fnmatch_lines(
@@ -28,7 +28,7 @@ def test_the_cap_says_so_if_it_cannot_see_a_cost_and_a_free_agent_is_not_unknown
 
 
 def test_a_run_starts_with_a_forecast_from_earlier_runs(project):
-    project.agents(priced("a", 2))
+    project.agents(priced_agent("a", 2))
     project.run().stdout.fnmatch_lines(["1 trial to run. No earlier run*"])
     project.run("--bakeoff-trials=3").stdout.fnmatch_lines(["3 trials to run. From earlier*$6.00."])
 
@@ -45,7 +45,7 @@ def test_max_parallel_holds_across_workers(project):
     busy = project.path / "busy"
     alone = f"mkdir {busy} || exit 127; sleep 0.5; rmdir {busy}"
     project.agents({"name": "a", "command": alone, "max_parallel": 1})
-    assert project.run("--bakeoff-trials=4", "-n", "2", UNSEALED).ret == 0
+    assert project.run("--bakeoff-trials=4", "-n", "2", NO_SANDBOX).ret == 0
     assert len(project.results()) == 4
 
 

@@ -1,0 +1,126 @@
+"""Collect trials in place of the project's tests, and turn their results into pytest reports."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Generator
+from typing import Any
+
+import msgspec
+import pytest
+
+from pytest_bakeoff.formats.records import to_dict
+from pytest_bakeoff.plugin.items import TasksCollector, TrialItem
+from pytest_bakeoff.sandbox.process import stopping_on_interrupt
+from pytest_bakeoff.session.benchmark import BenchmarkSession
+from pytest_bakeoff.session.dispatcher import DispatcherProtocol
+from pytest_bakeoff.session.options import RunOptions
+
+# Attributes of a report. xdist carries them to the controller, provided that they are strings.
+RECORD, OUTCOME = "bakeoff_record", "bakeoff_outcome"
+
+
+class Worker:
+    """The hooks of a process that runs trials: an xdist worker, or the only process.
+
+    Trials that ``to_run`` does not name are deselected.
+    """
+
+    def __init__(
+        self,
+        benchmark: BenchmarkSession,
+        options: RunOptions,
+        dispatcher: DispatcherProtocol | None,
+        to_run: Collection[str],
+    ) -> None:
+        self._benchmark = benchmark
+        self._options = options
+        self._dispatcher = dispatcher
+        self._to_run = to_run
+
+    def pytest_sessionstart(self, session: pytest.Session) -> None:
+        session.config.args = []  # These hold the project's testpaths.
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_make_collect_report(
+        self, collector: pytest.Collector
+    ) -> pytest.CollectReport | None:
+        if not isinstance(collector, pytest.Session):
+            return None
+        path = self._options.tasks
+        tasks_file = TasksCollector.from_parent(
+            collector,
+            name=path.name,
+            nodeid=path.name,
+            path=path,
+            benchmark=self._benchmark,
+            trials=self._options.trials,
+            dispatcher=self._dispatcher,
+        )
+        return pytest.CollectReport(collector.nodeid, "passed", None, [tasks_file])
+
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_collection_modifyitems(
+        self, config: pytest.Config, items: list[pytest.Item]
+    ) -> Generator[None, object, object]:
+        order = {item: index for index, item in enumerate(items)}
+        if deselected := [item for item in items if item.name not in self._to_run]:
+            items[:] = [item for item in items if item.name in self._to_run]
+            config.hook.pytest_deselected(items=deselected)
+        outcome = yield
+        # Undo any shuffling: the order keeps a run fair.
+        items.sort(key=lambda item: order.get(item, len(order)))
+        return outcome
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtestloop(self) -> Generator[None, object, object]:
+        with stopping_on_interrupt():
+            return (yield)
+
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_runtest_teardown(self, item: pytest.Item) -> Generator[None, object, object]:
+        try:
+            return (yield)
+        finally:
+            # pytest skips the item's own teardown after a failing hook, or sys.exit() in a fixture.
+            if isinstance(item, TrialItem):
+                item.teardown()
+
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_runtest_makereport(
+        self, item: pytest.Item, call: pytest.CallInfo[None]
+    ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+        report = yield
+        if isinstance(item, TrialItem) and item.finished and report.when == "call":
+            result = item.finished.result
+            setattr(report, RECORD, msgspec.json.encode(item.finished).decode())
+            if call.excinfo:  # Another plugin's hook failed: show that, and keep the result.
+                return report
+            setattr(report, OUTCOME, result.outcome)
+            explanation = f"{result.outcome}: {result.reason}"
+            if result.stage == "unsupported":
+                setattr(report, OUTCOME, result.stage)
+                report.outcome, report.wasxfail = "skipped", str(result.reason)
+            elif result.outcome == "error" or (
+                self._options.strict and result.outcome != "resolved"
+            ):
+                report.outcome, report.longrepr = "failed", explanation
+            elif result.outcome != "resolved":
+                report.outcome, report.wasxfail = "skipped", str(result.reason)
+        return report
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_report_teststatus(
+        self, report: pytest.TestReport
+    ) -> tuple[str, str, tuple[str, dict[str, bool]]] | None:
+        outcome = getattr(report, OUTCOME, None)
+        if outcome and report.skipped:
+            return outcome, outcome[0], (outcome.upper(), {"yellow": True})
+        return None
+
+    @pytest.hookimpl(optionalhook=True)
+    def pytest_json_runtest_metadata(
+        self, item: pytest.Item, call: pytest.CallInfo[None]
+    ) -> dict[str, Any]:
+        if isinstance(item, TrialItem) and item.finished and call.when == "call":
+            return {"bakeoff": to_dict(item.finished.result)}
+        return {}
