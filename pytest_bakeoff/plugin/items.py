@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from itertools import groupby, islice
@@ -12,6 +12,7 @@ from typing import Any
 
 import _pytest.python
 import pytest
+from _pytest._code import Traceback, filter_traceback
 from _pytest.scope import Scope
 
 from pytest_bakeoff.formats.results import TrialState
@@ -146,6 +147,17 @@ class TrialItem(pytest.Function):
         if cleanup:
             cleanup.close()
 
+    def addfinalizer(self, fin: Callable[[], object]) -> None:
+        # After SystemExit pytest drops the other finalizers, and the next trial would be given
+        # this one's fixtures.
+        def finalize() -> None:
+            try:
+                fin()
+            except SystemExit as error:
+                raise RuntimeError("a fixture called sys.exit() in its teardown") from error
+
+        super().addfinalizer(finalize)
+
     def trial_info(self) -> TrialInfo:
         """Return the value of ``bakeoff_trial``, and keep the checkout until teardown."""
         assert self._trial, "bakeoff_trial is available only while a trial is set up"
@@ -155,6 +167,14 @@ class TrialItem(pytest.Function):
 
     def reportinfo(self) -> tuple[Path, int, str]:
         return self.path, self.planned.task.place.line - 1, self.name
+
+    def _traceback_filter(self, excinfo: pytest.ExceptionInfo[BaseException]) -> Traceback:
+        """Start the traceback of a failing fixture at the user's own code."""
+        if self.config.getoption("fulltrace", False):
+            return excinfo.traceback
+        visible = excinfo.traceback.filter(filter_traceback).filter(excinfo)
+        plugin_dir = Path(__file__).parent
+        return visible.filter(lambda entry: Path(entry.path).parent != plugin_dir) or visible
 
     def _upcoming_tasks(self) -> Iterator[StoredTask]:
         later = self.session.items[self.session.items.index(self) :]

@@ -81,7 +81,7 @@ class Worker:
         try:
             return (yield)
         finally:
-            # pytest skips the item's own teardown after a failing hook, or sys.exit() in a fixture.
+            # pytest skips the item's own teardown if another plugin's hook raises first.
             if isinstance(item, TrialItem):
                 item.teardown()
 

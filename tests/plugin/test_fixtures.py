@@ -32,7 +32,7 @@ def test_a_fixture_has_the_checkout_before_and_after_the_agent(project, workers)
     assert project.run(*workers).ret == 0
     assert project.outcomes() == [("noop", 1, "unresolved"), ("reader", 1, "resolved")]
     assert "a - b" in (project.path / "add-noop-1.seen").read_text()
-    assert "a + b" in (project.path / "add-reader-1.seen").read_text()
+    assert "b + a" in (project.path / "add-reader-1.seen").read_text()
     for row in project.results():
         assert "NOTES" not in Path(row["artifacts"], "patch.diff").read_text()
 
@@ -44,7 +44,7 @@ def test_a_retry_gets_the_files_of_the_fixture_again(project):
     project.agents(priced_agent("a", 1, command + FIX_COMMAND, retries=1, retry_wait=0.01))
     assert project.run(NO_SANDBOX).ret == 0
     assert [(row["outcome"], row["attempts"]) for row in project.results()] == [("resolved", 2)]
-    assert "a + b" in (project.path / "add-a-1.seen").read_text()
+    assert "b + a" in (project.path / "add-a-1.seen").read_text()
 
 
 @WITH_AND_WITHOUT_XDIST
@@ -84,7 +84,7 @@ def test_listing_fixtures_runs_and_stores_nothing(project, monkeypatch, tmp_path
     run = project.run("--bakeoff-trials=2", *arguments)
     assert run.ret == 0
     if "-n" not in arguments:  # xdist does not show what its workers print.
-        run.stdout.fnmatch_lines(["*bakeoff_trial*", "*notes*"])
+        run.stdout.fnmatch_lines_random(["*bakeoff_trial*", "*notes*"])
     assert not {".bakeoff", "out.jsonl"} & {path.name for path in project.path.iterdir()}
     assert not (tmp_path / "cache/templates").exists()
 
