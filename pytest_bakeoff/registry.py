@@ -150,9 +150,10 @@ def _check_hook_names(plugin: object) -> None:
             misspelt = similar is not None and not hasattr(plugin, similar) and not parameters
         if misspelt:
             code = inspect.unwrap(function).__code__
+            meant = similar or similar_hook(f"pytest_{name}") or name
             raise InputError(
                 f"{code.co_filename}:{code.co_firstlineno}: unknown hook {name!r}. "
-                + suggest(name, ALL_HOOK_NAMES)
+                + suggest(meant, ALL_HOOK_NAMES)
             )
 
 

@@ -48,6 +48,7 @@ class Controller:
         self._dispatcher = run_state.dispatcher
         self._shared_cache_dir = shared_cache_dir
         self._baseline = baseline
+        self._had_internal_error = False
         self._stored: set[str] = set()
         self._hook_errors: Counter[str] = Counter()
         self._summary: Summary | None = None
@@ -70,6 +71,10 @@ class Controller:
             self._store_crashed(name)
             self._dispatcher.release(name)
 
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_internalerror(self) -> None:
+        self._had_internal_error = True  # xdist may exit 0 after one in a worker.
+
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_sessionfinish(self, session: pytest.Session) -> Generator[None, object, object]:
         # A hook that raised may have kept the report of a finished trial from arriving.
@@ -90,7 +95,9 @@ class Controller:
         if session.exitstatus == pytest.ExitCode.NO_TESTS_COLLECTED and nothing_left:
             session.exitstatus = pytest.ExitCode.OK
         if session.exitstatus == pytest.ExitCode.OK:
-            if self._gate_problem or self._storage_error or self._html_error or self._hook_errors:
+            if self._had_internal_error:
+                session.exitstatus = pytest.ExitCode.INTERNAL_ERROR
+            elif self._gate_problem or self._storage_error or self._html_error or self._hook_errors:
                 session.exitstatus = pytest.ExitCode.TESTS_FAILED
             elif self._dispatcher.not_run:
                 session.exitstatus = pytest.ExitCode.INTERRUPTED
