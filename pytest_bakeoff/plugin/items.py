@@ -83,7 +83,14 @@ def _trial_function() -> None:
     """Stand in for the test function that pytest requires. ``runtest`` does not call it."""
 
 
-class TrialItem(pytest.Function):
+class _ItemWithPlainId(pytest.Item):
+    """Gives its node id as a string. One built from parts may not equal the id that --lf cached."""
+
+    def __init__(self, name: str, parent: pytest.Collector, **kwargs: Any) -> None:
+        super().__init__(name, parent, **kwargs | {"nodeid": f"{parent.nodeid}::{name}"})
+
+
+class TrialItem(pytest.Function, _ItemWithPlainId):
     """One trial, as a test that is parametrised by ``agent``, ``task`` and ``trial``."""
 
     parent: TasksCollector
@@ -93,18 +100,16 @@ class TrialItem(pytest.Function):
         marks = [pytest.mark.bakeoff(agent=agent, task=task.id, kind=task.kind, repo=task.repo)]
         if not planned.applicable:
             marks.append(pytest.mark.skip(reason="not applicable: the task has no solution"))
-        # Split at the first bracket, as pytest does with the node ids that --lf has cached.
-        base_name, _, param_id = planned.name.removesuffix("]").partition("[")
         callspec = _CallSpec(
             params={"agent": agent, "task": task.id, "trial": planned.number},
             indices=_PARAM_INDICES,
             _arg2scope=_PARAM_SCOPES,
-            _idlist=(param_id,),
+            _idlist=(agent, str(planned.number)),
             marks=[each.mark for each in marks],
         )
         super().__init__(
             name=planned.name,
-            originalname=base_name,
+            originalname=task.id,
             callspec=callspec,
             callobj=_trial_function,
             **kwargs,
