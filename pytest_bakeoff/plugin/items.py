@@ -87,7 +87,8 @@ class _ItemWithPlainId(pytest.Item):
     """Gives its node id as a string. One built from parts may not equal the id that --lf cached."""
 
     def __init__(self, name: str, parent: pytest.Collector, **kwargs: Any) -> None:
-        super().__init__(name, parent, **kwargs | {"nodeid": f"{parent.nodeid}::{name}"})
+        kwargs["nodeid"] = f"{parent.nodeid}::{name}"
+        super().__init__(name, parent, **kwargs)
 
 
 class TrialItem(pytest.Function, _ItemWithPlainId):

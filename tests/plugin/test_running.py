@@ -85,7 +85,8 @@ def test_without_the_option_nothing_changes_and_little_is_imported(pytester):
         import sys
         def test_imports():
             ours = {name for name in sys.modules if name.startswith("pytest_bakeoff.")}
-            assert ours == {"pytest_bakeoff.plugin", "pytest_bakeoff.plugin.options"}
+            expected = ("plugin", "plugin.options", "compat", "compat.modules")
+            assert ours == {f"pytest_bakeoff.{name}" for name in expected}
         """
     )
     pytester.runpytest_subprocess("-p", "no:xdist").assert_outcomes(passed=1)
