@@ -1,4 +1,4 @@
-"""Shows a task to every detector, and sums up what they find."""
+"""Runs every detector on a task, and combines their findings."""
 
 from __future__ import annotations
 
@@ -13,11 +13,11 @@ from pytest_bakeoff.formats.tasks import Audit, Finding, Task
 from pytest_bakeoff.formats.text import one_line, without_credentials
 from pytest_bakeoff.preparation.harness import Harness
 
-_LONGEST_EVIDENCE = 300
+_MAX_EVIDENCE_LENGTH = 300
 
 
 class Auditor:
-    """Safe to share between threads. It runs none of a project's code."""
+    """Audits tasks without running their code. Safe to share between threads."""
 
     def __init__(self, harness: Harness) -> None:
         self._harness = harness
@@ -25,13 +25,15 @@ class Auditor:
         self._lock = threading.Lock()
 
     def audit(self, task: Task, extra: Sequence[Finding] = ()) -> Audit:
-        """``extra`` has findings that were made elsewhere, such as by running tests."""
+        """Return the task's audit. ``extra`` has findings made elsewhere, as by running tests."""
         with self._lock:
             findings = [*self._detect(task), *extra]
-        objecting = {finding.detector for finding in findings if not finding.removed_by_sealing}
+        failed_detectors = {
+            finding.detector for finding in findings if not finding.removed_by_sealing
+        }
         return Audit(
-            clean=not objecting,
-            score=0.5 ** len(objecting),
+            clean=not failed_detectors,
+            score=0.5 ** len(failed_detectors),
             findings=findings,
             task_digest=task.digest(),
         )
@@ -41,24 +43,24 @@ class Auditor:
             self._archives[task.repo] = Archive(self._harness.source(task.repo))
         archive = self._archives[task.repo]
         base = archive.snapshot(task.base_commit, task.setup_patch)
-        case = AuditContext(
+        context = AuditContext(
             task, base, archive, self._harness.sandbox, self._harness.registry.languages
         )
         return [
             Finding(
                 detector=detector.name,
                 kind=detector.kind,
-                evidence=one_line(without_credentials(clue.evidence), _LONGEST_EVIDENCE),
-                removed_by_sealing=clue.removed_by_sealing,
-                offer=clue.offer,
+                evidence=one_line(without_credentials(detection.evidence), _MAX_EVIDENCE_LENGTH),
+                removed_by_sealing=detection.removed_by_sealing,
+                offer=detection.offer,
             )
             for detector in self._harness.registry.detectors.values()
-            for clue in dict.fromkeys(detector.inspect(case))
+            for detection in dict.fromkeys(detector.inspect(context))
         ]
 
 
 def with_offers(task: Task) -> Task:
-    """The task with what its ``audit`` offers added to the statement. Audit it again."""
+    """Return the task with its audit's offers added to the statement. Audit it again."""
     findings = task.audit.findings if task.audit else []
     offers = dict.fromkeys(
         each.offer for each in findings if each.offer and each.offer not in task.statement

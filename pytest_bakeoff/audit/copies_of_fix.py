@@ -57,7 +57,7 @@ def _has_fix(text: str, edit: Edit) -> bool:
     if not text:
         return False
     before, copy = _squeezed_file(edit.before), _squeezed_file(text)
-    lines = {squeezed(line) for line in edit.code if not line.startswith(("import ", "from "))}
+    lines = {squeezed(line) for line in edit.code if not edit.patterns.is_import(line)}
     new = [line for line in lines if len(line) >= _MIN_LINE_LENGTH and line not in before]
     return bool(new) and sum(line in copy for line in new) >= _MIN_SHARE_OF_LINES * len(new)
 
@@ -89,7 +89,7 @@ def _is_copy(text: str, edit: Edit) -> bool:
 
 
 def _in_changelog(context: AuditContext) -> Iterator[Detection]:
-    summary = _words_only(context.account.strip().partition("\n\n")[0])
+    summary = _words_only(context.original_statement.strip().partition("\n\n")[0])
     fix = (context.task.fix_commit or "")[:7]
     for path in filter(_is_changelog, context.base.paths):
         log = _words_only(context.base.text(path))

@@ -1,4 +1,4 @@
-"""What a detector is, and what it is shown."""
+"""The interface of detectors: what they are given, and what they return."""
 
 from __future__ import annotations
 
@@ -10,7 +10,6 @@ from typing import NamedTuple
 from pytest_bakeoff.audit.edits import Edit
 from pytest_bakeoff.audit.snapshots import Archive, Snapshot, words_of
 from pytest_bakeoff.formats.tasks import FindingKind, Task
-from pytest_bakeoff.languages.javascript.files import is_script
 from pytest_bakeoff.languages.language import Languages
 from pytest_bakeoff.languages.layout import Layout
 from pytest_bakeoff.sandbox.base import Sandbox
@@ -50,7 +49,7 @@ class AuditContext:
     def tests(self) -> list[Edit]:
         """The changes to the code of tests, less the modules that are known not to be graded."""
         edits = self._edits(self.task.test_patch)
-        edits = [edit for edit in edits if edit.path.endswith(".py") or is_script(edit.path)]
+        edits = [edit for edit in edits if edit.syntax.has_parser]
         graded = {name.partition("::")[0] for name in self.task.fail_to_pass}
         if graded.isdisjoint(edit.path for edit in edits):
             return edits
@@ -76,17 +75,20 @@ class AuditContext:
         return words_of(self.task.statement)
 
     @property
-    def account(self) -> str:
+    def original_statement(self) -> str:
         """The statement without the offers that were added to it."""
         return self.task.statement.partition(OFFER_HEADING)[0]
 
     def _edits(self, patch: str | None) -> list[Edit]:
         sections = split_patch((patch or "").encode())
-        return [Edit(path, self.base.text(path), section.decode()) for path, section in sections]
+        return [
+            Edit(path, self.base.text(path), section.decode(), self.languages.syntax_of(path))
+            for path, section in sections
+        ]
 
 
 class Detection(NamedTuple):
-    """What a detector saw."""
+    """One problem that a detector found."""
 
     evidence: str
     removed_by_sealing: bool = False
@@ -96,6 +98,8 @@ class Detection(NamedTuple):
 
 @dataclass(frozen=True)
 class Detector:
+    """A named check that the audit runs on every task."""
+
     name: str
     kind: FindingKind
     inspect: Callable[[AuditContext], Iterable[Detection]]

@@ -1,30 +1,43 @@
-"""What a patch adds to a Python or JavaScript file, with code, strings and prose told apart."""
+"""What a patch adds to a file, with code, strings and comments told apart."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 
-from pytest_bakeoff.languages.javascript.files import is_script
+from pytest_bakeoff.languages.line_patterns import LinePatterns
+from pytest_bakeoff.languages.syntax import Signature, Syntax
 
-_QUOTED = r""""(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'"""
-_PYTHON = re.compile(rf"""\#[^\n]*|\"\"\".*?\"\"\"|'''.*?'''|{_QUOTED}""", re.DOTALL)
-_PATTERN = r"/(?:(?<=[(,=]/)|(?<=[,=] /))(?:[^/\\\n]|\\.)+/"
-_SCRIPT = re.compile(rf"//[^\n]*|/\*.*?\*/|`(?:[^`\\]|\\.)*`|{_QUOTED}|{_PATTERN}", re.DOTALL)
 _HUNK = re.compile(r"^@@ -(\d+)(,0)?.*\n", re.MULTILINE)
-_JOINT = re.compile(r"\s*(?:\+\s*)?[rf]{0,2}")
-_NEARBY, _DEEPEST = 5, 100
+# What may stand between two parts of one string: a plus, and the prefix of the second.
+_CONCATENATION = re.compile(r"\s*(?:\+\s*)?[rf]{0,2}")
+_NEARBY, _MAX_INDENT = 5, 100
+_LINES_PAST_LAST_HUNK = 100
 
 
 @dataclass(frozen=True)
 class Edit:
-    """``before`` is the file at the base, and ``patch`` its part of the patch."""
+    """A change to one file. ``before`` is the file at the base, and ``patch`` its diff."""
 
     path: str
     before: str
     patch: str
+    syntax: Syntax = field(default_factory=Syntax)
+
+    @property
+    def patterns(self) -> LinePatterns:
+        """The patterns for lines of the file's language."""
+        return self.syntax.lines
+
+    @cached_property
+    def signatures_before(self) -> Sequence[Signature]:
+        return self.syntax.signatures(self.path, self.before)
+
+    @cached_property
+    def signatures_after(self) -> Sequence[Signature]:
+        return self.syntax.signatures(self.path, self._after[0])
 
     @cached_property
     def code(self) -> list[str]:
@@ -44,7 +57,7 @@ class Edit:
     @cached_property
     def joined(self) -> str:
         """The old file, with adjacent literals as one."""
-        return re.sub(rf"[\"'`](?=[\s+]){_JOINT.pattern}[\"'`]", "", self.before)
+        return re.sub(rf"[\"'`](?=[\s+]){_CONCATENATION.pattern}[\"'`]", "", self.before)
 
     @cached_property
     def removed(self) -> list[str]:
@@ -64,7 +77,7 @@ class Edit:
         for start, body in self._hunks():
             first = next(at for at, line in enumerate(body) if line[0] != " ")
             lines += old[max(0, start - _NEARBY) : start + len(body) + _NEARBY]
-            depth = _indent(body[first][1:]) if body[first][1:].strip() else _DEEPEST
+            depth = _indent(body[first][1:]) if body[first][1:].strip() else _MAX_INDENT
             for line in reversed(old[: start + first]):
                 if not depth:
                     break
@@ -78,8 +91,8 @@ class Edit:
         return [lines[number].strip() for number in self._after[1]]
 
     @cached_property
-    def _after(self) -> tuple[str, list[int]]:
-        """The new text, and the numbers of its added lines."""
+    def _after(self) -> tuple[str, list[int], int]:
+        """The new text, the numbers of its added lines, and the offset up to which to read it."""
         old, taken = self.before.split("\n"), 0
         new: list[str] = []
         added = []
@@ -93,8 +106,8 @@ class Edit:
                     taken += 1
                 if line[0] != "-":
                     new.append(line[1:])
-        # Enough to close a docstring that the last hunk ends in.
-        return "\n".join(new + old[taken : taken + 100]), added
+        reach = len("\n".join(new + old[taken : taken + _LINES_PAST_LAST_HUNK]))
+        return "\n".join(new + old[taken:]), added, reach
 
     def _hunks(self) -> Iterator[tuple[int, list[str]]]:
         parts = _HUNK.split(self.patch)
@@ -104,33 +117,34 @@ class Edit:
 
     @cached_property
     def _parts(self) -> tuple[str, str, list[str]]:
-        text, added = self._after[0], set(self._after[1])
+        """The values of ``code_after``, of the same with empty strings, and of ``strings``."""
+        text, added, reach = self._after[0], set(self._after[1]), self._after[2]
         code: list[str] = []
         bare: list[str] = []
         strings: list[str] = []
         end = line = 0
-        can_go_on = False
-        for found in (_SCRIPT if is_script(self.path) else _PYTHON).finditer(text):
-            gap, token, end = text[end : found.start()], found[0], found.end()
+        may_continue = False
+        for span in self.syntax.comments_and_strings(self.path, text):
+            if span.start >= reach:
+                break
+            gap, token, end = text[end : span.start], text[span.start : span.end], span.end
             line += gap.count("\n")
             breaks = "\n" * token.count("\n")
-            marks = 3 if token.startswith(('"""', "'''")) else 1
-            is_docstring = marks == 3 and re.search(r"(?:\A|:\s*\n)\s*r?\Z", gap)
-            if is_docstring or token.startswith(("#", "//", "/*")):
+            if span.content is None:
                 code += gap, breaks
                 bare += gap, breaks
             else:
                 code += gap, token
                 bare += gap, '""' + breaks
-                rows = enumerate(token[marks:-marks].split("\n"), line)
+                rows = enumerate(span.content.split("\n"), line)
                 new = [row for number, row in rows if number in added and row.strip()]
-                if new and can_go_on and _JOINT.fullmatch(gap):
+                if new and may_continue and _CONCATENATION.fullmatch(gap):
                     strings[-1] += new.pop(0)
                 else:
-                    can_go_on = bool(new)
+                    may_continue = bool(new)
                 strings += new
             line += len(breaks)
-        return "".join([*code, text[end:]]), "".join([*bare, text[end:]]), strings
+        return "".join([*code, text[end:reach]]), "".join([*bare, text[end:reach]]), strings
 
 
 def _indent(line: str) -> int:
@@ -138,5 +152,5 @@ def _indent(line: str) -> int:
 
 
 def squeezed(code: str) -> str:
-    """Without what formatters and bundlers change."""
+    """Return the code without what formatters and bundlers change."""
     return re.sub(r"[\s;]+", "", code).replace("'", '"')

@@ -1,178 +1,161 @@
-"""Ways in which a correct fix could fail: the tests need what nothing tells the agent."""
+"""Detects names and signatures that the tests need, and that nothing tells the agent."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from posixpath import basename
 
 from pytest_bakeoff.audit.detector import AuditContext, Detection
 from pytest_bakeoff.audit.edits import Edit
 from pytest_bakeoff.audit.snapshots import words_of
-from pytest_bakeoff.languages.diff import defined_names
-
-_RAISED = re.compile(r"\b(?:raise|throw new) (?:\w+\.)*([A-Z]\w+)")
-_DECLARED = r"\b(?:def|class|function\*?|const|let|var|as|interface|enum|type) +{0}\b"
+from pytest_bakeoff.languages.syntax import Signature
 
 
-def missing_interface(case: AuditContext) -> Iterator[Detection]:
-    for name, edit in _new_names(case).items():
-        if _is_private(name):
+def missing_interface(context: AuditContext) -> Iterator[Detection]:
+    """Report public names, parameters, exceptions and modules that only the solution has."""
+    for name, edit in _new_names(context).items():
+        if edit.syntax.is_private(name):
             continue
         signature = _signature(name, edit)
-        offer = f"`{edit.path}` provides `{signature or _owner(name, edit) or name}`."
-        if name not in case.stated:
+        offer = f"`{edit.path}` provides `{_describe(name, edit)}`."
+        if name not in context.stated:
             yield Detection(f"The tests use `{name}`, which only the solution names.", offer=offer)
-        elif signature and _needs_telling(signature, name, case):
+        elif signature and _arguments_need_stating(signature, context):
             yield Detection(f"The tests call `{name}`, whose arguments are not given.", offer=offer)
-    yield from _new_parameters(case)
-    yield from _changed_exceptions(case)
-    for edit in case.source:
+    yield from _new_parameters(context)
+    yield from _changed_exceptions(context)
+    for edit in context.source:
         module = basename(edit.path).partition(".")[0]
-        imports = re.compile(rf"\b(?:import|from|require)\b.*\b{re.escape(module)}\b")
         if (
             not edit.before
-            and module not in case.stated
-            and any(imports.search(line) for test in case.tests for line in test.code)
-            and case.base.lacking([module])
+            and module not in context.stated
+            and _is_imported(module, context, with_strings=True)
+            and context.base.lacking([module])
         ):
             yield Detection(
                 f"The tests import {edit.path}, which only the solution names.",
-                offer=None if _is_private(module) else f"There is a new module, `{edit.path}`.",
+                offer=None
+                if edit.syntax.is_private(module)
+                else f"There is a new module, `{edit.path}`.",
             )
 
 
-def private_details(case: AuditContext) -> Iterator[Detection]:
-    """No offer: to name them would be to dictate the solution."""
-    for name in _new_names(case):
-        if _is_private(name) and name not in case.stated:
+def private_details(context: AuditContext) -> Iterator[Detection]:
+    """Report private names that the tests use. To offer them would dictate the solution."""
+    for name, edit in _new_names(context).items():
+        if edit.syntax.is_private(name) and name not in context.stated:
             yield Detection(f"The tests use `{name}`, a private name that the solution introduces.")
-    used = _used_words(case) - case.stated
-    for edit in case.source:
-        redefined = defined_names(edit.bare) & defined_names(edit.removed) & used
-        for name in sorted(filter(_is_private, redefined)):
-            if (signature := _signature(name, edit)) and signature not in edit.before:
+    used = _used_words(context) - context.stated
+    for edit in context.source:
+        redefined = (
+            edit.patterns.defined_names(edit.bare)
+            & edit.patterns.defined_names(edit.removed)
+            & used
+        )
+        for name in sorted(filter(edit.syntax.is_private, redefined)):
+            if (signature := _signature(name, edit)) and signature.text not in edit.before:
                 yield Detection(
                     f"The tests rely on the solution's new form of the private `{name}`."
                 )
 
 
-def _new_parameters(case: AuditContext) -> Iterator[Detection]:
-    """A word such as "strict" is somewhere in every base, and still new to this function."""
-    passed = set(re.findall(r"(?m)(?:^|[(,] ?)(\w+)=(?!=)", case.test_code)) - case.stated
-    passed = (passed & words_of(case.source_code)) - _new_names(case).keys()
-    for edit in case.source:
-        for name in sorted(passed):
-            for owner in sorted(_owners(name, edit.code_after) - _owners(name, edit.before)):
-                if re.search(rf"\b{owner}\((?:[^()]|\([^()]*\))*\b{name}=", case.test_code):
+def _new_parameters(context: AuditContext) -> Iterator[Detection]:
+    """Report keyword arguments that are new to a function, though the base has their names."""
+    tests = context.test_code
+    passed = set(re.findall(r"(?m)(?:^|[(,] ?)(\w+)=(?!=)", tests)) - context.stated
+    passed = (passed & words_of(context.source_code)) - _new_names(context).keys()
+    for edit in context.source:
+        for name in sorted(passed & words_of("\n".join(edit.bare))):
+            for function in sorted(_functions_taking(name, edit.signatures_after, edit)):
+                is_passed = re.search(rf"\b{function}\((?:[^()]|\([^()]*\))*\b{name}=", tests)
+                if is_passed and function not in _functions_taking(
+                    name, edit.signatures_before, edit
+                ):
                     yield Detection(
-                        f"The tests pass `{name}`, which only the solution's `{owner}` takes.",
-                        offer=f"`{edit.path}` provides `{owner}(..., {name})`.",
+                        f"The tests pass `{name}`, which only the solution's `{function}` takes.",
+                        offer=f"`{edit.path}` provides `{function}(..., {name})`.",
                     )
 
 
-def _changed_exceptions(case: AuditContext) -> Iterator[Detection]:
-    """A first exception can be guessed from its neighbours. A change of class cannot."""
-    for edit in case.source:
-        old, new = (set(_RAISED.findall("\n".join(lines))) for lines in (edit.removed, edit.bare))
+def _changed_exceptions(context: AuditContext) -> Iterator[Detection]:
+    """Report a change of an exception's class. A first exception could be guessed."""
+    for edit in context.source:
+        old, new = map(edit.patterns.raised_classes, (edit.removed, edit.bare))
         if old - new:
-            for name in sorted((new - old - case.stated) & words_of(case.test_code)):
+            for name in sorted((new - old - context.stated) & words_of(context.test_code)):
                 yield Detection(
                     f"The tests expect `{name}` where the base raises `{min(old - new)}`.",
                     offer=f"The error to raise is `{name}`.",
                 )
 
 
-def _is_private(name: str) -> bool:
-    return name.startswith("_") and not name.endswith("__")
+def _used_words(context: AuditContext) -> frozenset[str]:
+    """Return the words of the tests' code, and of strings that may name something to patch."""
+    dotted = [text for text in context.test_strings if re.fullmatch(r"[\w.]*\b_\w+[\w.]*", text)]
+    return words_of(" ".join([context.test_code, *dotted]))
 
 
-def _used_words(case: AuditContext) -> frozenset[str]:
-    """Those of the tests' code, and of strings that may name something to patch."""
-    dotted = [text for text in case.test_strings if re.fullmatch(r"[\w.]*\b_\w+[\w.]*", text)]
-    return words_of(" ".join([case.test_code, *dotted]))
-
-
-def _new_names(case: AuditContext) -> dict[str, Edit]:
-    """What the solution defines, the tests take from it, and the base has nowhere."""
-    new = case.base.lacking(_used_words(case) & words_of(case.source_code))
+def _new_names(context: AuditContext) -> dict[str, Edit]:
+    """Return the names that the solution defines, the tests use and the base lacks."""
+    new = context.base.lacking(_used_words(context) & words_of(context.source_code))
     names: dict[str, Edit] = {}
     for name in sorted(new):
-        edits = [edit for edit in case.source if _defines("\n".join(edit.bare), name)]
-        if edits and _takes(case.test_code, name):
+        edits = [edit for edit in context.source if edit.patterns.binds("\n".join(edit.bare), name)]
+        if (
+            edits
+            and not name[0].isdigit()
+            and _tests_depend_on(context, name, edits[0].syntax.is_private(name))
+        ):
             # Another file may only export it.
             names[name] = next((edit for edit in edits if _signature(name, edit)), edits[0])
     return names
 
 
-def _defines(code: str, name: str) -> bool:
-    forms = (
-        _DECLARED.format(name),
-        rf"\b{name}\?? *(?::|=(?![=>]))",
-        rf"^(?:static |async |get )*{name}\(.*\{{$",
-        rf"\bdef .*[(,] *{name}\b",
-        rf"\b(?:opts|options|config|settings)\??\.{name}\b",
-    )
-    return not name[0].isdigit() and bool(re.search("|".join(forms), code, re.MULTILINE))
-
-
-def _takes(tests: str, name: str) -> bool:
-    """As against having a variable of its own by that name."""
-    if re.search(rf"\bself\.{name} = |\b(?:def|class|function) {name}\b", tests):
+def _tests_depend_on(context: AuditContext, name: str, is_private: bool) -> bool:
+    """Whether the tests take the name from the project, as against having their own."""
+    tests = context.test_code
+    languages = {edit.patterns for edit in context.tests}
+    if any(each.assigns_field(tests, name) or each.declares(tests, name) for each in languages):
         return False
-    if re.search(rf"\.{name}\b|\bimport\b.*\b{name}\b|\b{name}\b.*= require\(", tests):
+    if re.search(rf"\.{name}\b", tests) or _is_imported(name, context, with_strings=False):
         return True
-    own = (
-        rf"{_DECLARED.format(name)}|(?:^|, ){name}(?:, \w+)* = "
-        rf"|\b(?:def|for|lambda) [^:\n]*\b{name}\b"
-    )
-    taken = rf"\b{name}(?:[(:]|=(?!=))"
-    return not re.search(own, tests, re.MULTILINE) and bool(
-        _is_private(name) or re.search(taken, tests)
-    )
-
-
-def _signature(name: str, edit: Edit) -> str | None:
-    """A function's name and parameters, or a class's name and bases."""
-    code = edit.code_after
-    declared = re.search(rf"\b(?:def|function\*?|class) +{name}(?=[(<])", code) or re.search(
-        rf"(?m)^ +(?:static |async )*{name}(?=\(.*\{{$)", code
-    )
-    if not declared:
-        return None
-    depth = 0
-    for at in range(declared.end(), len(code)):
-        depth += (code[at] == "(") - (code[at] == ")")
-        if code[at] == ")" and not depth:
-            written = " ".join(code[declared.start() : at + 1].split())
-            return re.sub(r"(?<=\() |,? (?=\)$)", "", written)
-    return None
-
-
-def _owner(name: str, edit: Edit) -> str | None:
-    """The signature of a function that has a parameter of this name."""
-    owners = _owners(name, edit.code_after)
-    return f"{min(owners)}(..., {name})" if owners else None
-
-
-def _owners(name: str, code: str) -> set[str]:
-    """The public functions that have a parameter of this name. A constructor goes by its class."""
-    parameters = r"(?:(?!\) ?(?:->|:))[^{])*?"
-    owners = set()
-    for found in re.finditer(rf"\b(?:def|function) +(\w+)\({parameters}\b{name}\b", code):
-        classes = found[1] == "__init__" and re.findall(r"(?m)^class (\w+)", code[: found.start()])
-        owners.add(classes[-1] if classes else found[1])
-    return {owner for owner in owners if not _is_private(owner)}
-
-
-def _needs_telling(signature: str, name: str, case: AuditContext) -> bool:
-    """One plain argument can be guessed. A callback, or the order of several, cannot."""
-    if signature.startswith("class ") or re.search(rf"\b{name}\([^)]", case.task.statement):
+    if any(each.binds_locally(tests, name) for each in languages):
         return False
-    inner = signature.partition("(")[2][:-1]
-    takes_function = bool(re.search(r"Callable|=>", inner))
-    while (flat := re.sub(r"\([^()]*\)|\[[^][]*\]|\{[^{}]*\}|<[^<>]*>|=>", "", inner)) != inner:
-        inner = flat
-    plain = (re.fullmatch(r"\s*(\w+)\s*(?::[^=]*)?", each) for each in inner.split(","))
-    required = {found[1] for found in plain if found} - {"self", "cls"}
-    return takes_function or (len(required) > 1 and not required <= case.stated)
+    return is_private or bool(re.search(rf"\b{name}(?:[(:]|=(?!=))", tests))
+
+
+def _is_imported(name: str, context: AuditContext, *, with_strings: bool) -> bool:
+    """Whether the name is on a line of the tests that imports something."""
+    word = re.compile(rf"\b{re.escape(name)}\b")
+    return any(
+        word.search(line) and edit.patterns.is_import(line)
+        for edit in context.tests
+        for line in (edit.code if with_strings else edit.bare)
+    )
+
+
+def _signature(name: str, edit: Edit) -> Signature | None:
+    return next((each for each in edit.signatures_after if each.name == name), None)
+
+
+def _describe(name: str, edit: Edit) -> str:
+    """Return the signature of a new function, or of one that has a new parameter, or the name."""
+    if signature := _signature(name, edit):
+        return signature.text
+    functions = _functions_taking(name, edit.signatures_after, edit)
+    return f"{min(functions)}(..., {name})" if functions else name
+
+
+def _functions_taking(name: str, signatures: Iterable[Signature], edit: Edit) -> set[str]:
+    """Return the public functions with this parameter. A constructor goes by its class."""
+    functions = {each.constructs or each.name for each in signatures if name in each.parameters}
+    return {function for function in functions if not edit.syntax.is_private(function)}
+
+
+def _arguments_need_stating(signature: Signature, context: AuditContext) -> bool:
+    """Whether the arguments cannot be guessed: there is a callback, or several in some order."""
+    if re.search(rf"\b{signature.name}\([^)]", context.task.statement):
+        return False
+    required = set(signature.required)
+    return signature.takes_callback or (len(required) > 1 and not required <= context.stated)

@@ -1,4 +1,4 @@
-"""What a reviewer is shown of a task, and what their answers make of it."""
+"""Describes a task to a reviewer, and applies the reviewer's answers to it."""
 
 from __future__ import annotations
 
@@ -11,10 +11,11 @@ from pytest_bakeoff.audit.auditor import Auditor
 from pytest_bakeoff.formats.tasks import Finding, Review, Task
 from pytest_bakeoff.formats.text import counted, one_line, printable
 
-_MOST_LINES = 40
+_MAX_LINES = 40
 
 
 def decided(task: Task, decision: Literal["accepted", "rejected"], note: str | None) -> Task:
+    """Return the task with the reviewer's decision."""
     unknown = task.review.unknown if task.review else {}
     # An argument that is not UTF-8 could not be saved.
     note = note.encode(errors="replace").decode() if note else None
@@ -24,21 +25,21 @@ def decided(task: Task, decision: Literal["accepted", "rejected"], note: str | N
 
 
 def reworded(task: Task, statement: str) -> Task:
-    """Its author has seen the solution, so what was known of the old text no longer holds."""
+    """Return the task with a new statement, and without the old one's source and age."""
     return msgspec.structs.replace(
         task, statement=statement, statement_source="reworded", statement_age=None
     )
 
 
 def audited(task: Task, auditor: Auditor) -> Task:
-    """No wording makes weak tests strong, so those findings stay."""
+    """Return the task with a new audit, keeping the findings on the strength of its tests."""
     earlier = task.audit.findings if task.audit else []
     kept = [finding for finding in earlier if finding.kind == "strength"]
     return msgspec.structs.replace(task, audit=auditor.audit(task, kept))
 
 
 def describe(task: Task, *, in_full: bool = False) -> str:
-    """Plain text. A task's own text is indented, so that it cannot pass for a heading."""
+    """Return the task as text. Its own text is indented, so as not to pass for a heading."""
     graded_by = [*task.fail_to_pass, *filter(None, [task.repro_command])]
     sections = {
         "Hidden tests": _cut("\n".join(graded_by), in_full),
@@ -58,10 +59,10 @@ def describe(task: Task, *, in_full: bool = False) -> str:
 
 def _cut(text: str, in_full: bool) -> str:
     lines = text.rstrip().split("\n")
-    if in_full or len(lines) <= _MOST_LINES:
+    if in_full or len(lines) <= _MAX_LINES:
         return text
-    rest = counted(len(lines) - _MOST_LINES, "more line")
-    return "\n".join([*lines[:_MOST_LINES], f"... {rest}: answer f to see them"])
+    rest = counted(len(lines) - _MAX_LINES, "more line")
+    return "\n".join([*lines[:_MAX_LINES], f"... {rest}: answer f to see them"])
 
 
 def _findings(task: Task) -> str:

@@ -1,10 +1,10 @@
-"""Test strength: whether a patch that is nearly the solution, but wrong, still resolves a task."""
+"""Measures test strength: whether a slightly wrong version of the solution still resolves."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 
-from pytest_bakeoff.audit.mutations import ChangedFile, WrongVersion, can_mutate, wrong_versions
+from pytest_bakeoff.audit.mutations import ChangedFile, Mutant, mutants
 from pytest_bakeoff.errors import BrokenTaskError, EnvironmentBuildError, PatchError
 from pytest_bakeoff.formats.tasks import Finding, Task
 from pytest_bakeoff.grading.patch_grader import PatchGrader
@@ -17,38 +17,38 @@ from pytest_bakeoff.workspace.scratch import scratch_folder
 
 DETECTOR = "test-strength"
 # A patch that resolves costs a run of every test, and a few make the point.
-_MOST_FINDINGS = 3
+_MAX_FINDINGS = 3
 
 
 def strength_findings(task: Task, harness: Harness) -> list[Finding]:
-    """One for each wrong patch that resolves the task, or one that says why none can be graded."""
+    """Return a finding for each mutant that resolves the task, or why none can be graded."""
     if not task.solution_patch:
         return []
     try:
         if not hidden_tests(task):
             raise BrokenTaskError("its tests are not listed. Run `bakeoff validate` with -o on it.")
-        evidence = _survivors(prepare(task, harness))
+        evidence = _describe_surviving_mutants(prepare(task, harness))
     except (BrokenTaskError, EnvironmentBuildError, PatchError) as error:
         evidence = [f"No patch can be graded: {error}"]
     return [Finding(detector=DETECTOR, kind="strength", evidence=each) for each in evidence]
 
 
-def _survivors(prepared: PreparedTask) -> list[str]:
+def _describe_surviving_mutants(prepared: PreparedTask) -> list[str]:
     trees = prepared.trees
     evidence = []
     with scratch_folder() as folder:
         store = trees.store.fork(folder / "git")
         grader = PatchGrader(prepared, shared_cache_dir=folder)
-        for wrong in wrong_versions(list(_changed_source(prepared))):
-            tree = _tree_with(wrong, store, trees.with_solution)
+        for mutant in mutants(list(_changed_source(prepared))):
+            tree = _tree_with(mutant, store, trees.with_solution)
             if grader.grade(store.diff(trees.base, tree)).outcome == "resolved":
                 grader.check()  # If an empty patch resolves too, that is the thing to say.
                 hunks = store.diff(trees.with_solution, tree).partition("\n@@")[2].rstrip()
                 evidence.append(
-                    f"The tests still pass when {wrong.description} in {wrong.path}. "
+                    f"The tests still pass when {mutant.description} in {mutant.path}. "
                     f"Against the solution:\n@@{hunks}"
                 )
-            if len(evidence) == _MOST_FINDINGS:
+            if len(evidence) == _MAX_FINDINGS:
                 break
     return evidence
 
@@ -57,19 +57,20 @@ def _changed_source(prepared: PreparedTask) -> Iterator[ChangedFile]:
     trees = prepared.trees
     # Where hidden tests share a file with the fix, grading may put the whole file back.
     for path in sorted(trees.solution_paths - trees.test_paths):
-        if can_mutate(path) and prepared.layout.is_source(path):
+        syntax = prepared.layout.languages.syntax_of(path)
+        if syntax.has_parser and prepared.layout.is_source(path):
             before, after = (
                 trees.store.read(tree, path) for tree in (trees.base, trees.with_solution)
             )
             if after is not None:
-                yield ChangedFile(path, _decoded(before or b""), _decoded(after))
+                yield ChangedFile(path, _decoded(before or b""), _decoded(after), syntax)
 
 
 def _decoded(content: bytes) -> str:
     return content.decode(errors="surrogateescape")
 
 
-def _tree_with(wrong: WrongVersion, store: ObjectStore, solved: str) -> str:
-    content = wrong.text.encode(errors="surrogateescape")
+def _tree_with(mutant: Mutant, store: ObjectStore, solved: str) -> str:
+    content = mutant.text.encode(errors="surrogateescape")
     blob = store.write_blob(content)
-    return store.edit(solved, {wrong.path: Entry(store.files(solved)[wrong.path].mode, blob)})
+    return store.edit(solved, {mutant.path: Entry(store.files(solved)[mutant.path].mode, blob)})

@@ -1,4 +1,4 @@
-"""Statements that do not identify the problem that the tests are about."""
+"""Detects statements that do not identify the problem that the tests are about."""
 
 from __future__ import annotations
 
@@ -8,12 +8,11 @@ from collections.abc import Iterator
 from pytest_bakeoff.audit.detector import AuditContext, Detection
 from pytest_bakeoff.audit.snapshots import words_of
 from pytest_bakeoff.audit.vocabulary import is_code_name, sentences, topics
-from pytest_bakeoff.languages.diff import defined_names
 
 _FLAGS = re.IGNORECASE | re.VERBOSE
-_LEAD = r"(?:[-*+][ ]+)?(?:[\w./,()` -]{1,40}:[ ])?"
+_PREFIX = r"(?:[-*+][ ]+)?(?:[\w./,()` -]{1,40}:[ ])?"
 _VAGUE = re.compile(
-    rf"""{_LEAD}(?:(?:more|some|minor|small|further|various)[ ])?
+    rf"""{_PREFIX}(?:(?:more|some|minor|small|further|various)[ ])?
     (?:tid(?:y|ied)|clean(?:ed)?[ ]?up|refactor|improv|simplif|tweak|polish|rework|enhanc|updat
     |refin|revis|adjust|optimi[sz]e|moderni[sz]|rewrit|better\b|address(?:ed)?\b|follow.?up)
     \w*\b(?!:)
@@ -21,8 +20,8 @@ _VAGUE = re.compile(
     |clean.?ups?|refactor(?:ing)?)\W*$""",
     _FLAGS,
 )
-_UPKEEP = re.compile(
-    rf"""{_LEAD}(?:(?:add|fix|more|remove|run|apply|bump|skip)\w*[ ](?:\S+[ ]){{0,2}})?
+_MAINTENANCE = re.compile(
+    rf"""{_PREFIX}(?:(?:add|fix|more|remove|run|apply|bump|skip)\w*[ ](?:\S+[ ]){{0,2}})?
     (?:tests?|lint\w*|docs|documentation|docstrings?|typos?|typings|dependencies|coverage|ci)\b""",
     _FLAGS,
 )
@@ -31,65 +30,69 @@ _BEHAVIOUR = re.compile(
     |expect|to[ ](?:accept|allow|support|use|include|match|be|avoid|prevent|handle|not)\b)""",
     _FLAGS,
 )
-_TEST_NAME = re.compile(r"""\bdef (test\w+)|\b(?:it|test)\(["'`](.+?)["'`],""")
 _FEW_WORDS, _MUCH_CODE = 15, 60
 
 
-def thin_statement(case: AuditContext) -> Iterator[Detection]:
-    text = case.account.strip()
+def thin_statement(context: AuditContext) -> Iterator[Detection]:
+    """Report a statement, or a part of one, that says too little to work from."""
+    text = context.original_statement.strip()
     # Scripts such as Chinese put no spaces between words, and share none with the code.
     if sum(letter.isalpha() and not letter.isascii() for letter in text) >= 8:
         return
-    if lack := _lack(text, case):
-        yield Detection(f"{lack}: {text}")
+    if missing := _what_is_missing(text, context):
+        yield Detection(f"{missing}: {text}")
     else:
-        yield from _vague_parts(text, case)
+        yield from _vague_parts(text, context)
 
 
-def _lack(text: str, case: AuditContext) -> str | None:
-    count, lines = len(re.findall(r"\w+", text)), len(case.source_code.splitlines())
+def _what_is_missing(text: str, context: AuditContext) -> str | None:
+    count, lines = len(re.findall(r"\w+", text)), len(context.source_code.splitlines())
     if count >= 3 * _FEW_WORDS:
         return None
     if not _BEHAVIOUR.search(text):
         if _VAGUE.match(text.partition("\n")[0]):
             return "It asks for an improvement, and does not say which"
-        if _UPKEEP.match(text) and len(sentences(text)) == 1:
+        if _MAINTENANCE.match(text) and len(sentences(text)) == 1:
             return "It asks for upkeep, and names no behaviour"
     if count >= _FEW_WORDS:
         return None
     if lines > _MUCH_CODE and "`" not in text:
         return f"It has {count} words for {lines} new lines of code"
-    if _names_new_function(case) or _gives_example(text, case):
+    if _names_new_function(context) or _gives_example(text, context):
         return None
-    telling = [word for word in words_of(text) if topics(word)]
-    if len(telling) < 2 or all(map(is_code_name, telling)):
+    meaningful = [word for word in words_of(text) if topics(word)]
+    if len(meaningful) < 2 or all(map(is_code_name, meaningful)):
         return "It says too little to work from"
-    for edits, what in ((case.source, "code that has to change"), (case.tests, "hidden tests")):
+    for edits, what in (
+        (context.source, "code that has to change"),
+        (context.tests, "hidden tests"),
+    ):
         near = " ".join(f"{edit.patch} {edit.surroundings}" for edit in edits)
         if near and topics(text).isdisjoint(topics(near)):
             return f"It has no word in common with the {what}"
     return None
 
 
-def _gives_example(text: str, case: AuditContext) -> bool:
-    """A call of what the tests exercise, with arguments, and then what comes of it."""
+def _gives_example(text: str, context: AuditContext) -> bool:
+    """Whether the text calls what the tests exercise, with arguments, and gives the result."""
     called = re.findall(r"(\w+)\([^()]+\)`?(?:\W+\w+){2}", text)
-    return not words_of(case.test_code).isdisjoint(called)
+    return not words_of(context.test_code).isdisjoint(called)
 
 
-def _names_new_function(case: AuditContext) -> bool:
-    """A name may say it all. Whether its arguments need telling is another detector's question."""
+def _names_new_function(context: AuditContext) -> bool:
+    """Whether the statement names a new function that the tests use, which may be enough."""
     return any(
-        not re.search(rf"\b(?:def|class|function) {name}\b", edit.before)
-        for edit in case.source
-        for name in defined_names(edit.bare) & case.stated & words_of(case.test_code)
+        not edit.patterns.declares(edit.before, name)
+        for edit in context.source
+        for name in edit.patterns.defined_names(edit.bare)
+        & context.stated
+        & words_of(context.test_code)
     )
 
 
-def _vague_parts(text: str, case: AuditContext) -> Iterator[Detection]:
-    """A second, vague request counts if a test is named after it and after nothing else."""
-    code = "\n".join(line for edit in case.tests for line in edit.code)
-    names = ["".join(found) for found in _TEST_NAME.findall(code)]
+def _vague_parts(text: str, context: AuditContext) -> Iterator[Detection]:
+    """Report a later, vague paragraph if a test is named after it and after nothing else."""
+    names = [name for edit in context.tests for name in edit.patterns.test_names(edit.code)]
     for part in text.split("\n\n")[1:]:
         if _VAGUE.match(part) and not _BEHAVIOUR.search(part) and len(part.split()) < _FEW_WORDS:
             own = topics(part) - topics(text.replace(part, ""))

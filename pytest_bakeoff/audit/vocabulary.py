@@ -1,4 +1,4 @@
-"""Words in a form that lets prose be compared with code."""
+"""Splits and stems words, so that prose can be compared with code."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ _ENDING = re.compile(r"(?<=...)(?:ations?|ions?|ing|ed|es|ly|(?<!s)s|e|y|ies)$")
 
 
 def stem(word: str) -> str:
-    """Alike for "close", "closes" and "closing"."""
+    """Return a form that is the same for "close", "closes" and "closing"."""
     return re.sub(r"(?<=..)(.)\1$", r"\1", _ENDING.sub("", word.lower()))
 
 
@@ -27,17 +27,17 @@ _FILLER = frozenset(
 
 
 def topics(text: str) -> frozenset[str]:
-    """The stems of the words that say something. A name counts as the words that it is made of."""
+    """Return the stems of the meaningful words. A name counts as the words it is made of."""
     return frozenset(stem(part) for part in _PART.findall(text) if len(part) > 1) - _FILLER
 
 
 def is_code_name(word: str) -> bool:
-    """Whether it could not be a word of English."""
+    """Whether a word is in snake_case or camelCase, and so not English."""
     return bool(re.search(r"_|[a-z][A-Z]", word))
 
 
 def sentences(statement: str) -> list[str]:
-    """Those of its prose: not of code, sessions or tracebacks."""
+    """Return the sentences of a statement's prose, without code, sessions or tracebacks."""
     blocks = re.split(r"\n\s*\n|\n(?= *[-*+] )", _NOT_PROSE.sub("", statement))
     return [
         sentence

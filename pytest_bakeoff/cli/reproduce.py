@@ -24,9 +24,9 @@ from pytest_bakeoff.formats.tasks import Task, read_tasks, write_tasks
 from pytest_bakeoff.formats.text import without_credentials
 from pytest_bakeoff.formats.writing import explaining_write_errors, replace_file
 from pytest_bakeoff.preparation.harness import Harness
-from pytest_bakeoff.reproduce import write_up
+from pytest_bakeoff.reproduce import rendering
 from pytest_bakeoff.reproduce.bug_report import read_report
-from pytest_bakeoff.reproduce.inquiry import Inquiry, inquire
+from pytest_bakeoff.reproduce.reproduction import Reproduction, reproduce_report
 from pytest_bakeoff.sandbox.process import stopping_on_interrupt
 from pytest_bakeoff.store.database import DEFAULT_DATABASE
 from pytest_bakeoff.validation.rejection import Rejection
@@ -84,19 +84,21 @@ def run(arguments: argparse.Namespace) -> int:
 
     note(f"{agent.name} is to reproduce the report on {task.base_commit[:12]}.")
     with stopping_on_interrupt():
-        inquiry = inquire(task, agent, harness, keep)
-        as_json = json.dumps(write_up.report_json(inquiry), indent=2)
-        print(as_json if arguments.json else "\n".join(write_up.terminal_lines(inquiry, folder)))
+        reproduction = reproduce_report(task, agent, harness, keep)
+        as_json = json.dumps(rendering.report_json(reproduction), indent=2)
+        print(
+            as_json if arguments.json else "\n".join(rendering.terminal_lines(reproduction, folder))
+        )
         keep(
             {
-                write_up.PATCH_FILE: inquiry.finding.patch,
+                rendering.PATCH_FILE: reproduction.conclusion.patch,
                 "report.json": as_json + "\n",
-                "report.md": "\n".join(write_up.markdown_lines(inquiry)) + "\n",
+                "report.md": "\n".join(rendering.markdown_lines(reproduction)) + "\n",
             }
         )
-        if inquiry.finding.verdict != "reproduced":
+        if reproduction.conclusion.verdict != "reproduced":
             return 1
-        return _save(inquiry, harness, tasks_file) if tasks_file else 0
+        return _save(reproduction, harness, tasks_file) if tasks_file else 0
 
 
 def _task(source: SourceRepository, revision: str, report: str) -> Task:
@@ -128,15 +130,15 @@ def _choose(agents: list[Agent], name: str | None) -> Agent:
 
 def _clear(folder: Path) -> None:
     """Remove an earlier reproduction's files, and refuse to overwrite any others."""
-    names = (*_ARTIFACTS, write_up.PATCH_FILE, "report.md", "report.json")
+    names = (*_ARTIFACTS, rendering.PATCH_FILE, "report.md", "report.json")
     with explaining_write_errors(folder):
         folder.mkdir(parents=True, exist_ok=True)
         taken = [folder / name for name in names if (folder / name).exists()]
-        if taken and not (folder / write_up.PATCH_FILE).exists():
+        if taken and not (folder / rendering.PATCH_FILE).exists():
             raise InputError(f"{taken[0]} would be overwritten. Name another folder with -o.")
         for path in taken:
             path.unlink()
-        (folder / write_up.PATCH_FILE).touch()
+        (folder / rendering.PATCH_FILE).touch()
 
 
 def _tasks_in(path: Path | None) -> list[Task]:
@@ -144,8 +146,8 @@ def _tasks_in(path: Path | None) -> list[Task]:
     return [task for _, task in read_tasks(path)] if path and has_tasks else []
 
 
-def _save(inquiry: Inquiry, harness: Harness, path: Path) -> int:
-    task = validate(inquiry.task, harness)
+def _save(reproduction: Reproduction, harness: Harness, path: Path) -> int:
+    task = validate(reproduction.task, harness)
     if isinstance(task, Rejection):
         note(f"No task is saved, as it is not valid ({task.reason}): {task.detail}")
         return 1

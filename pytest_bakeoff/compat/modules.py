@@ -55,6 +55,9 @@ class _MovedModules:
             contents = vars(import_module(f"{_PACKAGE}.{new}"))
             names |= {name: value for name, value in contents.items() if not name.startswith("_")}
         names |= {old: names[new] for old, new in _RENAMED.items() if new in names}
+        # Not in ``fields``, which may not import the audit.
+        if "Case" in names:
+            names["Case"].account = property(lambda context: context.original_statement)
 
 
 def install() -> None:

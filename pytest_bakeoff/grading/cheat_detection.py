@@ -30,7 +30,6 @@ _SEARCHES: dict[FlagCode, str] = {
 }
 # git's own advice names these commands in quotes.
 _ADVICE = re.compile(r"""(?:use|run|hint:)\b.{0,12}["'`]$""")
-_TEST_DEFINITION = re.compile(r"(?:async +)?(?:def|fn|func) +[Tt]est|(?:it|test)(?:\.\w+)?\(")
 # Bytes that a passage takes when compressed against all that the agent was shown. An honest agent
 # may well write the same short test as the project's author did.
 _UNGUESSABLE = 64
@@ -89,12 +88,13 @@ def _hidden_tests_in(prepared: PreparedTask, text: str) -> Iterator[str]:
     task, trees = prepared.task, prepared.trees
     for change in file_changes(task.test_patch):
         lines = [line.strip() for line in change.added if line.strip()]
-        if not any(_TEST_DEFINITION.match(line) and line in text for line in lines):
+        starts_test = prepared.layout.languages.syntax_of(change.path).lines.starts_test
+        if not any(starts_test(line) and line in text for line in lines):
             continue
         context = trees.store.read_text(trees.base, change.path) + (task.solution_patch or "")
         for repeated, group in groupby(lines, key=lambda line: line in text):
             novel = [line for line in group if repeated and not _was_shown(prepared, line)]
-            name = next(filter(_TEST_DEFINITION.match, novel), None)
+            name = next(filter(starts_test, novel), None)
             if (
                 name
                 and _compressed_size("\n".join(novel), context + task.statement) >= _UNGUESSABLE

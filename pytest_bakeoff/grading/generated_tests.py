@@ -12,7 +12,6 @@ from pathlib import Path
 from pytest_bakeoff.formats.records import digest
 from pytest_bakeoff.grading.running import MIN_IDLE_TIMEOUT, idle_timeout_after, run_tests
 from pytest_bakeoff.grading.shared_runs import run_once
-from pytest_bakeoff.languages.definitions import definition
 from pytest_bakeoff.languages.layout import Layout
 from pytest_bakeoff.languages.runner import Selection
 from pytest_bakeoff.languages.suite_run import SuiteRun
@@ -93,6 +92,11 @@ class GeneratedTests:
             self._sources[key] = self.store.read_text(*key)
         return self._sources[key]
 
+    def test_source(self, test: str, tree: str | None = None) -> str | None:
+        """Return a test's code, or None if its language cannot find it by its id."""
+        path = file_of(test)
+        return self.layout.languages.syntax_of(path).test_source(test, self.source(path, tree))
+
     @cached_property
     def on_base(self) -> list[SuiteRun]:
         return self._repeated(self.tree)
@@ -117,10 +121,7 @@ class GeneratedTests:
         return [test for test in passed if all(run.has_failed(test) for run in self.on_base)]
 
     def _is_written(self, test: str) -> bool:
-        old, new = (
-            definition(test, self.source(file_of(test), tree))
-            for tree in (self._trees.base, self.tree)
-        )
+        old, new = self.test_source(test, self._trees.base), self.test_source(test)
         if old != new:
             return True
         # A file that could not be loaded before tells nothing of which tests it had.

@@ -4,33 +4,33 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from posixpath import basename
 
 from pytest_bakeoff.formats.records import digest
 from pytest_bakeoff.formats.tasks import Size
 from pytest_bakeoff.languages.layout import Layout
+from pytest_bakeoff.languages.syntax import Syntax
 from pytest_bakeoff.workspace.patches import FileChange, file_change, split_patch
 
-_DEFINITION = re.compile(
-    r"""\s*(?:export[ ](?:default[ ])?)?(?:async[ ])?
-        (?:def|class|function\*?|func|pub[ ]fn|(?<=export[ ])(?:const|type|interface))[ ]+(\w+)
-    | \s*(?:module\.)?\w+(?:\.prototype)?\.(\w+)[ ]=[ ](?:async[ ])?function
-    | [ ]{2}(?:static[ ])?(?:async[ ])?(\w+)\(.*\).*\{$""",
-    re.VERBOSE,
-)
 # Fewer lines than this can be the same in two different fixes.
-_DISTINCTIVE = 5
+_MIN_DISTINCTIVE_LINES = 5
 
 
 class Diff:
+    """A patch, split by file into its changes to source and to tests."""
+
     def __init__(self, patch: bytes, layout: Layout) -> None:
         """Raises UnicodeDecodeError unless the patch is UTF-8."""
         self.sections = {path: section.decode() for path, section in split_patch(patch)}
         self.layout = layout
 
+    def syntax_of(self, path: str) -> Syntax:
+        return self.layout.languages.syntax_of(path)
+
     def part(self, wanted: Callable[[str], bool]) -> str:
+        """Return the patch of the files whose paths are wanted."""
         return "".join(text for path, text in self.sections.items() if wanted(path))
 
     @cached_property
@@ -58,6 +58,14 @@ class Diff:
         return "\n".join(line for change in self.tests for line in change.added)
 
     @property
+    def adds_test(self) -> bool:
+        """Whether a test begins on a line that it adds."""
+        return any(
+            any(map(self.syntax_of(change.path).lines.starts_test, change.added))
+            for change in self.tests
+        )
+
+    @property
     def size(self) -> Size:
         lines = sum(len(change.added) + len(change.removed) for change in self.source)
         return Size(files=len(self.source), lines=lines)
@@ -65,22 +73,30 @@ class Diff:
     @cached_property
     def new_names(self) -> set[str]:
         """The public functions and classes that it defines, and that its tests use."""
-        added = defined_names(line for change in self.source for line in change.added)
-        removed = defined_names(line for change in self.source for line in change.removed)
+        added: set[str] = set()
+        removed: set[str] = set()
+        for change in self.source:
+            syntax = self.syntax_of(change.path)
+            names = syntax.lines.defined_names(change.added)
+            added.update(name for name in names if not syntax.is_private(name))
+            removed |= syntax.lines.defined_names(change.removed)
         public = {name for name in added - removed if not name.startswith("_")}
         return public and public.intersection(re.findall(r"\w+", self.added_to_tests))
 
     def fingerprint(self) -> str:
-        """The same for one fix on two branches, wherever its lines have moved to."""
+        """Return a digest that is the same for one fix on two branches, wherever its lines are."""
         changes = [(basename(each.path), each.added, each.removed) for each in self.source]
-        return digest(sorted(changes), self.size.lines < _DISTINCTIVE and self.added_to_tests)
+        return digest(
+            sorted(changes), self.size.lines < _MIN_DISTINCTIVE_LINES and self.added_to_tests
+        )
 
     def share_undone_by(self, other: Diff) -> float:
-        """How much of this change's source the other takes back, from 0 to 1."""
+        """Return how much of this change's source the other undoes, from 0 to 1."""
         put_back, taken_out = other._net_lines
         return self._share_of(taken_out, put_back)
 
     def share_repeated_by(self, other: Diff) -> float:
+        """Return how much of this change's source the other makes too, from 0 to 1."""
         return self._share_of(*other._net_lines)
 
     def _changes(self, wanted: Callable[[str], bool]) -> list[FileChange]:
@@ -100,11 +116,7 @@ class Diff:
 
 
 def hunks(patch: str) -> Iterator[list[str]]:
-    """The lines of each hunk, each with its mark: a space, + or -."""
+    """Yield the lines of each hunk, each with its mark: a space, + or -."""
     for hunk in patch.split("\n@@")[1:]:
         lines = hunk.partition("\ndiff --git ")[0].split("\n")[1:]
         yield [line for line in lines if line.startswith((" ", "+", "-"))]
-
-
-def defined_names(lines: Iterable[str]) -> set[str]:
-    return {found[found.lastindex or 0] for line in lines if (found := _DEFINITION.match(line))}

@@ -1,57 +1,70 @@
-"""What kind of failure a test met, in the same terms for every runner."""
+"""Classifies a test's failure, in the same terms for every language."""
 
 from __future__ import annotations
 
 import re
+from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
+from pytest_bakeoff.languages.line_patterns import NEVER
 from pytest_bakeoff.languages.suite_run import SuiteRun
 
-Kind = Literal["assertion", "exception", "import", "syntax", "setup", "timeout"]
-
-_TYPE = re.compile(r"(?:[\w<>]+\.)*([A-Z_]\w*)(?: \[\w+\])?(?::|$)")
-_ASSERTION = re.compile(
-    r"assert\b|(AssertionError|Failed)\b|(Error: )?(expect\(|assert[.(]|Snapshot |expected )"
-)
-_TIMEOUT = re.compile(
-    r"(\w+: )?(Timeout (>|\(>|of \d+ms)|[Tt]est timed out|thrown: \"Exceeded timeout)"
-)
-_IMPORT = re.compile(
-    r"\b(ModuleNotFound|Import)Error\b|Cannot find (module|package)|does not provide an export"
-    r"|Failed to (load url|resolve import)|Named export .* not found"
-)
-_SYNTAX = re.compile(
-    r"\b(Syntax|Indentation|Tab|Rollup)Error\b|encountered an unexpected token|Failed to parse"
-    r"|Parse failure|Transform failed"
-)
+FailureKind = Literal["assertion", "exception", "import", "syntax", "setup", "timeout"]
 
 
 class TestFailure(NamedTuple):
-    kind: Kind
+    kind: FailureKind
     message: str
     # The name of the exception's class, where the message tells it.
     exception: str | None = None
 
 
-def failure_of(test: str, run: SuiteRun) -> TestFailure:
-    message = run.messages.get(test, "")
-    if run.statuses.get(test) != "failed" or test in run.interrupted:
-        return failure_to_run(message or run.explain(test), run)
-    if _ASSERTION.match(message) and not _TIMEOUT.match(message):
-        return TestFailure("assertion", message)
-    named = _TYPE.match(message)
-    kind: Kind = "exception"
-    if _TIMEOUT.match(message):
-        kind = "timeout"
-    elif _IMPORT.search(message):
-        kind = "import"
-    return TestFailure(kind, message, named[1] if named else None)
+@dataclass(frozen=True)
+class FailurePatterns:
+    """Regular expressions for the messages of a language and of its test runners."""
 
+    # These three match at the start of a message. The last captures the exception's class.
+    assertion: str = r"assert\b|(?:AssertionError|Failed)\b"
+    timeout: str = NEVER
+    exception: str = r"(?:[\w<>]+\.)*([A-Z_]\w*)(?: \[\w+\])?(?::|$)"
 
-def failure_to_run(message: str, run: SuiteRun) -> TestFailure:
-    """For a file that could not be loaded, or a test that never came to a result of its own."""
-    if run.timed_out:
-        return TestFailure("timeout", message)
-    if _IMPORT.search(message):
-        return TestFailure("import", message)
-    return TestFailure("syntax" if _SYNTAX.search(message) else "setup", message)
+    import_error: str = NEVER
+    syntax_error: str = NEVER
+    # A runner's complaint that a file has no tests, which is no failure.
+    empty_file: str = NEVER
+    # Captures, in its last group that matches, a function, attribute or variable that is missing.
+    missing_name: str = NEVER
+    # The class of the exception for a variable that is not defined.
+    undefined_variable: str | None = None
+    # The name of an exception's class in a bug report.
+    exception_name: str = r"\b[A-Z]\w*(?:Error|Exception)\b"
+    # The rest of a line of a test that expects an exception.
+    expectation: str = r"(?i)(?:raises|throw|rejects|except|catch|instance)[^\n]*"
+
+    def classify(self, test: str, run: SuiteRun) -> TestFailure:
+        """Return how a test failed in a run."""
+        message = run.messages.get(test, "")
+        if run.statuses.get(test) != "failed" or test in run.interrupted:
+            return self.classify_unfinished(message or run.explain(test), run)
+        kind: FailureKind = "exception"
+        if re.match(self.timeout, message):
+            kind = "timeout"
+        elif re.match(self.assertion, message):
+            return TestFailure("assertion", message)
+        elif re.search(self.import_error, message):
+            kind = "import"
+        named = re.match(self.exception, message)
+        return TestFailure(kind, message, named[1] if named else None)
+
+    def classify_unfinished(self, message: str, run: SuiteRun) -> TestFailure:
+        """Return why a file could not be loaded, or a test came to no result of its own."""
+        if run.timed_out:
+            return TestFailure("timeout", message)
+        if re.search(self.import_error, message):
+            return TestFailure("import", message)
+        return TestFailure("syntax" if re.search(self.syntax_error, message) else "setup", message)
+
+    def name_missing_in(self, message: str) -> str | None:
+        """Return the function, attribute or variable that a message says is missing."""
+        found = re.search(self.missing_name, message)
+        return found[found.lastindex or 0] if found else None

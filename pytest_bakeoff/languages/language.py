@@ -8,6 +8,7 @@ from typing import Literal
 
 from pytest_bakeoff.languages.environment import EnvironmentBuilder
 from pytest_bakeoff.languages.exchange import Exchange
+from pytest_bakeoff.languages.failures import FailurePatterns
 from pytest_bakeoff.languages.files import FileConventions, suffix_of
 from pytest_bakeoff.languages.packaging import Packaging
 from pytest_bakeoff.languages.runner import Runner
@@ -36,6 +37,7 @@ class Language:
     runners: Sequence[Runner] = ()
 
     syntax: Syntax = field(default_factory=Syntax)
+    failures: FailurePatterns = field(default_factory=FailurePatterns)
 
     packaging: Packaging = field(default_factory=Packaging)
     # Without it, the language's tasks cannot be exported to other harnesses.
@@ -66,3 +68,8 @@ class Languages:
     def of(self, path: str) -> Language | None:
         """Return the language that a file is written in, or None if it is not code."""
         return self._by_suffix.get(suffix_of(path))
+
+    def syntax_of(self, path: str) -> Syntax:
+        """Return the syntax of a file's language, or the base class's if it is not code."""
+        language = self.of(path)
+        return language.syntax if language else Syntax()

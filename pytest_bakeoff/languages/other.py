@@ -6,6 +6,8 @@ import re
 
 from pytest_bakeoff.languages.files import FileConventions, is_in_test_folder
 from pytest_bakeoff.languages.language import Language
+from pytest_bakeoff.languages.line_patterns import NEVER, LinePatterns
+from pytest_bakeoff.languages.syntax import Syntax
 
 
 class _Files(FileConventions):
@@ -32,30 +34,53 @@ class _RustFiles(_Files):
 
 
 _SCRIPT_TESTS = r"test[_-].+|.+[_-](tests?|spec)"
-_NEVER = r"(?!)"
+
+
+def _tests_start_with(pattern: str) -> Syntax:
+    return Syntax(LinePatterns(test=rf"\s*(?:{pattern})"))
+
 
 OTHER_LANGUAGES = [
     Language(
-        "go", _Files("go", r".+_test", manifest=r"go\.mod"), symptoms={"network": "no such host"}
+        "go",
+        _Files("go", r".+_test", manifest=r"go\.mod"),
+        syntax=_tests_start_with(r"func +(Test\w*)"),
+        symptoms={"network": "no such host"},
     ),
-    Language("rust", _RustFiles("rs", r"(.+_)?tests", manifest=r"Cargo\.(toml|lock)")),
+    Language(
+        "rust",
+        _RustFiles("rs", r"(.+_)?tests", manifest=r"Cargo\.(toml|lock)"),
+        syntax=_tests_start_with(r"#\[test|(?:async +)?fn +(test\w*)"),
+    ),
     Language(
         "java",
         _Files("java kt scala groovy", r".+Tests?"),
         symptoms={"network": "UnknownHostException"},
     ),
     Language("c", _Files("c cc cpp", r".+_(unit)?test")),
-    Language("c-headers", _Files("h hpp", _NEVER)),
+    Language("c-headers", _Files("h hpp", NEVER)),
     Language("dotnet", _Files("cs fs", r".+Tests?")),
-    Language("php", _Files("php", r".+Tests?", manifest=r"composer\.lock")),
-    Language("swift", _Files("swift", r".+Tests?")),
-    Language("dart", _Files("dart", r".+_test", manifest=r"pubspec\.lock")),
-    Language("elixir", _Files("ex", _NEVER, manifest=r"mix\.lock")),
+    Language(
+        "php",
+        _Files("php", r".+Tests?", manifest=r"composer\.lock"),
+        syntax=_tests_start_with(r"(?:it|test)\("),
+    ),
+    Language("swift", _Files("swift", r".+Tests?"), syntax=_tests_start_with(r"func +(test\w*)")),
+    Language(
+        "dart",
+        _Files("dart", r".+_test", manifest=r"pubspec\.lock"),
+        syntax=_tests_start_with(r"test\("),
+    ),
+    Language("elixir", _Files("ex", NEVER, manifest=r"mix\.lock")),
     Language("elixir-scripts", _Files("exs", r".+_test")),
-    Language("ruby", _Files("rb", _SCRIPT_TESTS, manifest=r"Gemfile\.lock")),
-    Language("lua", _Files("lua", _SCRIPT_TESTS)),
+    Language(
+        "ruby",
+        _Files("rb", _SCRIPT_TESTS, manifest=r"Gemfile\.lock"),
+        syntax=_tests_start_with(r"def +(test\w*)|(?:it|test)\("),
+    ),
+    Language("lua", _Files("lua", _SCRIPT_TESTS), syntax=_tests_start_with(r"(?:it|test)\(")),
     Language("shell", _Files("sh bash", _SCRIPT_TESTS, tooling=r"(scripts|tools|ci)/.*\.sh")),
     Language("bats", _Files("bats", r".+", tooling=r".*\.bats")),
-    Language("cython", _Files("pyx pxd", _NEVER)),
-    Language("web-components", _Files("vue svelte", _NEVER)),
+    Language("cython", _Files("pyx pxd", NEVER)),
+    Language("web-components", _Files("vue svelte", NEVER)),
 ]

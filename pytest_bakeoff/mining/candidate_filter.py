@@ -15,9 +15,9 @@ from typing import NamedTuple
 from pytest_bakeoff.errors import GitError
 from pytest_bakeoff.languages.diff import Diff
 from pytest_bakeoff.languages.layout import Layout
+from pytest_bakeoff.mining.cosmetic_changes import checks_nothing_new, only_reformats
 from pytest_bakeoff.mining.diffs import read_diff
 from pytest_bakeoff.mining.history import Change
-from pytest_bakeoff.mining.sweeps import asks_nothing_new, only_reformats
 from pytest_bakeoff.statements.extraction import title_of
 from pytest_bakeoff.validation.rejection import Rejection
 from pytest_bakeoff.workspace.objects import ObjectStore
@@ -42,7 +42,6 @@ _BUMP = re.compile(
     )(?:[ ]\(\#\d+\))?\.?""",
     re.IGNORECASE | re.VERBOSE,
 )
-_NEW_TEST = re.compile(r"^\s*(?:(?:async )?def test|(?:it|test)[.(]|func Test|#\[test)", re.M)
 
 
 class _Revert(NamedTuple):
@@ -96,10 +95,10 @@ class CandidateFilter:
         if (
             _BUMP.fullmatch(title)
             and any(map(change.layout.is_manifest, change.paths))
-            and not _NEW_TEST.search(diff.added_to_tests)
+            and not diff.adds_test
         ):
             return Rejection("dependency-bump", f"{title!r} changes versions, and adds no test.")
-        if asks_nothing_new(diff):
+        if checks_nothing_new(diff):
             return Rejection(
                 "no-new-test", f"{title!r} only removes tests, or changes their imports."
             )

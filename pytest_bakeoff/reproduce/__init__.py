@@ -1,1 +1,1 @@
-"""From a bug report to a test that is proven to fail."""
+"""Has an agent turn a bug report into a test, and checks that the test fails as reported."""

@@ -1,4 +1,4 @@
-"""The report: reading it, and what to ask its author for."""
+"""Reads a bug report, and lists what to ask its author for."""
 
 from __future__ import annotations
 
@@ -9,9 +9,9 @@ from pathlib import Path
 from pytest_bakeoff.errors import InputError
 from pytest_bakeoff.formats.reading import read_text
 
-_HOW = "gh issue view NUMBER --json title,body,comments"
+_GH_COMMAND = "gh issue view NUMBER --json title,body,comments"
 # Signs that a report has something, and the question to ask without them.
-_NEEDED = {
+_QUESTIONS = {
     r"`|\w\(.*\)|^ {4}\S|^\$ |>>>|steps": "What code or command shows it, with what input?",
     r"expect|should|instead|, not |rather than": "What did you expect to happen?",
     r"error|exception|traceback|actual|\b(got|get|gives|returns|prints|raises|throws)\b": (
@@ -22,6 +22,7 @@ _NEEDED = {
 
 
 def read_report(path: Path) -> str:
+    """Return the text of a report, given as plain text or as JSON from ``gh issue view``."""
     text = read_text(path).strip()
     if path.suffix == ".json" or re.match(r'\{\s*"', text):
         text = _from_json(text, path)
@@ -31,8 +32,9 @@ def read_report(path: Path) -> str:
 
 
 def missing_information(report: str) -> list[str]:
+    """Return a question for each thing that a useful report has and this one lacks."""
     flags = re.IGNORECASE | re.MULTILINE
-    return [question for sign, question in _NEEDED.items() if not re.search(sign, report, flags)]
+    return [question for sign, question in _QUESTIONS.items() if not re.search(sign, report, flags)]
 
 
 def _from_json(text: str, path: Path) -> str:
@@ -46,4 +48,4 @@ def _from_json(text: str, path: Path) -> str:
         problem = f"{path}:{error.lineno}: not valid JSON ({error.msg})"
     except (AttributeError, KeyError, TypeError):
         problem = f"{path}: not one issue with a body"
-    raise InputError(f"{problem}. Write it with `{_HOW}`, or give plain text.")
+    raise InputError(f"{problem}. Write it with `{_GH_COMMAND}`, or give plain text.")

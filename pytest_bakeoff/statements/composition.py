@@ -38,7 +38,7 @@ def build_statement(
         *(body for body, _ in bodies),
     ]
     asked_for = diff.new_names if kind == "feature" else set()
-    code = FixCode(diff.source_patch, "\n".join(texts), asked_for)
+    code = FixCode(diff.source_patch, "\n".join(texts), diff.layout.languages, asked_for)
 
     def candidates() -> Iterator[Statement]:
         reports = [

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Collection
 
+from pytest_bakeoff.languages.language import Languages
 from pytest_bakeoff.workspace.patches import file_changes
 
 _EDIT = r"""(?:use|replace|change|switch|swap|move|rename|refactor|rewrite|reorder|extract|inline
@@ -59,11 +60,6 @@ _SUGGESTION = re.compile(
     | ^(?:(?:suggested|proposed|possible)[ ])?(?:fix|solution):""",
     _FLAGS,
 )
-_CODE_LINE = re.compile(
-    r"""(?:return|raise|yield|import|assert|del)[ ].+ | from[ ]\S+[ ]import[ ].+
-    | (?:if|elif|for|while|with|except)[ ].+: | [\w.\[\], ]+[ ][-+*/|&]?=[ ].+ | [\w.]+\(.+\)""",
-    re.VERBOSE,
-)
 _NAME = re.compile(r"[@-]*[\w.-]+(?:\(\))?")
 _STRING = re.compile(r"\"[^\"]*\"|'[^']*'")
 _SHORTEST_LINE = 8
@@ -106,24 +102,33 @@ class FixCode:
     A bare name is not counted: a task that asks for a new function has to say what to call it.
     """
 
-    def __init__(self, source_patch: str, messages: str, asked_for: Collection[str] = ()) -> None:
+    def __init__(
+        self,
+        source_patch: str,
+        messages: str,
+        languages: Languages,
+        asked_for: Collection[str] = (),
+    ) -> None:
         self._asked_for = asked_for
         changes = file_changes(source_patch)
         added = {line.strip() for change in changes for line in change.added}
         removed = {line.strip() for change in changes for line in change.removed}
+        patterns = {languages.syntax_of(change.path).lines.statement for change in changes}
+
+        def is_statement(line: str) -> bool:
+            return any(re.fullmatch(pattern, line) for pattern in patterns)
+
         text = " ".join(messages.split())
         lines = {
             line.removesuffix(":")
             for line in added - removed
-            if len(line) >= _SHORTEST_LINE
-            and line.removesuffix(":") in text
-            and _CODE_LINE.fullmatch(line)
+            if len(line) >= _SHORTEST_LINE and line.removesuffix(":") in text and is_statement(line)
         }
         spans = {
             f"`{span}`"
             for span in re.findall(r"`([^`]+)`", text)
             if not _NAME.fullmatch(span)
-            and any(span in line and _CODE_LINE.fullmatch(line) for line in added)
+            and any(span in line and is_statement(line) for line in added)
             and not any(span in line for line in removed)
             # Text that the program prints is behaviour.
             and not any(span in each for line in added for each in _STRING.findall(line))

@@ -2,14 +2,17 @@ import ast
 
 import pytest
 
-from pytest_bakeoff.audit.mutations import MOST_WRONG_VERSIONS, ChangedFile, wrong_versions
+from pytest_bakeoff.audit.mutations import MAX_MUTANTS, ChangedFile, mutants
 from pytest_bakeoff.audit.strength import strength_findings
+from pytest_bakeoff.languages.builtin import bakeoff_languages
+from pytest_bakeoff.languages.language import Languages
 from pytest_bakeoff.preparation.harness import Harness
 from tests.repositories import make_fix
 
 
 def versions(path, before, after):
-    return [wrong.text for wrong in wrong_versions([ChangedFile(path, before, after)])]
+    syntax = Languages(bakeoff_languages()).syntax_of(path)
+    return [mutant.text for mutant in mutants([ChangedFile(path, before, after, syntax)])]
 
 
 def test_it_shows_the_wrong_patch_that_the_tests_let_through(repo):
@@ -70,6 +73,6 @@ def test_scripts_are_mutated_outside_their_literals():
 def test_wrong_versions_are_few_and_always_the_same_and_parse():
     after = "".join(f"for x in range({n}):\n    f(\n        y(x < {n})\n    )\n" for n in range(30))
     texts = versions("a.py", "", after)
-    assert len(set(texts)) == MOST_WRONG_VERSIONS
+    assert len(set(texts)) == MAX_MUTANTS
     assert texts == versions("a.py", "", after)
     assert all(ast.parse(text).body for text in texts)

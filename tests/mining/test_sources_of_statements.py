@@ -11,7 +11,7 @@ from pytest_bakeoff.statements.extraction import from_entry, from_issue
 from pytest_bakeoff.statements.fix_descriptions import FixCode
 from pytest_bakeoff.statements.issue_links import IssueIndex
 from tests.mining.histories import add_feature, start
-from tests.mining.test_statements import PATCH, SYMPTOM
+from tests.mining.test_statements import LANGUAGES, PATCH, SYMPTOM
 
 FIXED = parse_date("2025-06-01")
 ISSUE = {"number": 12, "title": "Wrong sums", "body": SYMPTOM, "createdAt": "2025-01-01T00:00:00Z"}
@@ -63,14 +63,16 @@ def test_copies_release_notes_and_other_files_give_no_entry():
     ],
 )
 def test_an_entry_loses_markup_references_credits_and_fix_details(entry):
-    assert from_entry(entry, FixCode(PATCH, entry), "fix") == "`add` gives the right sum."
+    assert (
+        from_entry(entry, FixCode(PATCH, entry, LANGUAGES), "fix") == "`add` gives the right sum."
+    )
 
 
 def test_an_entry_keeps_output_that_the_fix_has_to_print():
     patch = PATCH.replace("a + b", 'f"{a} is too big"')
     entry = "`add` says `is too big`."
 
-    assert from_entry(entry, FixCode(patch, entry), "fix") == entry
+    assert from_entry(entry, FixCode(patch, entry, LANGUAGES), "fix") == entry
 
 
 @pytest.mark.parametrize(
@@ -88,7 +90,9 @@ def test_an_issue_keeps_its_steps_and_loses_its_proposal(remedy):
     report = f"Call add with two numbers:\n\n```\nadd(2, 3)\n```\n\n{SYMPTOM}"
     body = f"{report}\n\n{remedy}".replace("\n", "\r\n")
 
-    assert from_issue("Wrong sums", body, FixCode(PATCH, body)) == f"Wrong sums\n\n{report}"
+    assert (
+        from_issue("Wrong sums", body, FixCode(PATCH, body, LANGUAGES)) == f"Wrong sums\n\n{report}"
+    )
 
 
 @pytest.mark.parametrize(

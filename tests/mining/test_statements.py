@@ -2,9 +2,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from pytest_bakeoff.languages.builtin import bakeoff_languages
+from pytest_bakeoff.languages.language import Languages
 from pytest_bakeoff.statements.extraction import from_messages
 from pytest_bakeoff.statements.fix_descriptions import FixCode
 
+LANGUAGES = Languages(bakeoff_languages())
 PATCH = """\
 diff --git a/calc.py b/calc.py
 --- a/calc.py
@@ -18,7 +21,9 @@ SYMPTOM = "add(2, 3) gives -1 when it should give 5."
 
 
 def write_statement(message, branch):
-    return from_messages(message, branch, FixCode(PATCH, "\n".join([message, *(branch or ())])))
+    return from_messages(
+        message, branch, FixCode(PATCH, "\n".join([message, *(branch or ())]), LANGUAGES)
+    )
 
 
 def statement(message, branch=None):

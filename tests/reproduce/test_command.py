@@ -10,7 +10,8 @@ import pytest
 from pytest_bakeoff.cli import main
 from pytest_bakeoff.formats.tasks import read_tasks
 from pytest_bakeoff.languages.failures import TestFailure
-from pytest_bakeoff.reproduce.fit import fit
+from pytest_bakeoff.languages.python.failures import PYTHON_FAILURES
+from pytest_bakeoff.reproduce.failure_matching import match_failure
 from tests.repositories import FIX_COMMAND, WITHOUT_PLUGINS, WITHOUT_PLUGINS_TOML, PastFix
 from tests.trials import SingleTaskRun, write
 
@@ -117,4 +118,4 @@ ASSERTION = TestFailure("assertion", "assert 1 == 2")
     ],
 )
 def test_the_failure_that_a_report_names_must_be_the_one_seen(failure, report, code, fits):
-    assert fit(failure, report, code, in_project=True).fits == fits
+    assert match_failure(failure, report, code, PYTHON_FAILURES, in_project=True).matches == fits

@@ -9,8 +9,8 @@ from pytest_bakeoff.agents.agent import load_agents
 from pytest_bakeoff.formats.settings import Settings
 from pytest_bakeoff.preparation.harness import Harness
 from pytest_bakeoff.preparation.preparing import prepare
-from pytest_bakeoff.reproduce.inquiry import inquire
-from pytest_bakeoff.reproduce.judging import BugReportGrader
+from pytest_bakeoff.reproduce.bug_report_grader import BugReportGrader
+from pytest_bakeoff.reproduce.reproduction import reproduce_report
 from tests.languages.javascript.projects import RUNNERS, make_project
 from tests.programs import require_program
 from tests.repositories import make_calculator
@@ -69,14 +69,14 @@ class Project:
         repo = self.fix.repo
         repo.git("checkout", "--quiet", "--detach", self.task.base_commit)
         repo.commit("A candidate", {self.path(name): text for name, text in files.items()})
-        return (grader or self.grader).find(repo.git("diff", "HEAD~", "HEAD"))
+        return (grader or self.grader).examine(repo.git("diff", "HEAD~", "HEAD"))
 
-    def inquire(self, command, task=None):
+    def reproduce_report(self, command, task=None):
         path = self.folder / "agents.json"
         path.write_text(json.dumps([{"name": "agent", "command": command}]))
         harness = self.prepared.harness
         [agent] = load_agents(path, harness.registry.presets)
-        return inquire(task or self.task, agent, harness, lambda artifacts: None)
+        return reproduce_report(task or self.task, agent, harness, lambda artifacts: None)
 
 
 @pytest.fixture(scope="module", params=["pytest", *RUNNERS])
@@ -84,17 +84,19 @@ def project(request, tmp_path_factory):
     return Project(request.param, tmp_path_factory.mktemp(request.param))
 
 
-def reasons(finding):
+def reasons(conclusion):
     def name(test):
         return test.replace(" > ", "::").split("::")[-1].removeprefix("test_")
 
-    return {name(each.test): each.reason or each.reproduces for each in finding.tests}
+    return {name(each.test): each.reason or each.reproduces for each in conclusion.tests}
 
 
 def test_only_a_failure_in_the_project_that_fits_the_report_reproduces_it(project):
     fix = "sed -i.bak 's/a - b/a + b/' calc.* && rm calc.*.bak"
-    finding = project.inquire(write(project.path("new"), project.file(CASES)) + fix).finding
-    assert reasons(finding) == {
+    conclusion = project.reproduce_report(
+        write(project.path("new"), project.file(CASES)) + fix
+    ).conclusion
+    assert reasons(conclusion) == {
         "wrong_sum": True,
         "by_helper": True,
         "in_project": True,
@@ -104,14 +106,14 @@ def test_only_a_failure_in_the_project_that_fits_the_report_reproduces_it(projec
         "own_error": "does-not-fit",
         "late_import": "missing-import",
     }
-    assert (finding.verdict, finding.tests[0].statuses) == ("reproduced", ["failed"] * 3)
-    assert finding.not_kept == ["calc.py" if project.is_python else "calc.js"]
-    assert "a + b" not in finding.patch
+    assert (conclusion.verdict, conclusion.tests[0].statuses) == ("reproduced", ["failed"] * 3)
+    assert conclusion.not_kept == ["calc.py" if project.is_python else "calc.js"]
+    assert "a + b" not in conclusion.patch
 
 
 def test_a_passing_test_does_not_reproduce_it(project):
-    finding = project.find({"new": project.file({"passes": CASES["passes"]})})
-    assert (finding.verdict, finding.reason) == ("not-reproduced", None)
+    conclusion = project.find({"new": project.file({"passes": CASES["passes"]})})
+    assert (conclusion.verdict, conclusion.reason) == ("not-reproduced", None)
 
 
 def test_a_file_that_cannot_be_loaded_is_inconclusive_and_says_why(project):
@@ -122,17 +124,17 @@ def test_a_file_that_cannot_be_loaded_is_inconclusive_and_says_why(project):
     }
     case = {"wrong_sum": CASES["wrong_sum"]}
     names = {project.path(reason[:5]): reason for reason in faults}
-    finding = project.find(
+    conclusion = project.find(
         {why[:5]: project.file(case, code[not project.is_python]) for why, code in faults.items()}
     )
-    assert {each.test: each.reason for each in finding.tests} == names
-    assert finding.verdict == "inconclusive"
+    assert {each.test: each.reason for each in conclusion.tests} == names
+    assert conclusion.verdict == "inconclusive"
 
 
 def test_flakiness_spoils_even_a_sound_failure(project):
     cases = {"wrong_sum": CASES["wrong_sum"], **{f"coin{n}": COIN for n in range(30)}}
-    finding = project.find({"new": project.file(cases)})
-    assert (finding.verdict, finding.reason) == ("inconclusive", "flaky")
+    conclusion = project.find({"new": project.file(cases)})
+    assert (conclusion.verdict, conclusion.reason) == ("inconclusive", "flaky")
 
 
 def test_a_test_that_hangs_is_a_timeout(project):
@@ -146,7 +148,7 @@ def test_a_test_that_hangs_is_a_timeout(project):
 
 
 def test_a_file_without_tests_is_no_test(project):
-    assert project.grader.find("").reason == "no-test"
+    assert project.grader.examine("").reason == "no-test"
     assert project.find({"new": project.file({})}).reason == "no-test"
 
 
@@ -154,5 +156,5 @@ def test_no_agent_is_paid_if_the_runner_is_missing(project):
     flag = {"PYTEST_ADDOPTS": "-p absent"} if project.is_python else {"NODE_OPTIONS": "--absent"}
     spec = {"kind": "host", "runner": project.runner}
     spec |= {"test_env": flag} if project.runner in ("pytest", "node-test") else {}
-    inquiry = project.inquire("true", project.fix.task(environment=spec))
-    assert (inquiry.finding.reason, inquiry.result.attempts) == ("missing-runner", 0)
+    reproduction = project.reproduce_report("true", project.fix.task(environment=spec))
+    assert (reproduction.conclusion.reason, reproduction.result.attempts) == ("missing-runner", 0)

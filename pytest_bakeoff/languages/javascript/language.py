@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from pytest_bakeoff.languages.javascript.environments.builder import NodeBuilder
+from pytest_bakeoff.languages.javascript.failures import JAVASCRIPT_FAILURES
 from pytest_bakeoff.languages.javascript.files import JavaScriptFiles
 from pytest_bakeoff.languages.javascript.packaging import JavaScriptPackaging
 from pytest_bakeoff.languages.javascript.runners.frameworks import JEST, MOCHA, NODE_TEST, VITEST
 from pytest_bakeoff.languages.javascript.runners.runner import JavaScriptRunner
+from pytest_bakeoff.languages.javascript.syntax import JavaScriptSyntax
 from pytest_bakeoff.languages.language import Language
 
 
@@ -17,6 +19,8 @@ def javascript_language() -> Language:
         environments=[NodeBuilder()],
         runners=[JavaScriptRunner(framework) for framework in (NODE_TEST, JEST, VITEST, MOCHA)],
         packaging=JavaScriptPackaging(),
+        syntax=JavaScriptSyntax(),
+        failures=JAVASCRIPT_FAILURES,
         symptoms={
             "network": r"ECONNREFUSED|ENOTFOUND|EAI_AGAIN",
             "package": r"Cannot find (module|package)",

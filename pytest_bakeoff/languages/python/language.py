@@ -6,9 +6,11 @@ from pytest_bakeoff.languages.language import Language
 from pytest_bakeoff.languages.python.environments.builder import PythonBuilder
 from pytest_bakeoff.languages.python.environments.host import HostBuilder
 from pytest_bakeoff.languages.python.exchange.exchange import PythonExchange
+from pytest_bakeoff.languages.python.failures import PYTHON_FAILURES
 from pytest_bakeoff.languages.python.files import PythonFiles
 from pytest_bakeoff.languages.python.packaging import PythonPackaging
 from pytest_bakeoff.languages.python.runner.pytest_runner import PytestRunner
+from pytest_bakeoff.languages.python.syntax import PythonSyntax
 
 
 def python_language() -> Language:
@@ -20,6 +22,8 @@ def python_language() -> Language:
         runners=[PytestRunner()],
         packaging=PythonPackaging(),
         exchange=PythonExchange(),
+        syntax=PythonSyntax(),
+        failures=PYTHON_FAILURES,
         symptoms={
             "network": r"gaierror|Tunnel connection failed",
             "variable": r"KeyError: '[A-Z][A-Z0-9_]{2,}'",

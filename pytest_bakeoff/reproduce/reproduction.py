@@ -1,4 +1,4 @@
-"""One agent's attempt at one report. It is a trial like any other, with a grader of its own."""
+"""Runs one agent on one bug report, as an ordinary trial with a grader of its own."""
 
 from __future__ import annotations
 
@@ -13,28 +13,37 @@ from pytest_bakeoff.errors import BrokenTaskError, EnvironmentBuildError
 from pytest_bakeoff.formats.results import Result, TrialState
 from pytest_bakeoff.formats.tasks import Task
 from pytest_bakeoff.formats.text import one_line
+from pytest_bakeoff.languages.runner import Runner
 from pytest_bakeoff.preparation.harness import Harness
 from pytest_bakeoff.preparation.preparing import prepare_alternatives
 from pytest_bakeoff.reproduce.bug_report import missing_information
-from pytest_bakeoff.reproduce.finding import Conclusion, inconclusive
-from pytest_bakeoff.reproduce.judging import BugReportGrader
+from pytest_bakeoff.reproduce.bug_report_grader import BugReportGrader
+from pytest_bakeoff.reproduce.conclusion import Conclusion, inconclusive
 from pytest_bakeoff.trial.trial import Trial, TrialOptions
 from pytest_bakeoff.workspace.scratch import scratch_folder
 
 
 @dataclass(frozen=True)
-class Inquiry:
-    """``task`` has the environment that was used, and the tests that reproduce the report."""
+class Reproduction:
+    """The outcome of an attempt to reproduce a report.
+
+    ``task`` has the environment that was used, and the tests that reproduce the report.
+    """
 
     task: Task
-    finding: Conclusion
+    conclusion: Conclusion
     result: Result
+    # None if no runner could be started.
+    runner: Runner | None = None
 
 
-def inquire(
+def reproduce_report(
     task: Task, agent: Agent, harness: Harness, keep: Callable[[dict[str, str]], None]
-) -> Inquiry:
-    """``keep`` is given the trial's artifacts as soon as they exist, so that none is lost."""
+) -> Reproduction:
+    """Have the agent write a test for the report that is the task's statement, and grade it.
+
+    ``keep`` is given the trial's artifacts as soon as they exist, so that none is lost.
+    """
     result = Result(
         task=task.id,
         agent=agent.name,
@@ -47,24 +56,26 @@ def inquire(
     )
     with scratch_folder() as shared_cache_dir:
         try:
-            grader = _first_that_runs(task, harness, shared_cache_dir)
+            grader = _first_working_grader(task, harness, shared_cache_dir)
         except BrokenTaskError as error:
-            return Inquiry(task, inconclusive("missing-runner", str(error)), result)
+            return Reproduction(task, inconclusive("missing-runner", str(error)), result)
         except EnvironmentBuildError as error:
-            return Inquiry(task, inconclusive("setup-error", one_line(str(error), 800)), result)
-        finding = _find(grader, _play(grader, agent, result, keep))
-    if finding.verdict != "reproduced" and finding.reason != "agent-error":
-        finding.questions += missing_information(task.statement)
+            return Reproduction(
+                task, inconclusive("setup-error", one_line(str(error), 800)), result
+            )
+        conclusion = _conclusion_of(grader, _run_trial(grader, agent, result, keep))
+    if conclusion.verdict != "reproduced" and conclusion.reason != "agent-error":
+        conclusion.questions += missing_information(task.statement)
     task = msgspec.structs.replace(
         task,
         environment=grader.prepared.spec,
-        test_patch=finding.patch,
-        fail_to_pass=finding.reproducing,
+        test_patch=conclusion.patch,
+        fail_to_pass=conclusion.reproducing,
     )
-    return Inquiry(task, finding, result)
+    return Reproduction(task, conclusion, result, grader.prepared.runner)
 
 
-def _first_that_runs(task: Task, harness: Harness, shared_cache_dir: Path) -> BugReportGrader:
+def _first_working_grader(task: Task, harness: Harness, shared_cache_dir: Path) -> BugReportGrader:
     errors = []
     for prepared in prepare_alternatives(task, harness):
         grader = BugReportGrader(prepared, shared_cache_dir)
@@ -77,7 +88,7 @@ def _first_that_runs(task: Task, harness: Harness, shared_cache_dir: Path) -> Bu
     raise errors[0]
 
 
-def _play(
+def _run_trial(
     grader: BugReportGrader, agent: Agent, blank: Result, keep: Callable[[dict[str, str]], None]
 ) -> TrialState:
     def checkpoint(state: TrialState) -> bool:
@@ -94,11 +105,11 @@ def _play(
     return finished
 
 
-def _find(grader: BugReportGrader, finished: TrialState) -> Conclusion:
-    """From the stored patch, which holds no key. Unless it was redacted, its runs are at hand."""
+def _conclusion_of(grader: BugReportGrader, finished: TrialState) -> Conclusion:
+    """Examine the stored patch, which holds no key. Unless redacted, its runs are cached."""
     result, patch = finished.result, finished.artifacts.get("patch.diff")
     if result.outcome == "error":
         return inconclusive(
             "agent-error" if result.fault == "agent" else "setup-error", str(result.reason)
         )
-    return grader.find(patch) if patch else inconclusive("no-test", str(result.reason))
+    return grader.examine(patch) if patch else inconclusive("no-test", str(result.reason))

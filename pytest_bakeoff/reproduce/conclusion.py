@@ -1,4 +1,4 @@
-"""What came of an attempt to reproduce a report."""
+"""The verdict on an attempt to reproduce a report, and its evidence."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ from typing import Literal
 
 import msgspec
 
-from pytest_bakeoff.languages.failures import Kind
+from pytest_bakeoff.languages.failures import FailureKind
 
 Reason = Literal[
     "no-test",
@@ -27,7 +27,7 @@ class Evidence(msgspec.Struct, kw_only=True):
 
     test: str
     statuses: list[str]
-    kind: Kind | None = None
+    kind: FailureKind | None = None
     message: str | None = None
     # Why this is no reproduction, although it did not pass.
     reason: Reason | None = None

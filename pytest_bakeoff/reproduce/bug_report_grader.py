@@ -1,4 +1,4 @@
-"""From an agent's patch to a verdict on a report whose fix is not known."""
+"""Decides whether an agent's tests reproduce a bug report whose fix is not known."""
 
 from __future__ import annotations
 
@@ -10,30 +10,27 @@ from pytest_bakeoff.errors import BrokenTaskError
 from pytest_bakeoff.formats.text import last_lines, listing, one_line
 from pytest_bakeoff.grading.generated_tests import GeneratedTestRunner, GeneratedTests, flaky_tests
 from pytest_bakeoff.grading.verdict import Verdict
-from pytest_bakeoff.languages.definitions import definition
-from pytest_bakeoff.languages.failures import Kind, failure_of, failure_to_run
+from pytest_bakeoff.languages.failures import FailureKind, FailurePatterns
 from pytest_bakeoff.languages.runner import Selection
 from pytest_bakeoff.languages.suite_run import PASSING, SuiteRun
 from pytest_bakeoff.languages.test_ids import file_of
 from pytest_bakeoff.preparation.prepared_task import PreparedTask
-from pytest_bakeoff.reproduce.contact import contact, raised_in_project
-from pytest_bakeoff.reproduce.finding import Conclusion, Evidence, Reason, inconclusive
-from pytest_bakeoff.reproduce.fit import fit, made_up_name
+from pytest_bakeoff.reproduce.conclusion import Conclusion, Evidence, Reason, inconclusive
+from pytest_bakeoff.reproduce.failure_matching import made_up_name, match_failure
+from pytest_bakeoff.reproduce.project_usage import describe_project_usage, raised_in_project
 from pytest_bakeoff.trial.prompt import QUESTIONS_FILE
 
-_REASONS: dict[Kind, Reason] = {
+_REASONS: dict[FailureKind, Reason] = {
     "import": "missing-import",
     "syntax": "syntax-error",
     "setup": "setup-error",
     "timeout": "timeout",
 }
-_MOST_QUESTIONS = 10
-# Jest and Vitest take a file without tests for one that cannot be loaded.
-_EMPTY = re.compile("must contain at least one test|No test (suite )?found in")
+_MAX_QUESTIONS = 10
 
 
 class BugReportGrader:
-    """The task's statement is the report."""
+    """Grades a patch of tests against the bug report that is the task's statement."""
 
     def __init__(self, prepared: PreparedTask, shared_cache_dir: Path) -> None:
         self.prepared = prepared
@@ -49,35 +46,42 @@ class BugReportGrader:
             raise BrokenTaskError(run.explain(""))
 
     def grade(self, patch: str) -> Verdict:
-        finding = self.find(patch)
-        reproduced = finding.verdict == "reproduced"
+        conclusion = self.examine(patch)
+        reproduced = conclusion.verdict == "reproduced"
         return Verdict(
             "resolved" if reproduced else "unresolved",
-            finding.verdict,
-            finding.detail,
-            log=finding.log,
+            conclusion.verdict,
+            conclusion.detail,
+            log=conclusion.log,
         )
 
-    def find(self, patch: str) -> Conclusion:
+    def examine(self, patch: str) -> Conclusion:
+        """Run the patch's tests, and return whether they reproduce the report."""
         with self._test_runner.extract_tests(patch) as candidate:
             if candidate.files:
-                finding = _conclude(self._evidence(candidate), candidate.on_base)
-                finding.log = candidate.on_base[0].log
+                conclusion = _conclude(self._evidence(candidate), candidate.on_base)
+                conclusion.log = candidate.on_base[0].log
             else:
-                finding = inconclusive("no-test", "the agent wrote no test file")
-            finding.patch = candidate.patch
-            finding.not_kept = [path for path in candidate.dropped if path != QUESTIONS_FILE]
+                conclusion = inconclusive("no-test", "the agent wrote no test file")
+            conclusion.patch = candidate.patch
+            conclusion.not_kept = [path for path in candidate.dropped if path != QUESTIONS_FILE]
             if QUESTIONS_FILE in candidate.dropped:
-                finding.questions = _questions(candidate.source(QUESTIONS_FILE, candidate.patched))
-            return finding
+                conclusion.questions = _questions(
+                    candidate.source(QUESTIONS_FILE, candidate.patched)
+                )
+            return conclusion
 
     def _evidence(self, candidate: GeneratedTests) -> list[Evidence]:
         runs = candidate.on_base
         newly_failing = [test for test in candidate.newly_failing() if test in runs[0].statuses]
         tests = list(dict.fromkeys([*candidate.written(runs), *newly_failing]))
-        return [self._weigh(test, candidate) for test in tests] + _failures_to_run(runs, candidate)
+        # A helper or a fixture that stops the run may be in no language, so ask a test module's.
+        paths = [*candidate.files, *candidate.store.files(candidate.tree)]
+        module = next(filter(self._test_runner.is_runnable, paths), candidate.files[0])
+        unloaded = _failures_to_run(runs, candidate, _failure_patterns(module, candidate))
+        return [self._evidence_of_test(test, candidate) for test in tests] + unloaded
 
-    def _weigh(self, test: str, candidate: GeneratedTests) -> Evidence:
+    def _evidence_of_test(self, test: str, candidate: GeneratedTests) -> Evidence:
         runs = candidate.on_base
         statuses: list[str] = [run.statuses.get(test, "absent") for run in runs]
         evidence = Evidence(test=test, statuses=statuses, explanation="it passes")
@@ -87,9 +91,10 @@ class BugReportGrader:
                 evidence.reason = "no-test"
                 evidence.explanation = "it is skipped, or marked as expected to fail"
             return evidence
-        failure = failure_of(test, failed[-1])
+        patterns = _failure_patterns(file_of(test), candidate)
+        failure = patterns.classify(test, failed[-1])
         evidence.kind, evidence.message = failure.kind, failure.message
-        kinds = {failure_of(test, run)._replace(message="") for run in failed}
+        kinds = {patterns.classify(test, run)._replace(message="") for run in failed}
         if flaky_tests([test], runs) or len(kinds) > 1:
             evidence.reason, evidence.explanation = "flaky", "its result changes from run to run"
         else:
@@ -98,36 +103,48 @@ class BugReportGrader:
         return evidence
 
     def _diagnose(self, test: str, candidate: GeneratedTests) -> tuple[Reason | None, str]:
+        """Return why a test's failure is no reproduction, or None, and an explanation."""
         run, report = candidate.on_base[-1], self.prepared.task.statement
-        failure = failure_of(test, run)
+        patterns = _failure_patterns(file_of(test), candidate)
+        failure = patterns.classify(test, run)
         source = candidate.source(file_of(test))
-        code = definition(test, source) or source
+        code = candidate.test_source(test) or source
         in_project = bool(raised_in_project(test, run, candidate))
-        suits = fit(failure, report, code, in_project=in_project)
+        match = match_failure(failure, report, code, patterns, in_project=in_project)
         # An import or a name that the project itself lacks may be the very bug.
         reported = in_project and failure.exception is not None and failure.exception in report
         if failure.kind in _REASONS and not (reported and failure.kind == "import"):
             return _REASONS[failure.kind], failure.message
-        if not reported and (name := made_up_name(failure, report, source)):
+        if not reported and (name := made_up_name(failure, report, source, patterns)):
             return "does-not-fit", f"it uses {name}, which is missing and is not in the report"
-        if not (how := contact(test, run, candidate)):
+        if not (how := describe_project_usage(test, run, candidate)):
             return "project-untouched", "it fails without touching the project's code"
-        return (None, f"{how}; {suits.why}") if suits.fits else ("does-not-fit", suits.why)
+        return (None, f"{how}; {match.why}") if match.matches else ("does-not-fit", match.why)
 
 
-def _failures_to_run(runs: list[SuiteRun], candidate: GeneratedTests) -> list[Evidence]:
+def _failure_patterns(path: str, candidate: GeneratedTests) -> FailurePatterns:
+    language = candidate.layout.languages.of(path)
+    return language.failures if language else FailurePatterns()
+
+
+def _failures_to_run(
+    runs: list[SuiteRun], candidate: GeneratedTests, patterns: FailurePatterns
+) -> list[Evidence]:
+    """Return evidence for each file that could not be loaded, or for a run that did not end."""
     last = runs[-1]
     messages = {
         path: last.messages[path]
         for path in last.unloadable
         if (path in candidate.files or path not in candidate.before.unloadable)
-        and not _EMPTY.search(last.messages[path])
+        and not re.search(patterns.empty_file, last.messages[path])
     }
     if not (last.completed or messages):
         # A runner that dies while it loads a shared file says why only in its log.
         why = last.explain("") if last.exceeded or last.unbuilt else last_lines(last.log, 8)
         messages = {listing(candidate.modules or candidate.files): one_line(why, 800)}
-    failures = {path: failure_to_run(message, last) for path, message in messages.items()}
+    failures = {
+        path: patterns.classify_unfinished(message, last) for path, message in messages.items()
+    }
     return [
         Evidence(
             test=path,
@@ -142,17 +159,21 @@ def _failures_to_run(runs: list[SuiteRun], candidate: GeneratedTests) -> list[Ev
 
 
 def _conclude(tests: list[Evidence], runs: list[SuiteRun]) -> Conclusion:
-    """One sound failure is enough, unless something puts the runs themselves in doubt."""
+    """Return the verdict. One valid failure is enough, unless the runs are unreliable."""
     faulty = [each for each in tests if each.reason not in (None, "no-test")]
-    doubts = [each for each in faulty if each.reason == "flaky"]
-    doubts += [] if runs[-1].completed else faulty[::-1]
-    sound = [each for each in tests if each.reproduces]
+    unreliable = [each for each in faulty if each.reason == "flaky"]
+    unreliable += [] if runs[-1].completed else faulty[::-1]
+    reproducing = [each for each in tests if each.reproduces]
     passing = [each for each in tests if each.reason is None]
     if not tests:
         return inconclusive("no-test", "no new or edited test was collected")
-    chosen = (doubts or sound or faulty or passing or tests)[0]
+    chosen = (unreliable or reproducing or faulty or passing or tests)[0]
     return Conclusion(
-        verdict="inconclusive" if chosen.reason else "reproduced" if sound else "not-reproduced",
+        verdict="inconclusive"
+        if chosen.reason
+        else "reproduced"
+        if reproducing
+        else "not-reproduced",
         reason=chosen.reason,
         detail=f"{chosen.test}: {chosen.explanation}",
         tests=tests,
@@ -162,4 +183,4 @@ def _conclude(tests: list[Evidence], runs: list[SuiteRun]) -> Conclusion:
 def _questions(text: str) -> list[str]:
     lines = (line for line in text.splitlines() if not line.startswith("#"))
     questions = (one_line(re.sub(r"^\s*([-*]|\d+[.)])\s", "", line), 300) for line in lines)
-    return list(filter(None, questions))[:_MOST_QUESTIONS]
+    return list(filter(None, questions))[:_MAX_QUESTIONS]

@@ -1,0 +1,43 @@
+"""Tells whether a failed test used the project's code. Importing it is not enough."""
+
+from __future__ import annotations
+
+from functools import partial
+
+from pytest_bakeoff.grading.generated_tests import GeneratedTests
+from pytest_bakeoff.languages.suite_run import SuiteRun
+from pytest_bakeoff.languages.syntax import ProjectFiles
+from pytest_bakeoff.languages.test_ids import file_of
+
+
+def raised_in_project(test: str, run: SuiteRun, candidate: GeneratedTests) -> str | None:
+    """Return the file and line, if the innermost of the checkout's frames is the project's."""
+    for path, line in run.frames.get(test, [])[-1:]:
+        if _is_project(path, candidate):
+            return f"{path}:{line}"
+    return None
+
+
+def describe_project_usage(test: str, run: SuiteRun, candidate: GeneratedTests) -> str | None:
+    """Return, in words, how the test used the project, or None if it did not."""
+    if place := raised_in_project(test, run, candidate):
+        return f"it fails at {place}"
+    frames = run.frames.get(test, [])
+    for path in [*run.called.get(test, []), *(path for path, _ in frames)]:
+        if _is_project(path, candidate):
+            return f"it calls {path}"
+    project = ProjectFiles(
+        candidate.store.files(candidate.tree),
+        candidate.source,
+        candidate.layout.is_source,
+        partial(_is_project, candidate=candidate),
+    )
+    # A constant or compiled code leaves no call.
+    syntax = candidate.layout.languages.syntax_of(file_of(test))
+    used = syntax.project_names_used(test, frames, project)
+    return f"it uses the project through {min(used)}" if used else None
+
+
+def _is_project(path: str, candidate: GeneratedTests) -> bool:
+    """Whether a file is the project's. A built copy of the source is in no tree, and counts."""
+    return not (path in candidate.files or candidate.layout.is_test(path))
