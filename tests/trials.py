@@ -26,7 +26,7 @@ class SingleTaskRun:
         self.tasks_file = fix.write_tasks(self.folder / "tasks.jsonl", task_fields)
         self.benchmark.load_tasks(self.tasks_file, TaskFilter(), check=True)
 
-    def __load_agent__(self):
+    def __enter__(self):
         return self
 
     def __exit__(self, *exception):
