@@ -11,7 +11,7 @@ from pytest_bakeoff.reports.drift import compare
 from pytest_bakeoff.reports.summary import summarize
 from pytest_bakeoff.trial.trial import TrialOptions
 from tests.languages.javascript.projects import make_project
-from tests.plugin.conftest import GOLD, NOOP, priced, project  # noqa: F401
+from tests.plugin.conftest import GOLD, NOOP, priced_agent, project  # noqa: F401
 from tests.programs import require_program
 from tests.repositories import BUGGY, FIX_COMMAND, OLD_TESTS, Repository, make_calculator, make_fix
 from tests.trials import SingleTaskRun, write
@@ -80,7 +80,7 @@ def test_the_two_modes_are_never_pooled_or_compared(play):
 def test_a_run_shows_the_whole_funnel_and_resumes_in_its_own_mode_only(project, capsys):  # noqa: F811
     by_exit_code = {"id": "script", "fail_to_pass": [], "repro_command": "false"}
     project.tasks({}, by_exit_code, {"id": "open", "solution_patch": None})
-    project.agents(GOLD, NOOP, priced("always", 0.25, new_test("assert False")))
+    project.agents(GOLD, NOOP, priced_agent("always", 0.25, new_test("assert False")))
     run = project.run("--bakeoff-mode=reproduce")
     assert run.ret == 0
     run.stdout.re_match_lines([r"always +1 +1 +1 +1 +0$", r"always +1 +1 .* s .*\$0\.25$"])
