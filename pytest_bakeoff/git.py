@@ -16,7 +16,7 @@ from pytest_bakeoff.errors import GitError, InputError
 
 Reply = TypeVar("Reply")
 
-_CHUNK_SIZE = 1 << 16
+CHUNK_SIZE = 1 << 16
 _REPOSITORY_VARIABLE = re.compile(
     r"GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|NAMESPACE|PREFIX|.*OBJECT_DIRECTOR(Y|IES))"
 )
@@ -107,7 +107,7 @@ class Git:
         process = self.start(*args)
         try:
             rest = b""
-            while chunk := cast(BufferedReader, process.stdout).read1(_CHUNK_SIZE):
+            while chunk := cast(BufferedReader, process.stdout).read1(CHUNK_SIZE):
                 *fields, rest = (rest + chunk).split(b"\0")
                 yield from fields
             _finish(process, args[0])

@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from pytest_bakeoff.errors import GitError, PatchError
 from pytest_bakeoff.formats.text import one_line
-from pytest_bakeoff.git import BatchCommand, Git, to_text
+from pytest_bakeoff.git import CHUNK_SIZE, BatchCommand, Git, to_text
 from pytest_bakeoff.workspace.patches import split_patch, with_final_newline
 
 SUBMODULE_MODE = "160000"
@@ -331,7 +331,7 @@ def _read_to_end_marker(terminator: bytes, output: BufferedReader) -> bytes:
     marker = _END_MARKER.encode()
     reply = bytearray(terminator)  # So that an empty reply ends like any other.
     while not reply.endswith(terminator + marker):
-        if not (chunk := output.read1()):
+        if not (chunk := output.read1(CHUNK_SIZE)):
             raise EOFError
         reply += chunk
     return bytes(reply[1 : -len(marker)])
