@@ -12,7 +12,7 @@ from pytest_bakeoff.languages.suite_run import SuiteRun
 FailureKind = Literal["assertion", "exception", "import", "syntax", "setup", "timeout"]
 
 
-class TestFailure(NamedTuple):
+class ClassifiedFailure(NamedTuple):
     kind: FailureKind
     message: str
     # The name of the exception's class, where the message tells it.
@@ -41,7 +41,7 @@ class FailurePatterns:
     # The rest of a line of a test that expects an exception.
     expectation: str = r"(?i)(?:raises|throw|rejects|except|catch|instance)[^\n]*"
 
-    def classify(self, test: str, run: SuiteRun) -> TestFailure:
+    def classify(self, test: str, run: SuiteRun) -> ClassifiedFailure:
         """Return how a test failed in a run."""
         message = run.messages.get(test, "")
         if run.statuses.get(test) != "failed" or test in run.interrupted:
@@ -50,19 +50,21 @@ class FailurePatterns:
         if re.match(self.timeout, message):
             kind = "timeout"
         elif re.match(self.assertion, message):
-            return TestFailure("assertion", message)
+            return ClassifiedFailure("assertion", message)
         elif re.search(self.import_error, message):
             kind = "import"
         named = re.match(self.exception, message)
-        return TestFailure(kind, message, named[1] if named else None)
+        return ClassifiedFailure(kind, message, named[1] if named else None)
 
-    def classify_unfinished(self, message: str, run: SuiteRun) -> TestFailure:
+    def classify_unfinished(self, message: str, run: SuiteRun) -> ClassifiedFailure:
         """Return why a file could not be loaded, or a test came to no result of its own."""
         if run.timed_out:
-            return TestFailure("timeout", message)
+            return ClassifiedFailure("timeout", message)
         if re.search(self.import_error, message):
-            return TestFailure("import", message)
-        return TestFailure("syntax" if re.search(self.syntax_error, message) else "setup", message)
+            return ClassifiedFailure("import", message)
+        return ClassifiedFailure(
+            "syntax" if re.search(self.syntax_error, message) else "setup", message
+        )
 
     def name_missing_in(self, message: str) -> str | None:
         """Return the function, attribute or variable that a message says is missing."""

@@ -6,7 +6,7 @@ import re
 from typing import NamedTuple
 
 from pytest_bakeoff.formats.text import listing
-from pytest_bakeoff.languages.failures import FailurePatterns, TestFailure
+from pytest_bakeoff.languages.failures import ClassifiedFailure, FailurePatterns
 
 # A shorter message is in any report by chance.
 _MIN_QUOTE_LENGTH = 12
@@ -18,7 +18,7 @@ class FailureMatch(NamedTuple):
 
 
 def made_up_name(
-    failure: TestFailure, report: str, code: str, patterns: FailurePatterns
+    failure: ClassifiedFailure, report: str, code: str, patterns: FailurePatterns
 ) -> str | None:
     """Return a name that the test uses, and that neither the project nor the report has."""
     name = patterns.name_missing_in(failure.message)
@@ -28,7 +28,12 @@ def made_up_name(
 
 
 def match_failure(
-    failure: TestFailure, report: str, code: str, patterns: FailurePatterns, *, in_project: bool
+    failure: ClassifiedFailure,
+    report: str,
+    code: str,
+    patterns: FailurePatterns,
+    *,
+    in_project: bool,
 ) -> FailureMatch:
     """Return whether the failure is the reported one, and why.
 

@@ -9,7 +9,7 @@ import pytest
 
 from pytest_bakeoff.cli import main
 from pytest_bakeoff.formats.tasks import read_tasks
-from pytest_bakeoff.languages.failures import TestFailure
+from pytest_bakeoff.languages.failures import ClassifiedFailure
 from pytest_bakeoff.languages.python.failures import PYTHON_FAILURES
 from pytest_bakeoff.reproduce.failure_matching import match_failure
 from tests.repositories import FIX_COMMAND, WITHOUT_PLUGINS, WITHOUT_PLUGINS_TOML, PastFix
@@ -100,9 +100,9 @@ def test_bad_input_is_refused_before_the_agent_starts(reproduce, more, issue, me
     assert (code, message in output.err, Path("reproduction").exists()) == (2, True, False)
 
 
-KEY_ERROR = TestFailure("exception", "KeyError: 'colour'", "KeyError")
-VALUE_ERROR = TestFailure("exception", "ValueError: width must be positive", "ValueError")
-ASSERTION = TestFailure("assertion", "assert 1 == 2")
+KEY_ERROR = ClassifiedFailure("exception", "KeyError: 'colour'", "KeyError")
+VALUE_ERROR = ClassifiedFailure("exception", "ValueError: width must be positive", "ValueError")
+ASSERTION = ClassifiedFailure("assertion", "assert 1 == 2")
 
 
 @pytest.mark.parametrize(

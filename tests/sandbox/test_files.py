@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from pytest_bakeoff.sandbox import view
+from pytest_bakeoff.sandbox import filesystem_view
 from pytest_bakeoff.sandbox.system import private_entries
 from tests.programs import require_program
 from tests.sandbox.jobs import planted, reading, writing
@@ -94,9 +94,9 @@ def test_the_secrets_of_a_system_folder_are_hidden(box, tmp_path, monkeypatch):
     public.chmod(0o644)
     public.parent.chmod(0o755)
     key.chmod(0o600)
-    monkeypatch.setattr(view, "SYSTEM_FOLDERS", (*view.SYSTEM_FOLDERS, etc))
+    monkeypatch.setattr(filesystem_view, "SYSTEM_FOLDERS", (*filesystem_view.SYSTEM_FOLDERS, etc))
     assert box.possible(reading(public, key)) == reading(public, key)
-    monkeypatch.setattr(view, "system_secrets", lambda: list(private_entries(etc)))
+    monkeypatch.setattr(filesystem_view, "system_secrets", lambda: list(private_entries(etc)))
     assert box.possible(reading(public, key)) == reading(public)
 
 
