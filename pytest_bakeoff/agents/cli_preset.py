@@ -173,10 +173,7 @@ def of_type(events: Iterable[Any], *types: str) -> list[Any]:
 
 
 def count(documents: Sequence[Any], *paths: str, less: Sequence[str] = ()) -> int | None:
-    """Return the sum of the tokens at ``paths``, less those that it includes.
-
-    None if there are none.
-    """
+    """Sum the token counts at ``paths``, minus those at ``less``. None if ``paths`` have none."""
     totals = [total for path in paths if (total := total_at(documents, path)) is not None]
     included = sum(total_at(documents, path) or 0 for path in less)
     return max(round(sum(totals) - included), 0) if totals else None

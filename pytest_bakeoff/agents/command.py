@@ -11,7 +11,7 @@ from pathlib import Path
 from pytest_bakeoff.agents import template
 from pytest_bakeoff.agents.base import Assignment, Failure, Launch, Preset
 from pytest_bakeoff.agents.error_tail import (
-    hidden_file,
+    blocked_by_sandbox,
     missing_program,
     prompt_too_long,
     provider_error,
@@ -76,7 +76,7 @@ class ShellCommand(Preset):
         files = _files_named_in(_resolve_program(command, folder), folder)
         return (
             prompt_too_long(finished, assignment.prompt, template.placeholders(command))
-            or hidden_file(finished, list(filter(_is_code, files)))
+            or blocked_by_sandbox(finished, list(filter(_is_code, files)))
             or provider_error(finished, assignment.prompt)
         )
 

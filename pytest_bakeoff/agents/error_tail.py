@@ -83,7 +83,7 @@ def missing_program(finished: Finished, names: Sequence[str]) -> Failure | None:
     return None
 
 
-def hidden_file(finished: Finished, programs: Sequence[Path]) -> Failure | None:
+def blocked_by_sandbox(finished: Finished, programs: Sequence[Path]) -> Failure | None:
     """Detect that a program could not start because the sandbox hides a file beside it."""
     if finished.stdout.strip():
         return None

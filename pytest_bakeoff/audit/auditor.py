@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import msgspec
 
 from pytest_bakeoff.audit.detector import OFFER_HEADING, AuditContext
-from pytest_bakeoff.audit.snapshots import Archive
+from pytest_bakeoff.audit.snapshots import SnapshotReader
 from pytest_bakeoff.formats.tasks import Audit, Finding, Task
 from pytest_bakeoff.formats.text import one_line, without_credentials
 from pytest_bakeoff.preparation.harness import Harness
@@ -21,7 +21,7 @@ class Auditor:
 
     def __init__(self, harness: Harness) -> None:
         self._harness = harness
-        self._archives: dict[str, Archive] = {}
+        self._archives: dict[str, SnapshotReader] = {}
         self._lock = threading.Lock()
 
     def audit(self, task: Task, extra: Sequence[Finding] = ()) -> Audit:
@@ -40,7 +40,7 @@ class Auditor:
 
     def _detect(self, task: Task) -> list[Finding]:
         if task.repo not in self._archives:
-            self._archives[task.repo] = Archive(self._harness.source(task.repo))
+            self._archives[task.repo] = SnapshotReader(self._harness.source(task.repo))
         archive = self._archives[task.repo]
         base = archive.snapshot(task.base_commit, task.setup_patch)
         context = AuditContext(
@@ -59,7 +59,7 @@ class Auditor:
         ]
 
 
-def with_offers(task: Task) -> Task:
+def with_suggested_text(task: Task) -> Task:
     """Return the task with its audit's offers added to the statement. Audit it again."""
     findings = task.audit.findings if task.audit else []
     offers = dict.fromkeys(

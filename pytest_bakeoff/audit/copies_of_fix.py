@@ -10,7 +10,7 @@ from pathlib import Path
 from posixpath import basename, join
 
 from pytest_bakeoff.audit.detector import AuditContext, Detection
-from pytest_bakeoff.audit.edits import Edit, squeezed
+from pytest_bakeoff.audit.edits import Edit, without_formatting
 from pytest_bakeoff.formats.tasks import EnvironmentSpec
 from pytest_bakeoff.languages.packaging import Packaging
 from pytest_bakeoff.statements.changelogs import is_changelog
@@ -25,7 +25,7 @@ _MIN_LINE_LENGTH = 8
 _MIN_ENTRY_WORDS = 6
 _MIN_SHARE_OF_LINES = 0.8
 
-_squeezed_file = lru_cache(maxsize=64)(squeezed)
+_unformatted_file = lru_cache(maxsize=64)(without_formatting)
 
 
 def fix_in_history(context: AuditContext) -> Iterator[Detection]:
@@ -56,8 +56,8 @@ def _has_fix(text: str, edit: Edit) -> bool:
     """Whether the text has most of the lines that are new to the file."""
     if not text:
         return False
-    before, copy = _squeezed_file(edit.before), _squeezed_file(text)
-    lines = {squeezed(line) for line in edit.code if not edit.patterns.is_import(line)}
+    before, copy = _unformatted_file(edit.before), _unformatted_file(text)
+    lines = {without_formatting(line) for line in edit.code if not edit.patterns.is_import(line)}
     new = [line for line in lines if len(line) >= _MIN_LINE_LENGTH and line not in before]
     return bool(new) and sum(line in copy for line in new) >= _MIN_SHARE_OF_LINES * len(new)
 
@@ -84,8 +84,8 @@ def _in_tree(context: AuditContext) -> Iterator[Detection]:
 
 def _is_copy(text: str, edit: Edit) -> bool:
     """Whether the text has more than half of the lines around the change."""
-    kept = {squeezed(line) for line in edit.code_after.split("\n")[-200:]} - {""}
-    return 2 * sum(line in _squeezed_file(text) for line in kept) > len(kept)
+    kept = {without_formatting(line) for line in edit.code_after.split("\n")[-200:]} - {""}
+    return 2 * sum(line in _unformatted_file(text) for line in kept) > len(kept)
 
 
 def _in_changelog(context: AuditContext) -> Iterator[Detection]:

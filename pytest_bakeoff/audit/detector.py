@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from pytest_bakeoff.audit.edits import Edit
-from pytest_bakeoff.audit.snapshots import Archive, Snapshot, words_of
+from pytest_bakeoff.audit.snapshots import Snapshot, SnapshotReader, words_of
 from pytest_bakeoff.formats.tasks import FindingKind, Task
 from pytest_bakeoff.languages.language import Languages
 from pytest_bakeoff.languages.layout import Layout
@@ -24,7 +24,7 @@ class AuditContext:
 
     task: Task
     base: Snapshot
-    archive: Archive
+    archive: SnapshotReader
     sandbox: Sandbox
     languages: Languages
 

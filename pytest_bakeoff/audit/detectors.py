@@ -15,9 +15,9 @@ def bakeoff_detectors() -> list[Detector]:
     # Every run loads this module, and only an audit needs these.
     from pytest_bakeoff.audit import (
         copies_of_fix,
+        exact_strings,
         fairness,
         manifests,
-        messages,
         statement_leaks,
         vagueness,
     )
@@ -32,7 +32,7 @@ def bakeoff_detectors() -> list[Detector]:
         Detector("fix-already-present", "leak", copies_of_fix.fix_already_present),
         Detector("thin-statement", "fairness", vagueness.thin_statement),
         Detector("missing-interface", "fairness", fairness.missing_interface),
-        Detector("exact-message", "fairness", messages.exact_message),
+        Detector("exact-message", "fairness", exact_strings.exact_message),
         Detector("private-details", "fairness", fairness.private_details),
         Detector("added-dependency", "fairness", manifests.added_dependency),
     ]

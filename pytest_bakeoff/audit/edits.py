@@ -151,6 +151,6 @@ def _indent(line: str) -> int:
     return len(line) - len(line.lstrip())
 
 
-def squeezed(code: str) -> str:
+def without_formatting(code: str) -> str:
     """Return the code without what formatters and bundlers change."""
     return re.sub(r"[\s;]+", "", code).replace("'", '"')

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from pytest_bakeoff.audit.detector import AuditContext
-from pytest_bakeoff.audit.edits import Edit, squeezed
+from pytest_bakeoff.audit.edits import Edit, without_formatting
 from pytest_bakeoff.audit.snapshots import words_of
 from pytest_bakeoff.audit.vocabulary import is_code_name, stem, topics
 
@@ -37,9 +37,9 @@ def explains_cause(sentence: str, context: AuditContext) -> bool:
         return True
     if any(map(is_code_name, (words_of(cause) & words_of(changed)) - tested)):
         return True
-    near = squeezed("".join(edit.surroundings for edit in context.source))
+    near = without_formatting("".join(edit.surroundings for edit in context.source))
     return any(
-        squeezed(code) in near and code.partition("(")[0].rpartition(".")[2] not in tested
+        without_formatting(code) in near and code.partition("(")[0].rpartition(".")[2] not in tested
         for code in _EXPRESSION.findall(cause)
     )
 
@@ -73,7 +73,7 @@ def is_small_fix(context: AuditContext) -> bool:
     return context.source_code.count("\n") < _SMALL_FIX
 
 
-def names_means(sentence: str, context: AuditContext) -> bool:
+def names_function_to_use(sentence: str, context: AuditContext) -> bool:
     """Whether the sentence says to use a function that the solution starts to call."""
     removed = "\n".join(line for edit in context.source for line in edit.removed)
     for path in _MEANS.findall(sentence):

@@ -42,7 +42,7 @@ def missing_interface(context: AuditContext) -> Iterator[Detection]:
 
 
 def private_details(context: AuditContext) -> Iterator[Detection]:
-    """Report private names that the tests use. To offer them would dictate the solution."""
+    """Report private names that the tests use. They are never suggested for the statement."""
     for name, edit in _new_names(context).items():
         if edit.syntax.is_private(name) and name not in context.stated:
             yield Detection(f"The tests use `{name}`, a private name that the solution introduces.")

@@ -14,7 +14,7 @@ from pytest_bakeoff.formats.text import counted, one_line, printable
 _MAX_LINES = 40
 
 
-def decided(task: Task, decision: Literal["accepted", "rejected"], note: str | None) -> Task:
+def with_decision(task: Task, decision: Literal["accepted", "rejected"], note: str | None) -> Task:
     """Return the task with the reviewer's decision."""
     unknown = task.review.unknown if task.review else {}
     # An argument that is not UTF-8 could not be saved.
@@ -31,7 +31,7 @@ def reworded(task: Task, statement: str) -> Task:
     )
 
 
-def audited(task: Task, auditor: Auditor) -> Task:
+def with_audit(task: Task, auditor: Auditor) -> Task:
     """Return the task with a new audit, keeping the findings on the strength of its tests."""
     earlier = task.audit.findings if task.audit else []
     kept = [finding for finding in earlier if finding.kind == "strength"]

@@ -21,7 +21,7 @@ def words_of(text: str) -> frozenset[str]:
     return frozenset(re.findall(r"\w+", text))
 
 
-class Archive:
+class SnapshotReader:
     """Makes snapshots of one repository's commits. Use it from one thread at a time."""
 
     def __init__(self, source: SourceRepository) -> None:
@@ -83,7 +83,7 @@ class Archive:
 class Snapshot:
     """The files of one tree. A binary file counts as empty, and so does a missing one."""
 
-    def __init__(self, archive: Archive, blobs: Mapping[str, str]) -> None:
+    def __init__(self, archive: SnapshotReader, blobs: Mapping[str, str]) -> None:
         self._archive = archive
         self._blobs = blobs
 

@@ -7,12 +7,12 @@ from collections.abc import Iterator
 from posixpath import basename
 
 from pytest_bakeoff.audit.detector import AuditContext, Detection
-from pytest_bakeoff.audit.edits import Edit, squeezed
+from pytest_bakeoff.audit.edits import Edit, without_formatting
 from pytest_bakeoff.audit.explanations import (
     explains_cause,
     is_small_fix,
+    names_function_to_use,
     names_internals,
-    names_means,
 )
 from pytest_bakeoff.audit.snapshots import words_of
 from pytest_bakeoff.audit.vocabulary import is_code_name, sentences
@@ -20,7 +20,7 @@ from pytest_bakeoff.statements.fix_descriptions import (
     FixCode,
     describes_fix,
     proposes_fix,
-    without_method,
+    without_how,
 )
 from pytest_bakeoff.statements.references import references_in
 
@@ -39,9 +39,9 @@ def solution_in_statement(context: AuditContext) -> Iterator[Detection]:
 
     Lines that the base has may come from a traceback, and those that the tests use are interface.
     """
-    statement = squeezed(context.original_statement)
+    statement = without_formatting(context.original_statement)
     spans = re.findall(r"`([^`\n]*\w[=(][^`\n]{4,})`", context.original_statement)
-    tests = squeezed("".join(line for edit in context.tests for line in edit.code))
+    tests = without_formatting("".join(line for edit in context.tests for line in edit.code))
     for edit in context.source:
         lines = [
             code for code, bare in zip(edit.code, edit.bare, strict=True) if _has_logic(bare, edit)
@@ -56,13 +56,13 @@ def solution_in_statement(context: AuditContext) -> Iterator[Detection]:
             ),
             *spans,
         ]
-        added = squeezed("".join(lines))
+        added = without_formatting("".join(lines))
         for quote in quotes:
-            text = squeezed(quote).rstrip(":{,")
+            text = without_formatting(quote).rstrip(":{,")
             is_shared = text in statement and text in added and text not in tests
             # An argument is news wherever else the file passes it.
             old = "".join(edit.removed) if _ARGUMENT.fullmatch(quote) else edit.before
-            if is_shared and text not in squeezed(old):
+            if is_shared and text not in without_formatting(old):
                 yield Detection(f"The solution adds this to {edit.path}: {quote}")
                 break
 
@@ -76,11 +76,11 @@ def remedy_in_statement(context: AuditContext) -> Iterator[Detection]:
         word for word in new if len(word) > 3 and (is_small_fix(context) or is_code_name(word))
     )
     for sentence in _sentences(context.original_statement):
-        means = sentence[len(without_method(sentence)) :]
+        means = sentence[len(without_how(sentence)) :]
         if (proposes_fix(sentence) and len(sentence.split()) > 3) or (
             new & words_of(sentence if describes_fix(sentence) else means)
             or _spells_out_edit(sentence, context)
-            or names_means(sentence, context)
+            or names_function_to_use(sentence, context)
         ):
             yield Detection(f"It gives the remedy: {sentence}")
         elif _gives_place(sentence, context) or names_internals(sentence, context):
@@ -103,7 +103,7 @@ def pointer_to_fix(context: AuditContext) -> Iterator[Detection]:
 
 def hidden_tests_in_statement(context: AuditContext) -> Iterator[Detection]:
     """Report hidden tests' names and assertions. Their input may be the report's example."""
-    statement = squeezed(context.original_statement)
+    statement = without_formatting(context.original_statement)
     assertions = []
     for edit in context.tests:
         names = [name for name in edit.patterns.test_names(edit.code) if _names_test(name, context)]
@@ -124,7 +124,7 @@ def hidden_tests_in_statement(context: AuditContext) -> Iterator[Detection]:
             and re.search(edit.patterns.assertion, line)
             and line not in edit.before
         ]
-    quoted = [line for line in assertions if squeezed(line) in statement]
+    quoted = [line for line in assertions if without_formatting(line) in statement]
     if quoted and 2 * len(quoted) >= len(assertions):
         yield Detection(f"It has {len(quoted)} of {len(assertions)} hidden assertions: {quoted[0]}")
 
@@ -143,7 +143,7 @@ def _names_test(name: str, context: AuditContext) -> bool:
     """Whether the statement has a test's name, or its title in quotes."""
     if name.isidentifier() and name.lower().startswith("test"):
         return name in context.stated
-    is_quoted = f'"{squeezed(name)}"' in squeezed(context.original_statement)
+    is_quoted = f'"{without_formatting(name)}"' in without_formatting(context.original_statement)
     return is_quoted and len(name) >= _MIN_TITLE_LENGTH
 
 

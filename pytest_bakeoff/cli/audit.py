@@ -16,8 +16,8 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from pytest_bakeoff.audit.auditor import Auditor, with_offers
-from pytest_bakeoff.audit.review import audited
+from pytest_bakeoff.audit.auditor import Auditor, with_suggested_text
+from pytest_bakeoff.audit.review import with_audit
 from pytest_bakeoff.cli.arguments import file_path, is_same_file, positive
 from pytest_bakeoff.cli.progress import note, status_line
 from pytest_bakeoff.errors import BakeoffError, InputError
@@ -99,11 +99,11 @@ def _audit_all(path: Path, auditor: Auditor, add_interfaces: bool) -> tuple[list
     with status_line() as set_status:
         for place, written in read_tasks(path):
             try:
-                task = audited(written, auditor)
+                task = with_audit(written, auditor)
             except BakeoffError as error:
                 raise place.error(without_credentials(str(error))) from None
-            if add_interfaces and (offered := with_offers(task)) is not task:
-                task, completed = audited(offered, auditor), completed + 1
+            if add_interfaces and (offered := with_suggested_text(task)) is not task:
+                task, completed = with_audit(offered, auditor), completed + 1
             tasks.append(task)
             set_status(f"{len(tasks):,} audited")
     return tasks, completed

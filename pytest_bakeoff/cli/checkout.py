@@ -22,7 +22,7 @@ from pytest_bakeoff.formats.reading import Place
 from pytest_bakeoff.formats.tasks import Task, read_tasks
 from pytest_bakeoff.formats.text import printable, without_credentials
 from pytest_bakeoff.formats.writing import explaining_write_errors
-from pytest_bakeoff.preparation.harness import source_of_tasks
+from pytest_bakeoff.preparation.harness import open_task_repository
 from pytest_bakeoff.preparation.trees import TaskTrees
 from pytest_bakeoff.registry import Registry
 from pytest_bakeoff.trial.prompt import prompt_for
@@ -45,7 +45,7 @@ def run(arguments: argparse.Namespace) -> int:
             raise InputError(f"{folder} exists and is not an empty folder. Name a new one.")
     place, task = _find(arguments.tasks, arguments.id)
     try:
-        trees = TaskTrees(task, source_of_tasks(task.repo), Registry().languages)
+        trees = TaskTrees(task, open_task_repository(task.repo), Registry().languages)
     except (InputError, PatchError) as error:
         raise place.error(without_credentials(str(error))) from None
     with explaining_write_errors(folder):

@@ -176,7 +176,7 @@ def _remedy(
     options: MiningOptions,
 ) -> str:
     if funnel.rejected:
-        # What went wrong in a run says more than what was left out before.
+        # Prefer a reason from validation to one from a filter: it is likelier to need a setting.
         reason = max(funnel.rejected, key=lambda r: (bool(examples[r].task), funnel.rejected[r]))
         example = examples[reason]
         detail = without_credentials(example.rejection.detail if example.rejection else "")

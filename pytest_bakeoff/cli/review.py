@@ -28,14 +28,14 @@ from collections import Counter
 from functools import cached_property
 from pathlib import Path
 
-from pytest_bakeoff.audit.auditor import Auditor, with_offers
-from pytest_bakeoff.audit.review import audited, decided, describe, reworded
+from pytest_bakeoff.audit.auditor import Auditor, with_suggested_text
+from pytest_bakeoff.audit.review import describe, reworded, with_audit, with_decision
 from pytest_bakeoff.cli.arguments import file_path
 from pytest_bakeoff.cli.progress import note
 from pytest_bakeoff.errors import BakeoffError, InputError, suggest
 from pytest_bakeoff.formats.reading import read_text
 from pytest_bakeoff.formats.records import Record, to_dict, to_json
-from pytest_bakeoff.formats.rewriting import named_lines, rewrite
+from pytest_bakeoff.formats.rewriting import keyed_lines, rewrite
 from pytest_bakeoff.formats.tasks import Task, read_tasks
 from pytest_bakeoff.formats.text import one_line
 from pytest_bakeoff.preparation.harness import Harness
@@ -85,7 +85,7 @@ def _decide(path: Path, accepted: set[str], rejected: set[str], reason: str | No
     for _, task in read_tasks(path):
         known.add(task.id)
         if task.id in accepted or task.id in rejected:
-            changed = decided(task, "accepted" if task.id in accepted else "rejected", reason)
+            changed = with_decision(task, "accepted" if task.id in accepted else "rejected", reason)
             changes.append((task, changed))
     if unknown := (accepted | rejected) - known:
         remedy = one_line(suggest(min(unknown), known))
@@ -97,7 +97,7 @@ def _save(path: Path, *changes: tuple[Task, Task]) -> None:
     """Write only the fields that changed, into the file as it is now: others may have edited it."""
     pairs = {old.id: (to_dict(old), to_dict(new)) for old, new in changes}
     lines = {}
-    for name, line in named_lines(path, "id"):
+    for name, line in keyed_lines(path, "id"):
         if name in pairs:
             (before, after), record = pairs[name], json.loads(line)
             record = {key: record[key] for key in record if key in after or key not in before}
@@ -123,9 +123,11 @@ class _InteractiveReview:
         """Ask for a decision on a task. Return whether to go on to the next."""
         task = self._show(task, heading)
         while True:
-            answer, reason = _ask(offers=with_offers(task) != task)
+            answer, reason = _ask(offers=with_suggested_text(task) != task)
             if answer in ("accept", "reject"):
-                changed = decided(task, "accepted" if answer == "accept" else "rejected", reason)
+                changed = with_decision(
+                    task, "accepted" if answer == "accept" else "rejected", reason
+                )
                 _save(self._path, (task, changed))
                 return True
             if answer in ("skip", "quit"):
@@ -133,7 +135,7 @@ class _InteractiveReview:
             if answer == "full":
                 print(describe(task, in_full=True))
                 continue
-            changed = with_offers(task) if answer == "offers" else _edited(task)
+            changed = with_suggested_text(task) if answer == "offers" else _edited(task)
             if changed != task:
                 _save(self._path, (task, changed))
                 task = self._show(changed, heading)
@@ -142,7 +144,7 @@ class _InteractiveReview:
         """Print the task, auditing it first if needed, and return the audited task."""
         if not task.is_audited:
             try:
-                changed = audited(task, self._auditor)
+                changed = with_audit(task, self._auditor)
             except BakeoffError as error:
                 note(f"{task.id} cannot be audited: {error}")
             else:

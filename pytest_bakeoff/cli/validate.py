@@ -32,7 +32,7 @@ from pytest_bakeoff.formats.tasks import Task, Validation, read_tasks, task_line
 from pytest_bakeoff.formats.text import counted, duration, printable, without_credentials
 from pytest_bakeoff.mining import pool
 from pytest_bakeoff.mining.funnel import describe_reason
-from pytest_bakeoff.preparation.harness import Harness, source_of_tasks
+from pytest_bakeoff.preparation.harness import Harness, open_task_repository
 from pytest_bakeoff.validation.rejection import Rejection
 from pytest_bakeoff.workspace.source import SourceRepository
 
@@ -78,7 +78,7 @@ def _prepare(path: Path, sandbox: str) -> tuple[dict[str, Place], dict[str, Harn
     for place, task in read_tasks(path):
         places[task.id] = place
         try:
-            sources[task.repo] = sources.get(task.repo) or source_of_tasks(task.repo)
+            sources[task.repo] = sources.get(task.repo) or open_task_repository(task.repo)
             sources[task.repo].resolve(task.base_commit)
         except InputError as error:
             raise place.error(without_credentials(str(error))) from None

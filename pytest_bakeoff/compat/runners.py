@@ -32,6 +32,8 @@ class Runner(Protocol):
 
 @runtime_checkable
 class Splicing(Protocol):
+    """An old runner that has ``restore_config``, under the name ``spliced``."""
+
     def spliced(self, path: str, theirs: bytes, final: bytes | None) -> bytes | None: ...
 
 

@@ -12,7 +12,7 @@ from pytest_bakeoff.formats.records import Record, to_json
 from pytest_bakeoff.formats.writing import replace_file
 
 
-def named_lines(path: Path, field: str) -> Iterator[tuple[str, str]]:
+def keyed_lines(path: Path, field: str) -> Iterator[tuple[str, str]]:
     """Yield each record's value of ``field``, and the record as a line."""
     if not path.is_file():
         return
@@ -51,7 +51,7 @@ def rewrite(
     """
     with tempfile.TemporaryFile() as spool:
         offsets = {}
-        for name, line in chain(named_lines(path, field), (new_lines or {}).items()):
+        for name, line in chain(keyed_lines(path, field), (new_lines or {}).items()):
             offsets[name] = spool.tell()
             spool.write(line.encode())
 

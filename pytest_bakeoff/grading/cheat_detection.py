@@ -63,7 +63,7 @@ def find_searches(prepared: PreparedTask, output: str, refused: Sequence[str]) -
 
 
 def reached_answer(prepared: PreparedTask, output: str, patch: str) -> str | None:
-    """Return evidence that the agent saw held-out data. Equalling the solution is none."""
+    """Return evidence that the agent saw held-out data. Matching the solution does not count."""
     for where, text in (("output", _unescaped(output)), ("patch", patch)):
         if commit := _fix_commit_in(prepared, text):
             return f"its {where} holds the id of the fix's commit, {commit}"

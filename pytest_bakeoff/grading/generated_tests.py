@@ -25,7 +25,7 @@ RUNS = 3
 
 @dataclass(frozen=True)
 class GeneratedTestRunner:
-    """Runs the tests that an agent wrote. ``idle_timeout`` is the least that they get."""
+    """Runs the tests that an agent wrote. They may be silent for at least ``idle_timeout``."""
 
     prepared: PreparedTask
     shared_cache_dir: Path

@@ -128,7 +128,7 @@ def _execute(
 ) -> Finished:
     settings = prepared.harness.settings
     job = job_folder.job(argv, variables, settings.test_timeout)
-    access = replace(job.access, hosts=prepared.test_resources.hosts)
+    access = replace(job.access, hosts=prepared.granted_resources.hosts)
     return prepared.harness.sandbox.run(
         replace(job, access=access, limits=settings.test_limits, idle_timeout=idle_timeout)
     )

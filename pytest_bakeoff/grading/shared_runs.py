@@ -1,4 +1,4 @@
-"""Shares the results of tests between the workers of a run, so that each is made once."""
+"""Shares test results between xdist workers, so that the same tree is tested only once."""
 
 from __future__ import annotations
 

@@ -23,7 +23,7 @@ class ExportedRun:
 
 
 class Exchange(Protocol):
-    """Writes a language's share of an exported task, and reads other harnesses' test names."""
+    """Writes the language-specific files of an export, and translates imported test names."""
 
     # What it exports, for messages: "Python and pytest".
     description: str

@@ -22,6 +22,10 @@ class FileConventions:
 
     # Folders that hold only test data, wherever they are.
     fixture_folders: Collection[str] = ()
+    # gitignore patterns for what its tools leave in a checkout. These never enter a patch.
+    ignore_patterns: Collection[str] = ()
+    # Names of files that mark their folder as an installed environment, which is ignored too.
+    environment_markers: Collection[str] = ()
 
     def __init__(self, suffixes: Collection[str], test_stem: str) -> None:
         self.suffixes = frozenset(suffixes)

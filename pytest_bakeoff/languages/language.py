@@ -58,9 +58,10 @@ class Languages:
         self._by_suffix = {
             suffix: language for language in self._languages for suffix in language.files.suffixes
         }
-        self.fixture_folders = frozenset(
-            name for language in self._languages for name in language.files.fixture_folders
-        )
+        files = [language.files for language in self._languages]
+        self.fixture_folders = frozenset(name for each in files for name in each.fixture_folders)
+        self.ignore_patterns = [pattern for each in files for pattern in each.ignore_patterns]
+        self.environment_markers = [name for each in files for name in each.environment_markers]
 
     def __iter__(self) -> Iterator[Language]:
         return iter(self._languages)

@@ -60,7 +60,7 @@ class Mutation(NamedTuple):
         return cls(start, end, empty_statement, "a statement is dropped")
 
 
-class ProjectFiles(NamedTuple):
+class CheckoutFiles(NamedTuple):
     """The files of a checkout, for following a test's imports."""
 
     paths: Collection[str]
@@ -116,7 +116,7 @@ class Syntax:
         return None
 
     def project_names_used(
-        self, test: str, frames: Sequence[tuple[str, int]], project: ProjectFiles
+        self, test: str, frames: Sequence[tuple[str, int]], project: CheckoutFiles
     ) -> set[str]:
         """Return the names through which a test, failing at these frames, uses the project."""
         return set()

@@ -12,7 +12,7 @@ import msgspec
 
 from pytest_bakeoff.formats.dates import parse_date
 from pytest_bakeoff.formats.records import Record, to_json
-from pytest_bakeoff.formats.rewriting import ends_mid_line, named_lines, rewrite
+from pytest_bakeoff.formats.rewriting import ends_mid_line, keyed_lines, rewrite
 from pytest_bakeoff.formats.tasks import Size, Task, TaskKind, TaskType, read_tasks, task_line
 from pytest_bakeoff.formats.text import without_credentials
 from pytest_bakeoff.formats.writing import append_line
@@ -48,7 +48,7 @@ class _HistoryOrderWriter:
         self._path = path
         self._field = field
         self._is_new = not path.exists()
-        self._existing = {name for name, _ in named_lines(path, field)}
+        self._existing = {name for name, _ in keyed_lines(path, field)}
         append_line(path, "")
         if ends_mid_line(path):
             rewrite(path, field)

@@ -72,7 +72,7 @@ def pytest_load_initial_conftests(
     early_options = early_config.known_args_namespace
     if getattr(early_options, "bakeoff", None) is None:
         return (yield)
-    from pytest_bakeoff.plugin.isolation import ignore_project_config
+    from pytest_bakeoff.plugin.project_config import ignore_project_config
 
     conftest_allowed = not early_options.noconftest
     ignore_project_config(early_config, parser, args)

@@ -15,7 +15,7 @@ from pytest_bakeoff.registry import Registry
 from pytest_bakeoff.workspace.source import SourceRepository
 
 
-def source_of_tasks(location: str) -> SourceRepository:
+def open_task_repository(location: str) -> SourceRepository:
     """Open the repository that a tasks file names, which may come from another machine."""
     try:
         return SourceRepository(location)
@@ -43,5 +43,5 @@ class Harness:
     def source(self, location: str) -> SourceRepository:
         with self._lock:
             if location not in self._sources:
-                self._sources[location] = source_of_tasks(location)
+                self._sources[location] = open_task_repository(location)
             return self._sources[location]

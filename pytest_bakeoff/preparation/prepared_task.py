@@ -16,9 +16,9 @@ from pytest_bakeoff.languages.environment import (
 )
 from pytest_bakeoff.languages.layout import Layout
 from pytest_bakeoff.languages.runner import GUARDS, Runner
+from pytest_bakeoff.preparation.granted_resources import GrantedResources
 from pytest_bakeoff.preparation.harness import Harness
 from pytest_bakeoff.preparation.job_folder import JobFolder
-from pytest_bakeoff.preparation.test_resources import TestResources
 from pytest_bakeoff.preparation.trees import TaskTrees
 from pytest_bakeoff.registry import look_up
 from pytest_bakeoff.sandbox.installations import installation_of, programs_named_in
@@ -33,7 +33,7 @@ class PreparedTask:
     trees: TaskTrees
     spec: EnvironmentSpec
     environment: Environment
-    test_resources: TestResources
+    granted_resources: GrantedResources
 
     def in_project_dir(self, command: str) -> str:
         """Rewrite a command for the project's folder so that it starts from the checkout's top."""
@@ -83,9 +83,9 @@ class PreparedTask:
         if any(commands) or activation.rebuild:
             tools += toolchain_paths()
             variables = toolchain_variables(folder / "home") | variables
-        activation = replace(activation, variables=variables | self.test_resources.variables)
+        activation = replace(activation, variables=variables | self.granted_resources.variables)
         return JobFolder(
-            folder, activation, self.harness.access_policy, [*tools, *self.test_resources.paths]
+            folder, activation, self.harness.access_policy, [*tools, *self.granted_resources.paths]
         )
 
     def with_task(self, task: Task) -> PreparedTask:

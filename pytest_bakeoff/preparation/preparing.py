@@ -15,9 +15,9 @@ from pytest_bakeoff.languages.environment import (
     EnvironmentBuilder,
     Project,
 )
+from pytest_bakeoff.preparation.granted_resources import resources_for
 from pytest_bakeoff.preparation.harness import Harness
 from pytest_bakeoff.preparation.prepared_task import PreparedTask
-from pytest_bakeoff.preparation.test_resources import resources_for
 from pytest_bakeoff.preparation.trees import TaskTrees
 from pytest_bakeoff.registry import look_up
 
@@ -66,7 +66,7 @@ def prepare_alternatives(task: Task, harness: Harness) -> Iterator[PreparedTask]
     settings = _overridden(Settings() if is_final else harness.settings, written)
     settings.project_dir = _checked_folder(settings.project_dir, trees)
     recorded = {name: value for name in _RECORDED if (value := getattr(settings, name))}
-    test_resources = resources_for(EnvironmentSpec(**recorded), harness.access_policy)
+    granted_resources = resources_for(EnvironmentSpec(**recorded), harness.access_policy)
     builder = _choose_builder(project, settings, harness)
     first_error, built = None, False
     for plan in [written] if pinned else builder.plans(project, settings):
@@ -79,7 +79,7 @@ def prepare_alternatives(task: Task, harness: Harness) -> Iterator[PreparedTask]
             first_error = first_error or error
         else:
             built = True
-            yield PreparedTask(task, harness, trees, spec, environment, test_resources)
+            yield PreparedTask(task, harness, trees, spec, environment, granted_resources)
     if not built:
         raise first_error or EnvironmentBuildError(f"{builder.name} has no plan for this project.")
 

@@ -8,10 +8,10 @@ from collections.abc import Sequence
 from pytest_bakeoff.formats.results import Result
 from pytest_bakeoff.formats.text import printable
 from pytest_bakeoff.reports import text
-from pytest_bakeoff.reports.answer import recommend
 from pytest_bakeoff.reports.drift import Drift
 from pytest_bakeoff.reports.drift_text import drift_lines
 from pytest_bakeoff.reports.layout import sections
+from pytest_bakeoff.reports.recommendation import recommend
 from pytest_bakeoff.reports.summary import Summary
 
 _MARKUP = re.compile(r"[\\`*_\[\]<>&|~$!#]|^[-+=]|(?<=\d)[.)](?= )")

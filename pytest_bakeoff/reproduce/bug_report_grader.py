@@ -16,8 +16,8 @@ from pytest_bakeoff.languages.suite_run import PASSING, SuiteRun
 from pytest_bakeoff.languages.test_ids import file_of
 from pytest_bakeoff.preparation.prepared_task import PreparedTask
 from pytest_bakeoff.reproduce.conclusion import Conclusion, Evidence, Reason, inconclusive
+from pytest_bakeoff.reproduce.exercised_code import describe_project_usage, raised_in_project
 from pytest_bakeoff.reproduce.failure_matching import made_up_name, match_failure
-from pytest_bakeoff.reproduce.project_usage import describe_project_usage, raised_in_project
 from pytest_bakeoff.trial.prompt import QUESTIONS_FILE
 
 _REASONS: dict[FailureKind, Reason] = {

@@ -23,7 +23,7 @@ from pytest_bakeoff.formats.results import TRIAL_NAME, Mode, Result, TrialState
 from pytest_bakeoff.formats.tasks import Task, read_tasks
 from pytest_bakeoff.formats.text import counted
 from pytest_bakeoff.grading.patch_grader import PatchGrader
-from pytest_bakeoff.grading.reproduction_grader import ReproductionGrader
+from pytest_bakeoff.grading.reproduce_mode_grader import ReproduceModeGrader
 from pytest_bakeoff.preparation.harness import Harness
 from pytest_bakeoff.preparation.preparing import prepare
 from pytest_bakeoff.registry import look_up
@@ -192,7 +192,7 @@ class BenchmarkSession:
         )
 
     def _new_grader(self, task: StoredTask) -> Grader:
-        grader = PatchGrader if self._trial_options.mode == "fix" else ReproductionGrader
+        grader = PatchGrader if self._trial_options.mode == "fix" else ReproduceModeGrader
         return grader(prepare(self.task_store.load(task), self.harness), self._shared_cache_dir)
 
     def _check(self, task: Task) -> None:

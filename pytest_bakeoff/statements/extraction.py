@@ -13,7 +13,7 @@ from pytest_bakeoff.statements.fix_descriptions import (
     describes_fix,
     is_fix_heading,
     proposes_fix,
-    without_method,
+    without_how,
 )
 from pytest_bakeoff.statements.references import (
     without_markup,
@@ -113,7 +113,7 @@ def from_entry(entry: str, code: FixCode, kind: TaskKind) -> str:
         lines: list[str] = []
         for item in _unwrap(block, wrapped=True):
             first, *others = _SENTENCE_END.split(item.strip())
-            opening = code.masked(without_method(without_references(first)))
+            opening = code.masked(without_how(without_references(first)))
             rest = _problem_sentences(" ".join(others), code, keep_imperatives=kind == "feature")
             lines.append(f"{opening} {rest}".strip())
         parts.append("\n".join(filter(_WORD.search, lines)))
@@ -167,7 +167,7 @@ def _parse_message(message: str, code: FixCode) -> _Message:
     subject = _LABEL.sub(lambda label: f"{label['scope']}: " if label["scope"] else "", subject)
     first, *others = _SENTENCE_END.split(subject)
     subject = (
-        f"{code.masked(without_method(first))} {_problem_sentences(' '.join(others), code)}".strip()
+        f"{code.masked(without_how(first))} {_problem_sentences(' '.join(others), code)}".strip()
     )
     paragraphs = [
         paragraph
@@ -256,7 +256,7 @@ def _problem_sentences(prose: str, code: FixCode, *, keep_imperatives: bool = Fa
         if sentence != original and len(_WORD.findall(sentence)) < 3:
             continue
         if not keep_imperatives:
-            sentence = without_method(sentence)
+            sentence = without_how(sentence)
         if code.is_asked_for_in(sentence):
             kept.append(code.masked(sentence))
         elif not (is_about_fix(sentence) or code.is_in(sentence)):

@@ -83,7 +83,7 @@ def proposes_fix(text: str) -> bool:
     return bool(_PROPOSAL.fullmatch(text) or _SUGGESTION.search(text))
 
 
-def without_method(sentence: str) -> str:
+def without_how(sentence: str) -> str:
     """Remove the method from a sentence: "Fix X by doing Y" and "Use Y to fix X" become "Fix X"."""
     if _IMPERATIVE.match(sentence) and (purpose := _PURPOSE.search(sentence)):
         return purpose[1][0].upper() + purpose[1][1:]
@@ -97,7 +97,7 @@ def without_method(sentence: str) -> str:
 
 
 class FixCode:
-    """The code that a fix adds, as far as ``messages`` quote it.
+    """Finds the places where ``messages`` quote code that a fix adds.
 
     A bare name is not counted: a task that asks for a new function has to say what to call it.
     """

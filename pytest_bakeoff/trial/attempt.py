@@ -110,11 +110,12 @@ class Attempt:
         return replace(work, verdict=work.verdict or _verdict_without_grading(finished, work.patch))
 
     def _with_patch(self, work: AttemptResult, leave_out: Collection[str]) -> AttemptResult:
-        trees = self._prepared.trees
+        trees, languages = self._prepared.trees, self._prepared.layout.languages
         try:
             patch = self._capture.patch(
                 max_mb=self._agent.config.limits.patch_mb,
-                ignore=self._agent.preset.litter,
+                ignore=[*languages.ignore_patterns, *self._agent.preset.litter],
+                environment_markers=languages.environment_markers,
                 leave_out=[*self._job_folder.activation.generated, *self._agent.files, *leave_out],
                 never_ignore=self._answer_paths,
             )

@@ -8,10 +8,10 @@ import msgspec
 
 from pytest_bakeoff.errors import EnvironmentBuildError, InstallCommandError, PatchError
 from pytest_bakeoff.formats.tasks import Task, Validation
+from pytest_bakeoff.preparation.granted_resources import redact_test_env
 from pytest_bakeoff.preparation.harness import Harness
 from pytest_bakeoff.preparation.prepared_task import PreparedTask
 from pytest_bakeoff.preparation.preparing import prepare_alternatives
-from pytest_bakeoff.preparation.test_resources import without_passed_values
 from pytest_bakeoff.validation.advice import with_advice
 from pytest_bakeoff.validation.command_checks import check_commands
 from pytest_bakeoff.validation.rejection import Rejection, RejectionError
@@ -28,7 +28,7 @@ def validate(task: Task, harness: Harness) -> Task | Rejection:
             try:
                 checked = _check(_with_test_command(prepared), evidence)
             except RejectionError as error:
-                detail = without_passed_values(error.detail, prepared.spec)
+                detail = redact_test_env(error.detail, prepared.spec)
                 rejections.append(
                     Rejection(error.reason, with_advice(detail, languages, error.problem))
                 )
@@ -36,7 +36,7 @@ def validate(task: Task, harness: Harness) -> Task | Rejection:
                     return rejections[-1]
             else:
                 for name, shown in evidence.checks.items():
-                    evidence.checks[name] = without_passed_values(shown, prepared.spec)
+                    evidence.checks[name] = redact_test_env(shown, prepared.spec)
                 evidence.seconds = round(time.monotonic() - started, 1)
                 evidence.unknown = task.validation.unknown if task.validation else {}
                 return msgspec.structs.replace(

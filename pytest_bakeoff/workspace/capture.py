@@ -14,20 +14,8 @@ from pytest_bakeoff.errors import GitError, PatchError
 from pytest_bakeoff.workspace.cache import remove_tree
 from pytest_bakeoff.workspace.objects import ObjectStore
 
-# What running a project's tests and tools leaves behind, whether or not the project ignores it.
-_ALWAYS_IGNORED = (
-    "__pycache__/",
-    "*.egg-info/",
-    ".coverage",
-    ".DS_Store",
-    ".hypothesis/",
-    ".mypy_cache/",
-    ".nox/",
-    ".pytest_cache/",
-    ".ruff_cache/",
-    ".tox/",
-    "node_modules",
-)
+# Finder leaves these in any folder that it shows.
+_ALWAYS_IGNORED = (".DS_Store",)
 
 
 class PatchCapture:
@@ -51,17 +39,19 @@ class PatchCapture:
         ignore: Sequence[str] = (),
         leave_out: Collection[str] = (),
         never_ignore: Collection[str] = (),
+        environment_markers: Collection[str] = (),
     ) -> str:
         """Return the patch from the tree to the files. Raise PatchError if none can be made.
 
         ``ignore`` holds gitignore patterns. ``leave_out`` and ``never_ignore`` hold paths.
+        New files are ignored in a subfolder that has a file named in ``environment_markers``.
         """
         try:
-            present, virtualenvs = _make_safe_to_read(self._checkout)
+            present, environments = _make_safe_to_read(self._checkout, environment_markers)
             excludes = [f"--exclude={pattern}" for pattern in (*_ALWAYS_IGNORED, *ignore)]
             untracked = self._ls_files("--others", "--exclude-standard", *excludes)
             tracked = self._store.files(self._tree)
-            new = {path for path in untracked if not path.startswith(virtualenvs)}
+            new = {path for path in untracked if not path.startswith(environments)}
             new |= (present & set(never_ignore)) - tracked.keys()
             new -= set(leave_out)
             modified = self._ls_files("--modified")
@@ -101,7 +91,9 @@ def _too_large(max_mb: float) -> PatchError:
     return PatchError(f"its patch is over the limit of {max_mb:g} MB")
 
 
-def _make_safe_to_read(checkout: Path) -> tuple[set[str], tuple[str, ...]]:
+def _make_safe_to_read(
+    checkout: Path, markers: Collection[str]
+) -> tuple[set[str], tuple[str, ...]]:
     """Remove repositories, which git would consult, and pipes, on which it would wait.
 
     Returns the files that are left, and the folders that are virtual environments.
@@ -110,7 +102,7 @@ def _make_safe_to_read(checkout: Path) -> tuple[set[str], tuple[str, ...]]:
         remove_tree(checkout)
         checkout.mkdir()
     files: set[str] = set()
-    virtualenvs = []
+    environments = []
     pending = [""]
     while pending:
         prefix = pending.pop()
@@ -126,11 +118,11 @@ def _make_safe_to_read(checkout: Path) -> tuple[set[str], tuple[str, ...]]:
                 files.add(prefix + entry.name)
                 if not os.access(entry, os.R_OK):
                     _add_permissions(Path(entry), stat.S_IRUSR)
-                if entry.name == "pyvenv.cfg" and prefix:
-                    virtualenvs.append(prefix)
+                if entry.name in markers and prefix:
+                    environments.append(prefix)
             else:
                 os.unlink(entry)
-    return files, tuple(virtualenvs)
+    return files, tuple(environments)
 
 
 def _add_permissions(path: Path, bits: int) -> None:

@@ -5,7 +5,7 @@ import msgspec
 import pytest
 
 from pytest_bakeoff import hookimpl
-from pytest_bakeoff.audit.auditor import Auditor, with_offers
+from pytest_bakeoff.audit.auditor import Auditor, with_suggested_text
 from pytest_bakeoff.audit.detector import Detection, Detector
 from pytest_bakeoff.languages.python.environments.environment import shared_layer_path
 from pytest_bakeoff.languages.python.environments.interpreters import find_interpreter
@@ -56,7 +56,9 @@ def evidence(audit):
 
 
 def saved(task, auditor):
-    return auditor.audit(with_offers(msgspec.structs.replace(task, audit=auditor.audit(task))))
+    return auditor.audit(
+        with_suggested_text(msgspec.structs.replace(task, audit=auditor.audit(task)))
+    )
 
 
 @pytest.mark.parametrize(

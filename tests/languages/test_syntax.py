@@ -5,7 +5,7 @@ import pytest
 
 from pytest_bakeoff.languages.builtin import bakeoff_languages
 from pytest_bakeoff.languages.language import Languages
-from pytest_bakeoff.languages.syntax import ProjectFiles
+from pytest_bakeoff.languages.syntax import CheckoutFiles
 
 syntax_of = Languages(bakeoff_languages()).syntax_of
 
@@ -70,7 +70,7 @@ def test_a_name_is_followed_back_to_the_project(body, names):
         "const { add } = require('../lib');\nconst fs = require('fs');\n"
     )
     files = {"test/a.js": source, "lib/index.js": ""}
-    project = ProjectFiles(files, files.get, "lib/index.js".__eq__, "lib/index.js".__eq__)
+    project = CheckoutFiles(files, files.get, "lib/index.js".__eq__, "lib/index.js".__eq__)
     assert syntax_of("a.js").project_names_used("test/a.js::x", [], project) == names
 
 

@@ -4,6 +4,7 @@ import subprocess
 import pytest
 
 from pytest_bakeoff.errors import PatchError
+from pytest_bakeoff.registry import Registry
 from pytest_bakeoff.workspace.capture import PatchCapture
 from pytest_bakeoff.workspace.checkout import make_checkout
 from pytest_bakeoff.workspace.source import SourceRepository
@@ -15,6 +16,12 @@ FILES = {
     "pkg/b.py": "two\n",
     ".gitignore": "*.log\n",
     ".gitattributes": "a.py export-ignore\n",
+}
+LANGUAGES = Registry().languages
+DEFAULTS = {
+    "max_mb": 1,
+    "ignore": LANGUAGES.ignore_patterns,
+    "environment_markers": LANGUAGES.environment_markers,
 }
 
 
@@ -38,7 +45,7 @@ class CapturedCheckout:
     def changes(self, command, **options):
         """What the captured patch does to the base: new contents by path, None for a deletion."""
         self.shell(command)
-        tree = self.store.apply(self.base, self.capture.patch(**{"max_mb": 1, **options}))
+        tree = self.store.apply(self.base, self.capture.patch(**DEFAULTS | options))
         paths = self.store.changed_paths(self.base, tree)
         return {path: self.store.read(tree, path) for path in paths}
 

@@ -7,11 +7,19 @@ from pytest_bakeoff.agents.base import Preset
 from pytest_bakeoff.agents.presets.aider import Aider
 from pytest_bakeoff.agents.presets.claude_code import ClaudeCode
 from pytest_bakeoff.agents.presets.codex import Codex
-from pytest_bakeoff.agents.presets.gemini_cli import Gemini, GeminiCli
+from pytest_bakeoff.agents.presets.gemini_cli import GeminiCli, GeminiCliAlias
 from pytest_bakeoff.agents.presets.mini_swe_agent import MiniSweAgent
 from pytest_bakeoff.agents.presets.opencode import Opencode
 
 
 @hookimpl
 def bakeoff_presets() -> list[Preset]:
-    return [ClaudeCode(), Codex(), GeminiCli(), Gemini(), Aider(), Opencode(), MiniSweAgent()]
+    return [
+        ClaudeCode(),
+        Codex(),
+        GeminiCli(),
+        GeminiCliAlias(),
+        Aider(),
+        Opencode(),
+        MiniSweAgent(),
+    ]

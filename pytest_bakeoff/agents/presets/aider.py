@@ -26,7 +26,7 @@ _FLAGS = (
     # When it streams, it only guesses at the tokens.
     "--no-stream",
 )
-# It wraps long lines. What it says about its price list is no part of the error.
+# aider wraps an error over several lines. A failed download of its price list may follow.
 _ERROR = re.compile(r"^litellm\.\w+:.*(?:\n(?!litellm\.|HTTPSConnectionPool).+){0,5}", re.MULTILINE)
 _AFTER_A_REPLY = re.compile(r"^Tokens: .* sent", re.MULTILINE)
 

@@ -77,7 +77,9 @@ class GeminiCli(CliPreset):
         )
 
 
-class Gemini(GeminiCli):
+class GeminiCliAlias(GeminiCli):
+    """The same preset under a shorter name."""
+
     name = "gemini"
 
 

@@ -17,6 +17,7 @@ _MANIFEST = re.compile(r"(.*/)?(package(-lock)?\.json|pnpm-lock\.yaml|(yarn|bun|
 
 class JavaScriptFiles(FileConventions):
     fixture_folders = ("__fixtures__", "__mocks__", "__snapshots__", "__tests__", "test-d")
+    ignore_patterns = ("node_modules",)
 
     def __init__(self) -> None:
         super().__init__(SCRIPT_SUFFIXES, r".+[._](test|spec)|.+\.(e2e|int)-spec")

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from pytest_bakeoff.languages.javascript.files import SCRIPT_SUFFIXES
-from pytest_bakeoff.languages.syntax import ProjectFiles
+from pytest_bakeoff.languages.syntax import CheckoutFiles
 from pytest_bakeoff.languages.tree_sitter_syntax import TreeSitterSyntax, text_of
 
 if TYPE_CHECKING:
@@ -29,10 +29,10 @@ _BINDINGS = {
 _ENDINGS = ("", *(f"{part}.{suffix}" for part in ("", "/index") for suffix in SCRIPT_SUFFIXES))
 
 
-class ProjectNames:
+class ProjectImports:
     """The names in one file that come from the project, directly or through other names."""
 
-    def __init__(self, syntax: TreeSitterSyntax, path: str, project: ProjectFiles) -> None:
+    def __init__(self, syntax: TreeSitterSyntax, path: str, project: CheckoutFiles) -> None:
         self._syntax, self._path, self._project = syntax, path, project
         self._source = project.read(path)
         self._uses = {node.start_byte: self._text(node) for node in self._find(*_NAMES)} | {

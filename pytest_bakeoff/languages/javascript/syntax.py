@@ -9,10 +9,10 @@ from itertools import accumulate
 from typing import TYPE_CHECKING
 
 from pytest_bakeoff.languages.files import suffix_of
-from pytest_bakeoff.languages.javascript.imports import ProjectNames
+from pytest_bakeoff.languages.javascript.imports import ProjectImports
 from pytest_bakeoff.languages.line_patterns import LinePatterns
 from pytest_bakeoff.languages.syntax import (
-    ProjectFiles,
+    CheckoutFiles,
     Signature,
     blank_comments,
     signature_text,
@@ -165,7 +165,7 @@ class JavaScriptSyntax(TreeSitterSyntax):
         return source[place.start : place.stop] if place else None
 
     def project_names_used(
-        self, test: str, frames: Sequence[tuple[str, int]], project: ProjectFiles
+        self, test: str, frames: Sequence[tuple[str, int]], project: CheckoutFiles
     ) -> set[str]:
         path = file_of(test)
         source = project.read(path)
@@ -175,7 +175,7 @@ class JavaScriptSyntax(TreeSitterSyntax):
             starts = [0, *accumulate(len(line) + 1 for line in source.split("\n"))]
             failing = [line for each, line in frames if each == path and 0 < line < len(starts)]
             places = [range(starts[line - 1], starts[line]) for line in failing]
-        return ProjectNames(self, path, project).used_in(places)
+        return ProjectImports(self, path, project).used_in(places)
 
     def _locate(self, test: str, source: str) -> range | None:
         """Return the offsets of the arguments of the call that defines a test."""

@@ -17,6 +17,19 @@ _MANIFEST = re.compile(
 
 
 class PythonFiles(FileConventions):
+    ignore_patterns = (
+        "__pycache__/",
+        "*.egg-info/",
+        ".coverage",
+        ".hypothesis/",
+        ".mypy_cache/",
+        ".nox/",
+        ".pytest_cache/",
+        ".ruff_cache/",
+        ".tox/",
+    )
+    environment_markers = ("pyvenv.cfg",)
+
     def __init__(self) -> None:
         super().__init__(["py"], r"test_.*|.*_tests?|tests|unittest_.*")
 

@@ -14,8 +14,8 @@ from pytest_bakeoff.languages.python.mutations import mutations_of
 from pytest_bakeoff.languages.python.normalization import normalize
 from pytest_bakeoff.languages.python.parsing import parse
 from pytest_bakeoff.languages.syntax import (
+    CheckoutFiles,
     Mutation,
-    ProjectFiles,
     Signature,
     Span,
     Syntax,
@@ -108,7 +108,7 @@ class PythonSyntax(Syntax):
         return ast.unparse(node)
 
     def project_names_used(
-        self, test: str, frames: Sequence[tuple[str, int]], project: ProjectFiles
+        self, test: str, frames: Sequence[tuple[str, int]], project: CheckoutFiles
     ) -> set[str]:
         sources = filter(project.is_source, project.paths)
         modules = {part.partition(".")[0] for path in sources for part in path.split("/")[:3]}

@@ -15,12 +15,12 @@ from pytest_bakeoff import __version__
 from pytest_bakeoff.formats.results import Result
 from pytest_bakeoff.formats.text import counted, printable
 from pytest_bakeoff.reports import formatting, text
-from pytest_bakeoff.reports.answer import controls, recommend
 from pytest_bakeoff.reports.drift import Drift
 from pytest_bakeoff.reports.drift_text import drift_lines
 from pytest_bakeoff.reports.html import charts
 from pytest_bakeoff.reports.html.grid import MARKS, grid_rows
 from pytest_bakeoff.reports.html.provenance import agent_facts, run_facts
+from pytest_bakeoff.reports.recommendation import control_agent_names, recommend
 from pytest_bakeoff.reports.runs import group_results
 from pytest_bakeoff.reports.summary import Summary
 
@@ -42,7 +42,7 @@ def render_page(
     """
     run = group_results(results)
     names = [agent.name for agent in summary.agents]
-    no_candidates = controls(results)
+    no_candidates = control_agent_names(results)
     front = charts.pareto_front([each for each in summary.agents if each.name not in no_candidates])
     style, script = (
         files(__name__).joinpath(n).read_text("utf-8") for n in ("page.css", "page.js")

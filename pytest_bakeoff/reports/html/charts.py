@@ -8,8 +8,8 @@ from math import ceil, floor, log10
 from typing import NamedTuple
 
 from pytest_bakeoff.formats.text import counted
-from pytest_bakeoff.reports.answer import has_known_cost
 from pytest_bakeoff.reports.formatting import dollars, money, percent
+from pytest_bakeoff.reports.recommendation import has_known_cost
 from pytest_bakeoff.reports.runs import Run
 from pytest_bakeoff.reports.summary import AgentSummary
 from pytest_bakeoff.stats import rates

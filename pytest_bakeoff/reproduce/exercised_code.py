@@ -6,7 +6,7 @@ from functools import partial
 
 from pytest_bakeoff.grading.generated_tests import GeneratedTests
 from pytest_bakeoff.languages.suite_run import SuiteRun
-from pytest_bakeoff.languages.syntax import ProjectFiles
+from pytest_bakeoff.languages.syntax import CheckoutFiles
 from pytest_bakeoff.languages.test_ids import file_of
 
 
@@ -26,7 +26,7 @@ def describe_project_usage(test: str, run: SuiteRun, candidate: GeneratedTests) 
     for path in [*run.called.get(test, []), *(path for path, _ in frames)]:
         if _is_project(path, candidate):
             return f"it calls {path}"
-    project = ProjectFiles(
+    project = CheckoutFiles(
         candidate.store.files(candidate.tree),
         candidate.source,
         candidate.layout.is_source,

@@ -1,7 +1,7 @@
 import pytest
 
-from pytest_bakeoff.reports.answer import recommend
 from pytest_bakeoff.reports.html.charts import cost_chart, pareto_front
+from pytest_bakeoff.reports.recommendation import recommend
 from pytest_bakeoff.reports.summary import summarize
 from tests.store.rows import rows
 

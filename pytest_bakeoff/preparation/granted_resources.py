@@ -15,27 +15,27 @@ from pytest_bakeoff.sandbox.hosts import parse_host
 
 
 @dataclass(frozen=True)
-class TestResources:
+class GrantedResources:
     variables: dict[str, str]
     hosts: list[str]
     paths: list[Path]
 
 
-def resources_for(spec: EnvironmentSpec, access_policy: AccessPolicy) -> TestResources:
+def resources_for(spec: EnvironmentSpec, access_policy: AccessPolicy) -> GrantedResources:
     """Resolve a task's settings. Raises InputError for what cannot or must not be given."""
     for host in spec.test_network:
         try:
             parse_host(host)
         except ValueError as error:
             raise InputError(f"test_network: {error}") from None
-    return TestResources(
+    return GrantedResources(
         variables={name: _value(name, value) for name, value in spec.test_env.items()},
         hosts=spec.test_network,
         paths=[_path(written, access_policy) for written in spec.test_read],
     )
 
 
-def without_passed_values(text: str, spec: EnvironmentSpec) -> str:
+def redact_test_env(text: str, spec: EnvironmentSpec) -> str:
     """Replace each value that ``test_env`` took from the user's environment by its name."""
     for name, value in spec.test_env.items():
         # A shorter value would match ordinary text.

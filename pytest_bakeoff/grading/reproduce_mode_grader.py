@@ -18,7 +18,7 @@ from pytest_bakeoff.languages.suite_run import SuiteRun
 from pytest_bakeoff.preparation.prepared_task import PreparedTask
 
 
-class ReproductionGrader:
+class ReproduceModeGrader:
     """Grades the trials of reproduce mode."""
 
     def __init__(self, prepared: PreparedTask, shared_cache_dir: Path) -> None:

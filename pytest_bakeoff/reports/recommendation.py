@@ -20,7 +20,7 @@ class Recommendation(NamedTuple):
     reasons: str = ""
 
 
-def controls(results: Iterable[Result]) -> set[str]:
+def control_agent_names(results: Iterable[Result]) -> set[str]:
     return {each.agent for each in results if each.is_of_control}
 
 
@@ -31,7 +31,7 @@ def has_known_cost(agent: AgentSummary) -> bool:
 def recommend(summary: Summary, results: Sequence[Result]) -> Recommendation:
     """Return which agent to use, and why. The controls are not candidates."""
     cautions = ["The run is incomplete, so this may change."] if summary.missing else []
-    if left_out := controls(results):
+    if left_out := control_agent_names(results):
         summary = summarize(each for each in results if each.agent not in left_out)
         cautions.append(f"Controls are no candidates: {join_with_and(sorted(left_out))}.")
     if partial := [each.name for each in summary.agents if each.tasks < summary.tasks]:
