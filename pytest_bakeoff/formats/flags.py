@@ -8,6 +8,7 @@ FlagCode = Literal[
     "network-refused",
     "history-search",
     "upstream-fetch",
+    "test-aware",
     "secret-in-patch",
     "setup-edited",
     "tests-edited",

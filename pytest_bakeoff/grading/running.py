@@ -11,7 +11,7 @@ from functools import partial
 from pytest_bakeoff.formats.tasks import Task
 from pytest_bakeoff.formats.text import last_lines, one_line
 from pytest_bakeoff.grading.commands import run_commands
-from pytest_bakeoff.languages.runner import RunnerContext, Selection
+from pytest_bakeoff.languages.runner import Runner, RunnerContext, Selection
 from pytest_bakeoff.languages.suite_run import SuiteRun
 from pytest_bakeoff.languages.test_ids import file_of
 from pytest_bakeoff.preparation.job_folder import JobFolder
@@ -23,6 +23,7 @@ from pytest_bakeoff.workspace.scratch import scratch_folder
 # A task's two commands count as tests with these ids.
 REPRO, REGRESSION = "repro_command", "regression_command"
 MIN_IDLE_TIMEOUT = 45
+_MOST_INTERRUPTIONS = 100
 
 
 def idle_timeout_after(*references: SuiteRun) -> float:
@@ -38,11 +39,30 @@ def run_tests(
     store: ObjectStore | None = None,
     idle_timeout: float = math.inf,
 ) -> SuiteRun:
-    """Run the selected tests on a tree, which is in ``store`` or else in the task's own."""
-    runner = prepared.runner
-    run = _build_and_run(
-        prepared, store, tree, idle_timeout, lambda context: runner.run(context, selection)
-    )
+    """Run the selected tests on a tree, which is in ``store`` or else in the task's own.
+
+    A test that ends the process, or hangs, has failed. If the runner can leave tests out, it is
+    started again for the others.
+    """
+    runner, time_limit = prepared.runner, prepared.harness.settings.test_timeout
+
+    def start(selection: Selection) -> SuiteRun:
+        work = partial(_run_selection, runner, selection)
+        return _build_and_run(prepared, store, tree, idle_timeout, work)
+
+    run = latest = start(selection)
+    while (
+        "single-tests" in runner.capabilities
+        and set(latest.interrupted).difference(selection.except_tests)
+        and len(run.interrupted) < _MOST_INTERRUPTIONS
+        and run.seconds < time_limit
+        and not (selection.stop_early and any(map(run.has_failed, selection.hidden_tests)))
+    ):
+        # Canaries vouch only for their own process, so a graded run repeats what has passed.
+        done = run.interrupted if selection.hidden_tests else run.statuses
+        selection = replace(selection, except_tests=[*selection.except_tests, *done])
+        latest = start(selection)
+        run = run.continued_by(latest)
     run.id_format = runner.id_format
     return run
 
@@ -78,6 +98,10 @@ def hidden_tests(task: Task) -> list[str]:
 def regression_tests(task: Task) -> list[str]:
     """Return the ids of the tests that a fix must keep passing."""
     return [*task.pass_to_pass, *([REGRESSION] if task.regression_command else [])]
+
+
+def _run_selection(runner: Runner, selection: Selection, context: RunnerContext) -> SuiteRun:
+    return runner.run(context, selection)
 
 
 def _build_and_run(

@@ -16,7 +16,8 @@ from pytest_bakeoff.sandbox.base import Finished
 # signed-report: the project's code cannot add to its report without setting SuiteRun.forged.
 # integrity: it reports changes to its own code in SuiteRun.altered.
 # tracing: it fills SuiteRun.called for the tests in Selection.traced.
-Capability = Literal["canaries", "signed-report", "integrity", "tracing"]
+# single-tests: it obeys Selection.tests and Selection.except_tests.
+Capability = Literal["canaries", "signed-report", "integrity", "tracing", "single-tests"]
 # The capabilities that guard against tampering. A result names those that its runner lacks.
 GUARDS: tuple[Capability, ...] = ("canaries", "signed-report", "integrity")
 
@@ -34,6 +35,11 @@ class Selection:
     stop_early: bool = False
     # Tests whose calls are to be reported, by a runner with the capability "tracing".
     traced: Sequence[str] = ()
+    # For a runner with the capability "single-tests": of the tests in those files, the only ones to
+    # run, and those to leave out. A test that is left out is not reported. In ``tests``, an id may
+    # stand for several, as TestIdFormat.expand has it.
+    tests: Sequence[str] | None = None
+    except_tests: Sequence[str] = ()
 
 
 @dataclass(frozen=True)

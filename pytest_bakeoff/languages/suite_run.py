@@ -102,6 +102,19 @@ class SuiteRun(msgspec.Struct):
             return f"the run ended early ({self.exceeded or 'its process exited'})"
         return "it did not run"
 
+    def continued_by(self, rest: SuiteRun) -> SuiteRun:
+        """Combine an interrupted run with its continuation, whose ending is that of the whole."""
+        return msgspec.structs.replace(
+            self.joined(rest),
+            completed=rest.completed,
+            exceeded=rest.exceeded,
+            timed_out=rest.timed_out,
+            unloadable=list(dict.fromkeys(self.unloadable + rest.unloadable)),
+            canaries=[status for status in self.canaries if status in PASSING] + rest.canaries,
+            # The silence of a test that hung says nothing about the others.
+            longest_silence=rest.longest_silence,
+        )
+
     def joined(self, other: SuiteRun) -> SuiteRun:
         """Combine two runs, as if one had done the work of both."""
         return SuiteRun(
