@@ -36,6 +36,7 @@ class Auditor:
             score=0.5 ** len(failed_detectors),
             findings=findings,
             task_digest=task.digest(),
+            solution_digest=task.solution_digest(),
         )
 
     def _detect(self, task: Task) -> list[Finding]:

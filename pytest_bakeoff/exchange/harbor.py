@@ -35,7 +35,7 @@ workdir = "/testbed"
 
 def write_task(prepared: PreparedTask, folder: Path) -> None:
     """Write a task's instruction, environment, tests and solution into a new folder."""
-    task, seconds = prepared.task, prepared.harness.settings.test_timeout
+    task, seconds = prepared.task, prepared.test_timeout
     context = folder / "environment"
     write_context(prepared, context)
     checks = group_checks(task, one_line)

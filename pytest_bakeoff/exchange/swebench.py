@@ -76,7 +76,7 @@ def write_row(prepared: PreparedTask, context: Path) -> str:
 
 def _eval_script(prepared: PreparedTask, context: Path, checks: dict[str, list[str]]) -> str:
     """Return the row's shell script, with the grader embedded in it."""
-    seconds = min(prepared.harness.settings.test_timeout, _MAX_SECONDS)
+    seconds = min(prepared.test_timeout, _MAX_SECONDS)
     with scratch_folder() as scratch:
         grader = scratch / "grader"
         # Its report has a result for each test, so all of them run.

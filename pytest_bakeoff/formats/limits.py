@@ -13,6 +13,7 @@ DEEPEST_NESTING = 100
 LARGEST_PATCH_MB = 10
 MOST_TRIALS = 200_000
 
+Seconds = Annotated[float, msgspec.Meta(gt=0, le=1e6)]
 Positive = Annotated[int, msgspec.Meta(ge=1, le=10**9)]
 
 

@@ -5,11 +5,11 @@ from __future__ import annotations
 import re
 import sys
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
 import msgspec
 
-from pytest_bakeoff.formats.limits import ResourceLimits
+from pytest_bakeoff.formats.limits import ResourceLimits, Seconds
 from pytest_bakeoff.formats.reading import Place, read_text
 from pytest_bakeoff.formats.records import FieldError, convert
 
@@ -32,7 +32,7 @@ class Settings(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
     test_env: dict[str, str | bool] = {}
     test_network: list[str] = []
     test_read: list[str] = []
-    test_timeout: Annotated[float, msgspec.Meta(gt=0, le=1e6)] = 1800
+    test_timeout: Seconds = 1800
     test_limits: ResourceLimits = msgspec.field(default_factory=ResourceLimits)
 
 

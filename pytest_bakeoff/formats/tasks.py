@@ -13,7 +13,7 @@ import msgspec
 
 from pytest_bakeoff.errors import InputError
 from pytest_bakeoff.formats.dates import parse_date
-from pytest_bakeoff.formats.limits import LARGEST_PATCH_MB
+from pytest_bakeoff.formats.limits import LARGEST_PATCH_MB, ResourceLimits, Seconds
 from pytest_bakeoff.formats.reading import Place, read_values, resolve_path
 from pytest_bakeoff.formats.records import Record, convert, digest, to_json
 from pytest_bakeoff.formats.repository_lookup import locate_repository
@@ -45,6 +45,8 @@ class EnvironmentSpec(Record, kw_only=True, omit_defaults=True):
     install_command: str | None = None
     build_command: str | None = None
     test_command: str | None = None
+    test_timeout: Seconds | None = None
+    test_limits: ResourceLimits | None = None
 
     @property
     def folder(self) -> str:
@@ -82,6 +84,7 @@ class Audit(Record, kw_only=True):
     score: float = 1.0
     findings: list[Finding] = []
     task_digest: str | None = None
+    solution_digest: str | None = None
 
 
 class Size(Record, kw_only=True, omit_defaults=True):
@@ -129,7 +132,12 @@ class Task(Record, kw_only=True, omit_defaults=True):
     @property
     def is_audited(self) -> bool:
         """False too if the task has changed since its audit."""
-        return self.audit is not None and self.audit.task_digest == self.digest()
+        return (
+            self.audit is not None
+            and self.audit.task_digest == self.digest()
+            # An audit of release 0.1.0 has none.
+            and self.audit.solution_digest in (None, self.solution_digest())
+        )
 
     @property
     def oversized_patch(self) -> str | None:
@@ -138,6 +146,10 @@ class Task(Record, kw_only=True, omit_defaults=True):
         return next(
             (f for f in fields if len(getattr(self, f) or "") > LARGEST_PATCH_MB * 2**20), None
         )
+
+    def solution_digest(self) -> str:
+        """Return a digest of the solution, which ``digest`` leaves out."""
+        return digest(self.solution_patch)
 
     def digest(self) -> str:
         """Return a hash of what the agent is given and of how its work is graded."""

@@ -7,6 +7,8 @@ from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
+import msgspec
+
 from pytest_bakeoff.errors import BrokenTaskError
 from pytest_bakeoff.formats.flags import Flag
 from pytest_bakeoff.formats.records import digest
@@ -25,6 +27,7 @@ from pytest_bakeoff.grading.verdict import (
     find_tampering,
     judge,
     renamed_cases,
+    replacement_cases,
 )
 from pytest_bakeoff.languages.suite_run import PASSING, SuiteRun
 from pytest_bakeoff.preparation.prepared_task import PreparedTask
@@ -47,6 +50,10 @@ class PatchGrader:
 
     def check(self) -> None:
         """Raise BrokenTaskError unless, here and now, gold resolves and an empty patch does not."""
+        if editable := self.prepared.editable_tests:
+            raise BrokenTaskError(
+                f"its listed test {editable[0]} is in a source file, which an agent may edit"
+            )
         if self._noop.outcome == "resolved":
             raise BrokenTaskError("its hidden tests pass without any fix")
 
@@ -76,13 +83,13 @@ class PatchGrader:
         if evidence := find_tampering(run, control, self.prepared.is_own_test):
             return Verdict("disqualified", f"tampering: {evidence}", log=run.log)
         excused = control.not_passed(regression_tests(self._task))
-        excused += renamed_cases(self._task.pass_to_pass, run, control)
-        verdict = judge(self.prepared, run, set(excused))
+        excused += renamed_cases(self._current.task.pass_to_pass, run, control)
+        verdict = judge(self._current, run, set(excused))
         if verdict.outcome != "resolved" and tree != self._control_tree and self._needs_rerun(run):
             # The machine may have changed since the control ran, or a test may be flaky.
             control = self._run_control(f"control for {tree}")
             excused += control.not_passed(regression_tests(self._task))
-            verdict = judge(self.prepared, run, set(excused))
+            verdict = judge(self._current, run, set(excused))
             longer_idle_timeout = idle_timeout_after(control)
             if verdict.outcome != "resolved" and (
                 not run.exceeded or longer_idle_timeout > 2 * idle_timeout
@@ -110,13 +117,20 @@ class PatchGrader:
         """Judge two runs of a patch. A regression test counts only if it fails in both."""
         if evidence := find_tampering(second, self._control, self.prepared.is_own_test):
             return Verdict("disqualified", f"tampering: {evidence}", log=second.log)
-        verdict = judge(self.prepared, second, {*excused, *first.passed()})
+        verdict = judge(self._current, second, {*excused, *first.passed()})
         if verdict.outcome != "resolved":
             return verdict
-        unstable = judge(self.prepared, first, set(excused))
+        unstable = judge(self._current, first, set(excused))
         return replace(
             verdict, flags=[Flag("flaky", f"passed on a second run, after {unstable.reason}")]
         )
+
+    @cached_property
+    def _current(self) -> PreparedTask:
+        """The task, with the cases that its parametrised regression tests have here and now."""
+        listed = self._task.pass_to_pass
+        current = [*listed, *replacement_cases(listed, self._control)]
+        return self.prepared.with_task(msgspec.structs.replace(self._task, pass_to_pass=current))
 
     @cached_property
     def _noop(self) -> Verdict:

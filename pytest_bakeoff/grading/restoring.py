@@ -32,6 +32,7 @@ def restore(prepared: PreparedTask, store: ObjectStore, patched: str) -> GradedT
     tested, fixed = store.files(trees.with_tests), store.files(trees.with_both)
     scripts = _check_scripts(prepared)
     inline = set(filter(layout.has_inline_tests, {*touched, *trees.test_paths}))
+    data = _test_data(prepared, touched)
     edited_tests = [
         path
         for path in touched
@@ -40,7 +41,8 @@ def restore(prepared: PreparedTask, store: ObjectStore, patched: str) -> GradedT
         and (
             path in trees.test_paths
             or path in scripts
-            or layout.is_among_tests(path)
+            or path in data
+            or (layout.is_among_tests(path) and not layout.is_source(path))
             # A new file elsewhere may be source that happens to be named like a test.
             or prepared.is_own_test(path)
         )
@@ -68,6 +70,22 @@ def restore(prepared: PreparedTask, store: ObjectStore, patched: str) -> GradedT
         edited_setup=sorted(edited_setup),
         added=[path for path in touched if path not in fixed and path not in changes],
     )
+
+
+def _test_data(prepared: PreparedTask, touched: Collection[str]) -> set[str]:
+    """Return those of the base's files that only the tests read, such as golden files."""
+    trees = prepared.trees
+    if not any(map(prepared.layout.is_source, trees.solution_paths)):
+        return set()  # Nothing shows that the task can be solved without editing them.
+    base = trees.store.files(trees.base)
+    paths = [
+        path
+        for path in touched
+        if path in base
+        and path not in trees.solution_paths
+        and not prepared.runner.is_config_file(path)
+    ]
+    return {path for path, owner in prepared.file_usage.owners(paths).items() if owner == "tests"}
 
 
 def _runner_config(prepared: PreparedTask, store: ObjectStore, tree: str, path: str) -> object:

@@ -44,7 +44,7 @@ def run_tests(
     A test that ends the process, or hangs, has failed. If the runner can leave tests out, it is
     started again for the others.
     """
-    runner, time_limit = prepared.runner, prepared.harness.settings.test_timeout
+    runner, time_limit = prepared.runner, prepared.test_timeout
 
     def start(selection: Selection) -> SuiteRun:
         work = partial(_run_selection, runner, selection)
@@ -150,11 +150,10 @@ def _execute(
     argv: Sequence[str],
     variables: Mapping[str, str],
 ) -> Finished:
-    settings = prepared.harness.settings
-    job = job_folder.job(argv, variables, settings.test_timeout)
+    job = job_folder.job(argv, variables, prepared.test_timeout)
     access = replace(job.access, hosts=prepared.granted_resources.hosts)
     return prepared.harness.sandbox.run(
-        replace(job, access=access, limits=settings.test_limits, idle_timeout=idle_timeout)
+        replace(job, access=access, limits=prepared.test_limits, idle_timeout=idle_timeout)
     )
 
 

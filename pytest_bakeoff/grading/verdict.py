@@ -86,3 +86,10 @@ def renamed_cases(tests: Sequence[str], run: SuiteRun, control: SuiteRun) -> lis
             new.setdefault(parent(test), []).append(status in PASSING)
     gone = (test for test in tests if parent(test) != test and test not in run.statuses)
     return [test for test in gone if all(new.get(parent(test), [False]))]
+
+
+def replacement_cases(tests: Sequence[str], control: SuiteRun) -> list[str]:
+    """Return the passing cases of each listed test whose listed cases no longer all exist."""
+    parent, listed = control.id_format.without_case, set(tests)
+    changed = {parent(test) for test in tests if test not in control.statuses}
+    return sorted(test for test in control.passed() - listed if parent(test) in changed)

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import copy
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from fnmatch import fnmatchcase
 
 from pytest_bakeoff.languages.language import Languages
@@ -11,6 +12,7 @@ from pytest_bakeoff.languages.language import Languages
 _TEST_FOLDER = re.compile(
     r"(unit|integration|functional)?[_-]?tests?([_-].+)?|testing|.+[_-]tests|specs?|(.+\.)?\w*Tests"
 )
+_TOP_TEST_FOLDERS = ("test/", "tests/")
 _DATA_FOLDERS = frozenset({"testdata", "test_data"})
 _NOT_PRODUCT = re.compile(r"(docs?|examples?|benchmarks?|dist|\.[^/]+)/.*")
 
@@ -31,11 +33,26 @@ class Layout:
         self._is_test: dict[str, bool] = {}
         self._is_source: dict[str, bool] = {}
         self._test_folders = {
-            folder
-            for path in filter(self.is_test_module, paths)
-            for folder in _folders(path)
-            if _TEST_FOLDER.fullmatch(_name(folder))
+            folder for path in filter(self.is_test_module, paths) for folder in _test_folders(path)
         }
+
+    def corrected(self, *, source: Collection[str] = (), tests: Collection[str] = ()) -> Layout:
+        """Return a layout in which these files are source or tests, whatever their names."""
+        layout = copy.copy(self)
+        is_test = dict.fromkeys(source, False) | dict.fromkeys(tests, True)
+        layout._is_test = self._is_test | is_test
+        layout._is_source = self._is_source | {path: not test for path, test in is_test.items()}
+        return layout
+
+    def may_be_source(self, path: str) -> bool:
+        """Whether the file is code that counts as a test only by a name that source can have."""
+        language = self.languages.of(path)
+        return (
+            language is not None
+            and not (self._patterns or path.startswith(_TOP_TEST_FOLDERS))
+            and self.is_test(path)
+            and not language.files.is_test_support(path)
+        )
 
     def is_test_module(self, path: str) -> bool:
         """Whether the file is named, or placed, as its language's test runners expect."""
@@ -55,12 +72,12 @@ class Layout:
 
     def is_among_tests(self, path: str) -> bool:
         """Whether the file is in a folder that is kept for tests, whatever its own name."""
-        folders = _folders(path)
+        folders = folders_of(path)
         if self._patterns:
             return any(
                 fnmatchcase(part, rule) for rule in self._patterns for part in (path, *folders)
             )
-        return path.startswith(("test/", "tests/")) or any(
+        return path.startswith(_TOP_TEST_FOLDERS) or any(
             folder in self._test_folders or _name(folder) in self._fixture_folders
             for folder in folders
         )
@@ -69,11 +86,13 @@ class Layout:
         """Whether the file is the product's code, as against its tests, docs and tooling."""
         if path not in self._is_source:
             self._is_source[path] = self.languages.of(path) is not None and not (
-                _NOT_PRODUCT.fullmatch(path)
-                or self.is_test(path)
-                or any(language.files.is_tooling(path) for language in self.languages)
+                _NOT_PRODUCT.fullmatch(path) or self.is_test(path) or self.is_tooling(path)
             )
         return self._is_source[path]
+
+    def is_tooling(self, path: str) -> bool:
+        """Whether the file is a build script, build output or a dependency."""
+        return any(language.files.is_tooling(path) for language in self.languages)
 
     def is_manifest(self, path: str) -> bool:
         """Whether the file lists or locks dependencies."""
@@ -98,5 +117,17 @@ def _name(path: str) -> str:
     return path.rpartition("/")[2]
 
 
-def _folders(path: str) -> list[str]:
+def _test_folders(module: str) -> list[str]:
+    """Return the folders that a test module shows to be kept for tests."""
+    named = [folder for folder in folders_of(module) if _TEST_FOLDER.fullmatch(_name(folder))]
+    # In shop/testing/tests/, the inner folder tests the outer one, which the package ships.
+    return [
+        folder
+        for folder in named
+        if folder == named[-1] or "/" not in folder or _name(folder).lower().endswith("tests")
+    ]
+
+
+def folders_of(path: str) -> list[str]:
+    """Return the folders that hold a path, outermost first, without the top."""
     return [path[: slash.start()] for slash in re.finditer("/", path)]

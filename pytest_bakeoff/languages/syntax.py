@@ -111,6 +111,14 @@ class Syntax:
         """Return the small mistakes that could be made in a file that parses."""
         return ()
 
+    def module_name(self, path: str) -> str:
+        """Return a word that every import of this file contains."""
+        return path.rpartition("/")[2].rpartition(".")[0]
+
+    def imports_file(self, path: str, source: str, target: str) -> bool:
+        """Whether the file at ``path`` imports the file at ``target``."""
+        return False
+
     def test_source(self, test: str, source: str) -> str | None:
         """Return a test's code, given its id and its file. None if it is inherited or generated."""
         return None

@@ -15,6 +15,7 @@ from pytest_bakeoff.formats.tasks import Task, TaskType
 from pytest_bakeoff.mining.candidate_filter import CandidateFilter
 from pytest_bakeoff.mining.funnel import MiningEvent
 from pytest_bakeoff.mining.history import Change, resolve_range, walk_history
+from pytest_bakeoff.mining.layout_correction import LayoutCorrector
 from pytest_bakeoff.mining.merges import MergeExpander
 from pytest_bakeoff.mining.output import RejectionWriter, TaskWriter
 from pytest_bakeoff.mining.pool import (
@@ -102,7 +103,9 @@ def mine(
             on_event,
         )
         merges = MergeExpander(store, revisions.excluded, options.since)
-        for position, change in enumerate(merges.expand(changes)):
+        # Before a merge is looked into, and again for the changes that it holds.
+        correct = LayoutCorrector(store).correct
+        for position, change in enumerate(map(correct, merges.expand(map(correct, changes)))):
             run.process(change, position)
             # Go on only when an older task is sure to be needed, whatever the running ones give.
             while pool and run.found + len(pool) >= limit:

@@ -4,21 +4,26 @@ from __future__ import annotations
 
 import shlex
 import shutil
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
+from pytest_bakeoff.formats.limits import ResourceLimits
 from pytest_bakeoff.formats.tasks import EnvironmentSpec, Task
 from pytest_bakeoff.languages.building.toolchains import toolchain_paths, toolchain_variables
 from pytest_bakeoff.languages.builtin import DEFAULT_RUNNER
 from pytest_bakeoff.languages.environment import (
     Environment,
 )
+from pytest_bakeoff.languages.file_usage import FileUsage
 from pytest_bakeoff.languages.layout import Layout
 from pytest_bakeoff.languages.runner import GUARDS, Runner
+from pytest_bakeoff.languages.test_ids import file_of
 from pytest_bakeoff.preparation.granted_resources import GrantedResources
 from pytest_bakeoff.preparation.harness import Harness
 from pytest_bakeoff.preparation.job_folder import JobFolder
+from pytest_bakeoff.preparation.ownership import moved_to_tests
 from pytest_bakeoff.preparation.trees import TaskTrees
 from pytest_bakeoff.registry import look_up
 from pytest_bakeoff.sandbox.installations import installation_of, programs_named_in
@@ -31,6 +36,7 @@ class PreparedTask:
     task: Task
     harness: Harness
     trees: TaskTrees
+    layout: Layout
     spec: EnvironmentSpec
     environment: Environment
     granted_resources: GrantedResources
@@ -44,11 +50,28 @@ class PreparedTask:
     def runner(self) -> Runner:
         return look_up("runner", self.spec.runner or DEFAULT_RUNNER, self.harness.registry.runners)
 
+    @property
+    def test_timeout(self) -> float:
+        """The task's own limit if it was validated with one, and otherwise the run's."""
+        return self.spec.test_timeout or self.harness.settings.test_timeout
+
+    @property
+    def test_limits(self) -> ResourceLimits:
+        return self.spec.test_limits or self.harness.settings.test_limits
+
     @cached_property
-    def layout(self) -> Layout:
-        store = self.trees.store
-        paths = {*store.files(self.trees.base), *store.files(self.trees.with_both)}
-        return Layout(self.harness.registry.languages, paths, self.spec.test_paths)
+    def file_usage(self) -> FileUsage:
+        return FileUsage(self.trees.store, self.trees.with_both, self.layout)
+
+    @property
+    def editable_tests(self) -> list[str]:
+        """The listed tests that are in source files, and so cannot be restored for grading."""
+        task, is_source = self.task, self.layout.is_source
+        return [
+            test
+            for test in (*task.fail_to_pass, *task.pass_to_pass)
+            if is_source(file_of(test)) and not self.layout.has_inline_tests(file_of(test))
+        ]
 
     def is_own_test(self, path: str) -> bool:
         """Whether this is one of the task's test files, as against a file that an agent added."""
@@ -89,4 +112,13 @@ class PreparedTask:
         )
 
     def with_task(self, task: Task) -> PreparedTask:
+        """Return a copy for a task that has the same patches."""
         return replace(self, task=task)
+
+    def with_files_in_tests(self, paths: Collection[str]) -> PreparedTask:
+        """Return a copy whose test patch has the solution's changes to these files."""
+        if not paths:
+            return self
+        task, layout = moved_to_tests(self.task, paths), self.layout
+        trees = TaskTrees(task, self.harness.source(task.repo), layout.languages)
+        return replace(self, task=task, trees=trees)

@@ -17,6 +17,7 @@ from pytest_bakeoff.languages.environment import (
 )
 from pytest_bakeoff.preparation.granted_resources import resources_for
 from pytest_bakeoff.preparation.harness import Harness
+from pytest_bakeoff.preparation.ownership import find_tests_in_solution, layout_of
 from pytest_bakeoff.preparation.prepared_task import PreparedTask
 from pytest_bakeoff.preparation.trees import TaskTrees
 from pytest_bakeoff.registry import look_up
@@ -31,6 +32,8 @@ _RECORDED = (
     "test_env",
     "test_network",
     "test_read",
+    "test_timeout",
+    "test_limits",
 )
 
 
@@ -65,7 +68,12 @@ def prepare_alternatives(task: Task, harness: Harness) -> Iterator[PreparedTask]
     is_final = pinned or bool(written.kind and task.validation)
     settings = _overridden(Settings() if is_final else harness.settings, written)
     settings.project_dir = _checked_folder(settings.project_dir, trees)
-    recorded = {name: value for name in _RECORDED if (value := getattr(settings, name))}
+    defaults = Settings()
+    recorded = {
+        name: value
+        for name in _RECORDED
+        if (value := getattr(settings, name)) and value != getattr(defaults, name)
+    }
     granted_resources = resources_for(EnvironmentSpec(**recorded), harness.access_policy)
     builder = _choose_builder(project, settings, harness)
     first_error, built = None, False
@@ -79,7 +87,11 @@ def prepare_alternatives(task: Task, harness: Harness) -> Iterator[PreparedTask]
             first_error = first_error or error
         else:
             built = True
-            yield PreparedTask(task, harness, trees, spec, environment, granted_resources)
+            layout = layout_of(task, trees, languages, spec.test_paths)
+            prepared = PreparedTask(
+                task, harness, trees, layout, spec, environment, granted_resources
+            )
+            yield prepared.with_files_in_tests(find_tests_in_solution(task, trees, layout))
     if not built:
         raise first_error or EnvironmentBuildError(f"{builder.name} has no plan for this project.")
 

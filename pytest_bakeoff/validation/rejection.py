@@ -14,6 +14,7 @@ REASONS = {
     "no-flip": "its tests pass without the fix",
     "gold-fails": "its tests fail with the fix too",
     "gold-regresses": "the fix breaks another test",
+    "tests-in-source": "its hidden tests are in a file that an agent may edit",
     "flaky": "its failing tests are flaky",
     "noop-resolves": "an empty change resolves it",
 }

@@ -19,14 +19,27 @@ from pytest_bakeoff.grading.running import (
     run_graded,
     run_tests,
 )
-from pytest_bakeoff.grading.verdict import describe_failures, find_tampering, judge
+from pytest_bakeoff.grading.verdict import (
+    describe_failures,
+    find_tampering,
+    judge,
+    replacement_cases,
+)
 from pytest_bakeoff.languages.runner import Selection
 from pytest_bakeoff.languages.suite_run import FAILING, PASSING, SuiteRun
 from pytest_bakeoff.languages.test_ids import file_of
 from pytest_bakeoff.preparation.prepared_task import PreparedTask
 from pytest_bakeoff.validation.rejection import RejectionError
+from pytest_bakeoff.validation.source_alone import SourceAlone
 
 SLOW_SUITE_SECONDS = 60
+
+
+class _SolutionHoldsTestFilesError(Exception):
+    """The tests need these files of the solution, which the product does not use."""
+
+    def __init__(self, paths: set[str]) -> None:
+        self.paths = paths
 
 
 class SuiteChecks:
@@ -36,7 +49,8 @@ class SuiteChecks:
         self._trees = trees = prepared.trees
         self._evidence = evidence
         self._red_tree = restore(prepared, trees.store, trees.base).id
-        self._gold_tree = restore(prepared, trees.store, trees.with_solution).id
+        self._source_alone = SourceAlone(prepared)
+        self._gold_tree = self._source_alone.tree
         self._idle_timeout = math.inf
         # None is the whole suite.
         self._suite = _files(task.fail_to_pass + task.pass_to_pass) if task.pass_to_pass else None
@@ -44,10 +58,23 @@ class SuiteChecks:
 
     def run(self) -> Task:
         """Return the task with its two lists of tests. Raises RejectionError."""
+        try:
+            return self._sort_tests()
+        except _SolutionHoldsTestFilesError as error:
+            self._evidence.set_aside.clear()
+            return SuiteChecks(
+                self._prepared.with_files_in_tests(error.paths), self._evidence
+            ).run()
+
+    def _sort_tests(self) -> Task:
+        if editable := set(self._prepared.editable_tests).intersection(self._task.fail_to_pass):
+            raise RejectionError(
+                "tests-in-source", f"{min(editable)} is in a source file. Move it to a test file."
+            )
         red = self._run(self._red_tree, self._red_files, MIN_IDLE_TIMEOUT)
         suspects = self._suspect_files(red)
         if self._task.solution_patch:
-            gold = self._run(self._gold_tree, suspects)
+            gold = self._require_source_alone(self._run(self._gold_tree, suspects))
             if red.exceeded and (idle_timeout := idle_timeout_after(gold)) > MIN_IDLE_TIMEOUT:
                 red = self._run(
                     self._red_tree, self._red_files, idle_timeout
@@ -58,7 +85,7 @@ class SuiteChecks:
             suspects = self._red_files
             hidden = self._failing_without_solution(red)
         if suspects is not None:
-            gold = self._rest_of_suite(suspects).joined(gold)
+            gold = self._require_source_alone(self._rest_of_suite(suspects)).joined(gold)
         self._remember(self._gold_tree, self._suite, gold)
         self._idle_timeout = idle_timeout_after(gold)
         others = self._other_passing(gold, hidden)
@@ -97,6 +124,11 @@ class SuiteChecks:
             "NOOP": "unresolved",
         }
         return msgspec.structs.replace(self._task, fail_to_pass=hidden, pass_to_pass=others)
+
+    def _require_source_alone(self, gold: SuiteRun) -> SuiteRun:
+        if paths := self._source_alone.missed_files(gold):
+            raise _SolutionHoldsTestFilesError(paths)
+        return gold
 
     def _changed_test_modules(self) -> list[str] | None:
         """Return the changed test modules, or None if a helper that any test may use changed."""
@@ -187,7 +219,10 @@ class SuiteChecks:
 
     def _other_passing(self, gold: SuiteRun, hidden: Sequence[str]) -> list[str]:
         if declared := self._task.pass_to_pass:
+            editable = self._prepared.editable_tests
+            declared = self._set_aside(declared, editable, "is in a source file")
             candidates = _expanded([*declared, *self._task.fail_to_pass], gold)
+            candidates += replacement_cases(declared, gold)
         else:
             # A test outside the test files, such as a doctest, cannot be put back for grading.
             is_test = {
@@ -195,7 +230,9 @@ class SuiteChecks:
             }
             candidates = [test for test in gold.statuses if is_test[file_of(test)]]
         taken = set(hidden)
-        others = sorted((test for test in candidates if test not in taken), key=file_of)
+        others = sorted(
+            (test for test in dict.fromkeys(candidates) if test not in taken), key=file_of
+        )
         failing = [test for test in others if gold.statuses[test] in ("failed", "error")]
         self._set_aside(others, failing, "fails with the fix too")
         return [test for test in others if gold.statuses[test] == "passed"]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import subprocess
 import uuid
 from collections.abc import Collection, Iterable, Iterator, Mapping
@@ -192,6 +193,23 @@ class ObjectStore:
     def read_text(self, tree: str, path: str) -> str:
         """Return a file as text, for inspection only, or "" if the tree has no such file."""
         return to_text(self.read(tree, path) or b"").removeprefix("\N{BYTE ORDER MARK}")
+
+    def grep(
+        self, tree: str, words: Iterable[str], *, whole_words: bool = False
+    ) -> list[tuple[str, str]]:
+        """Return the path and the text of each line, in a text file, that has one of the words."""
+        patterns = b"".join(
+            os.fsencode(word) + b"\n" for word in words if word.isprintable() and word
+        )
+        if not patterns:
+            return []
+        options = ["--word-regexp"] if whole_words else []
+        with self.start("grep", "-z", "-I", "-F", *options, "-f", "-", tree) as process:
+            output, errors = process.communicate(patterns)
+        if process.returncode not in (0, 1):  # 1 is for no match.
+            raise GitError(to_text(errors).strip())
+        rows = re.findall(rb"[0-9a-f]+:([^\0]*)\0([^\n]*)\n", output)
+        return [(os.fsdecode(path), to_text(line)) for path, line in rows]
 
     def changed_files(self, old: str, new: str) -> list[ChangedFile]:
         """Return the files that differ between two trees."""

@@ -1,4 +1,4 @@
-"""Follows a test file's imports, to find which of its names come from the project."""
+"""Follows a file's imports to the project's files, and finds the names that come from them."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from pytest_bakeoff.languages.javascript.files import SCRIPT_SUFFIXES
+from pytest_bakeoff.languages.javascript.files import SCRIPT_SUFFIXES, is_script
 from pytest_bakeoff.languages.syntax import CheckoutFiles
 from pytest_bakeoff.languages.tree_sitter_syntax import TreeSitterSyntax, text_of
 
@@ -96,6 +96,20 @@ class ProjectImports:
 
     def _text(self, node: Node | None) -> str:
         return text_of(node, self._source)
+
+
+def module_path(path: str) -> str:
+    """Return a path as an import writes it: without its suffix, and without ``/index``."""
+    return (path.rpartition(".")[0] if is_script(path) else path).removesuffix("/index")
+
+
+def leads_to(importer: str, module: str, target: str) -> bool:
+    """Whether a module that the file ``importer`` names is the file ``target``."""
+    wanted = module_path(target)
+    if module.startswith("."):
+        return module_path(posixpath.normpath(posixpath.join(importer, "..", module))) == wanted
+    alias, _, rest = module_path(module).partition("/")
+    return alias in ("@", "~", "src") and f"/{wanted}".endswith(f"/{rest}")
 
 
 def _within(by_offset: dict[int, str], place: range) -> set[str]:

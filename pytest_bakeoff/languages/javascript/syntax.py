@@ -9,7 +9,7 @@ from itertools import accumulate
 from typing import TYPE_CHECKING
 
 from pytest_bakeoff.languages.files import suffix_of
-from pytest_bakeoff.languages.javascript.imports import ProjectImports
+from pytest_bakeoff.languages.javascript.imports import ProjectImports, leads_to, module_path
 from pytest_bakeoff.languages.line_patterns import LinePatterns
 from pytest_bakeoff.languages.syntax import (
     CheckoutFiles,
@@ -118,6 +118,13 @@ class JavaScriptSyntax(TreeSitterSyntax):
         super().__init__(JAVASCRIPT_LINES)
         # Grading asks for each test of a file in turn.
         self._titled_calls = lru_cache(maxsize=8)(self._find_titled_calls)
+
+    def module_name(self, path: str) -> str:
+        return module_path(path).rpartition("/")[2]
+
+    def imports_file(self, path: str, source: str, target: str) -> bool:
+        code = blank_comments(source, self.comments_and_strings(path, source))
+        return any(leads_to(path, module, target) for module in self.lines.quoted_modules(code))
 
     def grammar(self, path: str) -> Grammar:
         import tree_sitter_javascript

@@ -10,6 +10,7 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
 from pytest_bakeoff.languages.line_patterns import LinePatterns
+from pytest_bakeoff.languages.python.imports import imports_file, module_path
 from pytest_bakeoff.languages.python.mutations import mutations_of
 from pytest_bakeoff.languages.python.normalization import normalize
 from pytest_bakeoff.languages.python.parsing import parse
@@ -93,6 +94,12 @@ class PythonSyntax(Syntax):
 
     def mutations(self, path: str, source: str) -> Iterator[Mutation]:
         return mutations_of(to_ascii(self._masked(path, source)))
+
+    def module_name(self, path: str) -> str:
+        return module_path(path).rpartition("/")[2]
+
+    def imports_file(self, path: str, source: str, target: str) -> bool:
+        return imports_file(path, _module(source), target)
 
     def test_source(self, test: str, source: str) -> str | None:
         node: _Scope = _module(source)

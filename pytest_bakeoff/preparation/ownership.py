@@ -1,0 +1,65 @@
+"""Decides which of a task's files belong to the tests, and moves them to its test patch."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+
+import msgspec
+
+from pytest_bakeoff.formats.tasks import Task
+from pytest_bakeoff.languages.file_usage import FileUsage
+from pytest_bakeoff.languages.language import Languages
+from pytest_bakeoff.languages.layout import Layout
+from pytest_bakeoff.languages.test_ids import file_of
+from pytest_bakeoff.preparation.trees import TaskTrees
+from pytest_bakeoff.workspace.patches import split_patch, with_final_newline
+
+
+def layout_of(task: Task, trees: TaskTrees, languages: Languages, test_paths: list[str]) -> Layout:
+    """Classify a task's files by their names, then correct that by what imports them."""
+    store = trees.store
+    paths = {*store.files(trees.base), *store.files(trees.with_both)}
+    layout = Layout(languages, paths, test_paths)
+    usages = [FileUsage(store, tree, layout) for tree in (trees.base, trees.with_both)]
+    doubtful = list(filter(layout.may_be_source, paths))
+    layout = layout.corrected(
+        source={path for usage in usages for path in usage.imported_by_product(doubtful)}
+    )
+    # A file with listed tests is a test file, unless it is also code that a fix may have to change.
+    others = {path for path in listed_files(task) & paths if not layout.can_hold_tests(path)}
+    code = set(filter(layout.is_source, others))
+    if task.solution_patch:
+        code = (code & trees.solution_paths) | {
+            path for usage in usages for path in usage.imported(code)
+        }
+    return layout.corrected(tests=others - code)
+
+
+def find_tests_in_solution(task: Task, trees: TaskTrees, layout: Layout) -> set[str]:
+    """Return the files of the solution that hold listed tests, or that only the tests read."""
+    paths = trees.solution_paths - trees.test_paths
+    if not any(map(layout.is_source, paths)):
+        return set()  # Then those files are the fix.
+    owners = FileUsage(trees.store, trees.with_both, layout).owners(paths)
+    listed = listed_files(task)
+    return {
+        path
+        for path, owner in owners.items()
+        if owner == "tests" and (path in listed or not layout.is_test(path))
+    }
+
+
+def moved_to_tests(task: Task, paths: Collection[str]) -> Task:
+    """Return the task with the solution's changes to these files in its test patch instead."""
+    sections = split_patch((task.solution_patch or "").encode())
+    kept = b"".join(text for path, text in sections if path not in paths).decode()
+    moved = b"".join(text for path, text in sections if path in paths).decode()
+    if not moved:
+        return task
+    test_patch = with_final_newline(moved) + (task.test_patch or "")
+    return msgspec.structs.replace(task, solution_patch=kept, test_patch=test_patch)
+
+
+def listed_files(task: Task) -> set[str]:
+    """Return the files that hold the tests which a task lists."""
+    return set(map(file_of, (*task.fail_to_pass, *task.pass_to_pass)))
