@@ -53,14 +53,21 @@ def run_tests(
     run = latest = start(selection)
     while (
         "single-tests" in runner.capabilities
-        and set(latest.interrupted).difference(selection.except_tests)
-        and len(run.interrupted) < _MOST_INTERRUPTIONS
+        and (
+            set(latest.interrupted).difference(selection.except_tests)
+            or set(latest.interrupted_files).difference(selection.except_files)
+        )
+        and len(run.interrupted + run.interrupted_files) < _MOST_INTERRUPTIONS
         and run.seconds < time_limit
-        and not (selection.stop_early and any(map(run.has_failed, selection.hidden_tests)))
+        and not (selection.stop_early and _has_tried_and_failed(run, selection.hidden_tests))
     ):
         # Canaries vouch only for their own process, so a graded run repeats what has passed.
         done = run.interrupted if selection.hidden_tests else run.statuses
-        selection = replace(selection, except_tests=[*selection.except_tests, *done])
+        selection = replace(
+            selection,
+            except_tests=[*selection.except_tests, *done],
+            except_files=[*selection.except_files, *latest.interrupted_files],
+        )
         latest = start(selection)
         run = run.continued_by(latest)
     run.id_format = runner.id_format
@@ -98,6 +105,11 @@ def hidden_tests(task: Task) -> list[str]:
 def regression_tests(task: Task) -> list[str]:
     """Return the ids of the tests that a fix must keep passing."""
     return [*task.pass_to_pass, *([REGRESSION] if task.regression_command else [])]
+
+
+def _has_tried_and_failed(run: SuiteRun, tests: Sequence[str]) -> bool:
+    tried = (test for test in tests if test in run.statuses or run.could_not_load(test))
+    return any(map(run.has_failed, tried))
 
 
 def _run_selection(runner: Runner, selection: Selection, context: RunnerContext) -> SuiteRun:

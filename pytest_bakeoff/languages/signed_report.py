@@ -45,6 +45,7 @@ class SignedReport:
         run.longest_silence, run.timed_out = finished.longest_silence, finished.timed_out
         running: set[str] = set()
         entered: set[str] = set()
+        collecting: str | None = None
         for event in self._events():
             match event:
                 case None:
@@ -59,6 +60,8 @@ class SignedReport:
                     entered.add(path)
                 case {"event": "left", "file": path}:
                     entered.discard(path)
+                case {"event": "collecting", "file": path}:
+                    collecting = path
                 case {"event": "unloadable", "file": path, "message": message}:
                     run.unloadable.append(path)
                     run.messages[path] = message
@@ -76,7 +79,8 @@ class SignedReport:
         run.interrupted = sorted(running)
         for test in running:
             _record(run, test, "failed", f"the run ended during this test ({finished.ending})")
-        for path in sorted(entered - set(run.unloadable)):
+        run.interrupted_files = [collecting] if collecting else []
+        for path in sorted(entered.union(run.interrupted_files) - set(run.unloadable)):
             run.unloadable.append(path)
             run.messages[path] = f"its process ended early ({finished.ending})"
         return run

@@ -50,6 +50,8 @@ class SuiteRun(msgspec.Struct):
     could_not_start: bool = False
     # Tests that count as failed because the process ended while they ran.
     interrupted: list[str] = []
+    # Unloadable files that ended the process, and so kept the other files from running.
+    interrupted_files: list[str] = []
     # Grading copies this from the runner.
     id_format: TestIdFormat = msgspec.field(default_factory=TestIdFormat)
 
@@ -136,5 +138,6 @@ class SuiteRun(msgspec.Struct):
             timed_out=self.timed_out or other.timed_out,
             could_not_start=self.could_not_start or other.could_not_start,
             interrupted=self.interrupted + other.interrupted,
+            interrupted_files=self.interrupted_files + other.interrupted_files,
             id_format=self.id_format,
         )

@@ -15,7 +15,7 @@ import sys
 import threading
 import traceback
 import types
-from typing import Any, Callable, Dict, Iterator, List, Optional, Set, Tuple
+from typing import Any, Callable, Dict, Generator, Iterator, List, Optional, Set, Tuple
 
 # Turns off options that stop, repeat, reorder or distribute a run, or fail it on coverage.
 OPTION_OVERRIDES = {
@@ -160,6 +160,19 @@ def call_recorder(checkout: str, files: Set[str]) -> Callable[..., None]:
     return profile
 
 
+def select(ids: List[str], tests: Optional[List[str]], except_tests: List[str]) -> Set[str]:
+    """Return the ids to run. ``tests`` is read as ``TestIdFormat.expand`` reads it."""
+    chosen = set(ids)
+    if tests is not None:
+        prefixes: List[str] = []
+        for test in set(tests) - chosen:
+            is_cut_short = test.count("[") > test.count("]")
+            prefixes += [test] if is_cut_short else [test + "::", test + "["]
+        starts = tuple(prefixes)
+        chosen = chosen.intersection(tests).union(each for each in ids if each.startswith(starts))
+    return chosen.difference(except_tests)
+
+
 def make_plugin(hookimpl: Any, params: Dict[str, Any], emit: Callable[..., None]) -> object:
     """Return the pytest plugin that orders the tests and reports their results."""
     checkout = os.getcwd()
@@ -210,6 +223,12 @@ def make_plugin(hookimpl: Any, params: Dict[str, Any], emit: Callable[..., None]
             self.session = session
             emit("started")
 
+        def pytest_make_collect_report(self, collector: Any) -> Generator[None, Any, None]:
+            is_top = collector.nodeid in ("", ".")
+            emit("collecting", file=None if is_top else portable(file_of(collector)))
+            if not (yield).excinfo:
+                emit("collecting", file=None)
+
         def pytest_collectreport(self, report: Any) -> None:
             if report.failed:
                 self.hidden_test_failed = self.hidden_test_failed or file_of(report) in first_files
@@ -219,6 +238,9 @@ def make_plugin(hookimpl: Any, params: Dict[str, Any], emit: Callable[..., None]
         def pytest_collection_modifyitems(self, items: List[Any]) -> Iterator[None]:
             canaries = [item for item in items if file_of(item) == params["canary_file"]]
             yield
+            ids = [portable(id_of(item.nodeid)) for item in items]
+            chosen = select(ids, params["tests"], params["except_tests"])
+            items[:] = [item for index, item in enumerate(items) if ids[index] in chosen]
             # They run even if the project deselects them: half after the hidden tests, half last.
             if canaries:
                 others = [item for item in items if file_of(item) != params["canary_file"]]
@@ -288,6 +310,7 @@ def make_plugin(hookimpl: Any, params: Dict[str, Any], emit: Callable[..., None]
     outermost(Probe.pytest_load_initial_conftests)
     outermost(Probe.pytest_cmdline_main)
     outermost(Probe.pytest_collection_modifyitems)
+    outermost(Probe.pytest_make_collect_report)
     hookimpl(hookwrapper=True)(Probe.pytest_runtest_call)
     hookimpl(hookwrapper=True)(Probe.pytest_runtest_makereport)
     # After fixtures are torn down, and have undone their patches.

@@ -10,7 +10,7 @@ import secrets
 import shlex
 import shutil
 from collections.abc import Collection, Sequence
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from pytest_bakeoff.formats.settings import parse_toml
 from pytest_bakeoff.languages.python.runner.pytest_command import pytest_arguments
@@ -55,11 +55,12 @@ class PytestRunner(Runner):
 
     name = "pytest"
     suffixes = ("py",)
-    capabilities = (*GUARDS, "tracing")
+    capabilities = (*GUARDS, "tracing", "single-tests")
 
     def run(self, context: RunnerContext, selection: Selection) -> SuiteRun:
-        files = [path for path in selection.files or [] if (context.checkout / path).exists()]
-        if selection.files is not None and not files:
+        wanted = _files_to_collect(selection)
+        files = [path for path in wanted or [] if (context.checkout / path).exists()]
+        if wanted is not None and not files:
             return SuiteRun(started=True, completed=True, log="None of the test files exists.\n")
         canaries = _write_canaries(context.checkout, files[0]) if selection.hidden_tests else None
         # pytest cannot name a test that lies outside its root.
@@ -87,6 +88,8 @@ class PytestRunner(Runner):
             stop_early=selection.stop_early,
             first_files=sorted(set(map(file_of, selection.hidden_tests))),
             canary_file=canaries,
+            tests=None if selection.tests is None else list(selection.tests),
+            except_tests=list(selection.except_tests),
             traced=list(selection.traced),
         )
         probe = shutil.copy(_PROBE, context.folder)
@@ -139,6 +142,22 @@ class PytestRunner(Runner):
         empty = context.folder / "pytest.ini"
         empty.write_text("[pytest]\n")
         return empty
+
+
+def _files_to_collect(selection: Selection) -> list[str] | None:
+    """Return the paths to name to pytest, or None to let it look for tests."""
+
+    def is_among(path: str, others: Sequence[str]) -> bool:
+        return any(map(PurePosixPath(path).is_relative_to, others))
+
+    files = selection.files
+    if selection.tests is not None:
+        needed = dict.fromkeys(map(file_of, selection.tests))
+        files = [path for path in needed if files is None or is_among(path, files)]
+    if files is None:
+        return None
+    # --ignore has no effect on a path that is named.
+    return [path for path in files if not is_among(path, selection.except_files)]
 
 
 def _is_regular_file(path: Path) -> bool:
