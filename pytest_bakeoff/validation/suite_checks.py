@@ -72,16 +72,15 @@ class SuiteChecks:
                 "tests-in-source", f"{min(editable)} is in a source file. Move it to a test file."
             )
         red = self._run(self._red_tree, self._red_files, MIN_IDLE_TIMEOUT)
-        suspects = self._suspect_files(red)
+        suspects, stopped = self._suspect_files(red), red.exceeded or red.interrupted
         if self._task.solution_patch:
             gold = self._require_source_alone(self._run(self._gold_tree, suspects))
-            if red.exceeded and (idle_timeout := idle_timeout_after(gold)) > MIN_IDLE_TIMEOUT:
-                red = self._run(
-                    self._red_tree, self._red_files, idle_timeout
-                )  # Only slow, perhaps.
+            # A test that was stopped may only have been slow.
+            if stopped and (idle_timeout := idle_timeout_after(gold)) > MIN_IDLE_TIMEOUT:
+                red = self._run(self._red_tree, self._red_files, idle_timeout)
             hidden = self._flipped(red, gold)
         else:
-            gold = red = self._run(self._red_tree, self._red_files) if red.exceeded else red
+            gold = red = self._run(self._red_tree, self._red_files) if stopped else red
             suspects = self._red_files
             hidden = self._failing_without_solution(red)
         if suspects is not None:
