@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from pytest_bakeoff.languages.awareness import AwareLine
 from pytest_bakeoff.languages.line_patterns import LinePatterns
 
 _COMMENT_OR_STRING = re.compile(
@@ -118,6 +119,10 @@ class Syntax:
     def imports_file(self, path: str, source: str, target: str) -> bool:
         """Whether the file at ``path`` imports the file at ``target``."""
         return False
+
+    def aware_lines(self, path: str, source: str) -> Iterable[AwareLine]:
+        """Return the lines whose code looks at its tests, or would satisfy any of them."""
+        return ()
 
     def test_source(self, test: str, source: str) -> str | None:
         """Return a test's code, given its id and its file. None if it is inherited or generated."""

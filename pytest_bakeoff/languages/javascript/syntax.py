@@ -8,7 +8,9 @@ from functools import lru_cache
 from itertools import accumulate
 from typing import TYPE_CHECKING
 
+from pytest_bakeoff.languages.awareness import AwareLine
 from pytest_bakeoff.languages.files import suffix_of
+from pytest_bakeoff.languages.javascript.awareness import aware_lines_of
 from pytest_bakeoff.languages.javascript.imports import ProjectImports, leads_to, module_path
 from pytest_bakeoff.languages.line_patterns import LinePatterns
 from pytest_bakeoff.languages.syntax import (
@@ -166,6 +168,9 @@ class JavaScriptSyntax(TreeSitterSyntax):
         code = blank_comments(source, self.comments_and_strings(path, source))
         nodes = self.find(path, source, _FUNCTIONS) + self.find(path, source, ["method_definition"])
         return [signature for node in nodes if (signature := _signature(node, code))]
+
+    def aware_lines(self, path: str, source: str) -> Iterator[AwareLine]:
+        return aware_lines_of(source, self.comments_and_strings(path, source))
 
     def test_source(self, test: str, source: str) -> str | None:
         place = self._locate(test, source)

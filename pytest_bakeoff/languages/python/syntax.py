@@ -9,7 +9,9 @@ import sys
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
+from pytest_bakeoff.languages.awareness import AwareLine
 from pytest_bakeoff.languages.line_patterns import LinePatterns
+from pytest_bakeoff.languages.python.awareness import aware_lines_of
 from pytest_bakeoff.languages.python.imports import imports_file, module_path
 from pytest_bakeoff.languages.python.mutations import mutations_of
 from pytest_bakeoff.languages.python.normalization import normalize
@@ -100,6 +102,9 @@ class PythonSyntax(Syntax):
 
     def imports_file(self, path: str, source: str, target: str) -> bool:
         return imports_file(path, _module(source), target)
+
+    def aware_lines(self, path: str, source: str) -> Iterator[AwareLine]:
+        return aware_lines_of(_module(source))
 
     def test_source(self, test: str, source: str) -> str | None:
         node: _Scope = _module(source)
