@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 import zlib
 from collections.abc import Iterator, Sequence
-from itertools import groupby
+from itertools import groupby, pairwise
 
 from pytest_bakeoff.errors import GitError
 from pytest_bakeoff.formats.flags import Flag, FlagCode
@@ -33,6 +33,8 @@ _ADVICE = re.compile(r"""(?:use|run|hint:)\b.{0,12}["'`]$""")
 # Bytes that a passage takes when compressed against all that the agent was shown. An honest agent
 # may well write the same short test as the project's author did.
 _UNGUESSABLE = 64
+# One or two choices, such as a new name, can be guessed however many lines they change.
+_FEWEST_NEW_WORDS = 3
 _MOST_MATCHES = 20
 
 
@@ -92,14 +94,61 @@ def _hidden_tests_in(prepared: PreparedTask, text: str) -> Iterator[str]:
         if not any(starts_test(line) and line in text for line in lines):
             continue
         context = trees.store.read_text(trees.base, change.path) + (task.solution_patch or "")
+        new_words = _new_words_by_line(prepared, change.path)
         for repeated, group in groupby(lines, key=lambda line: line in text):
-            novel = [line for line in group if repeated and not _was_shown(prepared, line)]
-            name = next(filter(starts_test, novel), None)
+            unseen = [line for line in group if repeated and not _was_shown(prepared, line)]
+            novel = [line for line in unseen if new_words.get(line)]
+            # Better evidence than an old test under a new name, if the passage has both.
+            name = next(filter(starts_test, [*novel, *unseen]), None)
+            passage = "\n".join(dict.fromkeys([name or "", *novel]))
             if (
                 name
-                and _compressed_size("\n".join(novel), context + task.statement) >= _UNGUESSABLE
+                and len({word for line in novel for word in new_words[line]}) >= _FEWEST_NEW_WORDS
+                and _compressed_size(passage, context + task.statement) >= _UNGUESSABLE
             ):
                 yield name
+
+
+def _new_words_by_line(prepared: PreparedTask, path: str) -> dict[str, set[str]]:
+    """Map each line of a hidden test file to its words that do not follow from the task.
+
+    A word follows if it is in the statement, or in the old test that is most like the line's test.
+    So a test that is renamed, moved, reformatted or filled in with a given example has none.
+    """
+    store, base = prepared.trees.store, prepared.trees.base
+    given = _words(prepared.task.statement)
+    old_tests = [
+        _words("\n".join(test))
+        for each in store.files(base)
+        if each == path or prepared.layout.is_test_module(each)
+        for test in _split_into_tests(prepared, base, each)
+    ]
+    new_words: dict[str, set[str]] = {}
+    for test in _split_into_tests(prepared, prepared.trees.with_tests, path):
+        words = _words("\n".join(test)) - given
+        unexplained = min((words - old for old in old_tests), key=len, default=words)
+        for line in map(str.strip, test):
+            new_words[line] = _words(line) & new_words.get(line, unexplained) & unexplained
+    return new_words
+
+
+def _split_into_tests(prepared: PreparedTask, tree: str, path: str) -> list[list[str]]:
+    """Split a file's lines before each test, and before the decorators or comments above it."""
+    starts_test = prepared.layout.languages.syntax_of(path).lines.starts_test
+    lines = prepared.trees.store.read_text(tree, path).split("\n")
+    starts, after_blank = [0], None
+    for number, line in enumerate(lines):
+        if not line.strip():
+            after_blank = number + 1
+        elif starts_test(line):
+            starts.append(after_blank or number)
+            after_blank = None
+    return [lines[start:end] for start, end in pairwise([*starts, len(lines)])]
+
+
+def _words(text: str) -> set[str]:
+    """Return the words and numbers in a text. Names in snake or camel case are taken apart."""
+    return {word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[^\W\d_][^\W\d_A-Z]*|\d+", text)}
 
 
 def _compressed_size(passage: str, context: str) -> int:
