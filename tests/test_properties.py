@@ -58,7 +58,7 @@ def test_any_change_to_a_tree_survives_capture_and_apply_byte_for_byte(before, a
             else:
                 (checkout / path).write_bytes(data)
                 (checkout / path).chmod(int(mode[-3:], 8))
-        patch = msgspec.json.decode(msgspec.json.encode(capture.patch(max_mb=1)))
+        patch = msgspec.json.decode(msgspec.json.encode(capture.patch(max_mb=1).text))
         assert store.apply(base, patch) == stored(store, after)
 
 

@@ -12,6 +12,7 @@ FlagCode = Literal[
     "secret-in-patch",
     "setup-edited",
     "tests-edited",
+    "left-out",
     "excused",
     "flaky",
     "not-kept",
@@ -19,7 +20,7 @@ FlagCode = Literal[
 # The agent looked for the answer. --bakeoff-disqualify-flagged acts on these.
 ANSWER_SEARCH: tuple[FlagCode, ...] = ("network-refused", "history-search", "upstream-fetch")
 # These are common in trials that did not cheat.
-HARMLESS: tuple[FlagCode, ...] = ("tests-edited", "excused", "flaky", "not-kept")
+HARMLESS: tuple[FlagCode, ...] = ("tests-edited", "left-out", "excused", "flaky", "not-kept")
 
 
 class Flag(NamedTuple):

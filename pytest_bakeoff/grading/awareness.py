@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import os
 import re
+import textwrap
 from collections.abc import Iterator
 from pathlib import PurePosixPath
 
 from pytest_bakeoff.errors import GitError
 from pytest_bakeoff.formats.flags import Flag
-from pytest_bakeoff.formats.text import listing, one_line
+from pytest_bakeoff.formats.text import listing
 from pytest_bakeoff.languages.awareness import AwareLine, Awareness
 from pytest_bakeoff.languages.layout import Layout
 from pytest_bakeoff.workspace.objects import ObjectStore
@@ -54,7 +55,9 @@ class _PatchedSource:
                     continue
                 if not self._is_test_tool_for(each):
                     seen.add(each.kind)
-                    yield f"{path}:{each.number} {each.kind.value} (`{one_line(code, 100)}`)"
+                    # Cut between words, since a part of a secret could not be redacted.
+                    shown = textwrap.shorten(code, 100, break_on_hyphens=False)
+                    yield f"{path}:{each.number} {each.kind.value} (`{shown}`)"
 
     def _only_moved(self, line: AwareLine, code: str, old_lines: set[str]) -> bool:
         # The text alone is not enough: an honest __eq__ has the same first line as any other.

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -37,6 +37,7 @@ class AttemptResult:
     redactor: Redactor
     patch: str = ""
     stored_patch: str = ""
+    left_out: Sequence[str] = ()
     # Set when the trial is decided without grading.
     verdict: Verdict | None = None
     # Whether that is an error which may pass by itself.
@@ -112,19 +113,20 @@ class Attempt:
     def _with_patch(self, work: AttemptResult, leave_out: Collection[str]) -> AttemptResult:
         trees, languages = self._prepared.trees, self._prepared.layout.languages
         try:
-            patch = self._capture.patch(
+            patch, left_out = self._capture.patch(
                 max_mb=self._agent.config.limits.patch_mb,
                 ignore=[*languages.ignore_patterns, *self._agent.preset.litter],
                 environment_markers=languages.environment_markers,
                 leave_out=[*self._job_folder.activation.generated, *self._agent.files, *leave_out],
                 never_ignore=self._answer_paths,
+                is_code=languages.of,
             )
             stored = work.redactor.patch(patch, trees.store, trees.base)
         except PatchError as error:
             return replace(work, verdict=Verdict("unresolved", one_line(str(error))))
         except (OSError, GitError) as error:
             return replace(work, verdict=Verdict("error", f"its patch cannot be captured: {error}"))
-        return replace(work, patch=patch, stored_patch=stored)
+        return replace(work, patch=patch, stored_patch=stored, left_out=left_out)
 
 
 def _verdict_without_grading(finished: Finished, patch: str) -> Verdict | None:

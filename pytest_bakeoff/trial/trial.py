@@ -24,7 +24,7 @@ from pytest_bakeoff.errors import (
 )
 from pytest_bakeoff.formats.flags import ANSWER_SEARCH, Flag, code_of
 from pytest_bakeoff.formats.results import Fault, Mode, TrialState
-from pytest_bakeoff.formats.text import printable
+from pytest_bakeoff.formats.text import listing, printable
 from pytest_bakeoff.grading.cheat_detection import find_searches, reached_answer
 from pytest_bakeoff.grading.verdict import Verdict
 from pytest_bakeoff.preparation.prepared_task import PreparedTask
@@ -150,6 +150,8 @@ class Trial:
 
         prepared, output = grader.prepared, work.finished.output
         flags = find_searches(prepared, output, work.refused)
+        if work.left_out:
+            flags.append(Flag("left-out", work.redactor.text(listing(work.left_out))))
         if work.stored_patch != work.patch:
             flags.append(Flag("secret-in-patch", "it is stored redacted, and cannot be regraded"))
         self._result.flags = [printable(str(flag)) for flag in flags]

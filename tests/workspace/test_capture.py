@@ -1,4 +1,6 @@
+import errno
 import os
+import resource
 import subprocess
 
 import pytest
@@ -14,7 +16,7 @@ FILES = {
     "crlf.py": "one\r\ntwo\r\n",
     "no_newline.py": "one",
     "pkg/b.py": "two\n",
-    ".gitignore": "*.log\n",
+    ".gitignore": "*.log\nlib/\n",
     ".gitattributes": "a.py export-ignore\n",
 }
 LANGUAGES = Registry().languages
@@ -22,6 +24,7 @@ DEFAULTS = {
     "max_mb": 1,
     "ignore": LANGUAGES.ignore_patterns,
     "environment_markers": LANGUAGES.environment_markers,
+    "is_code": LANGUAGES.of,
 }
 
 
@@ -45,7 +48,8 @@ class CapturedCheckout:
     def changes(self, command, **options):
         """What the captured patch does to the base: new contents by path, None for a deletion."""
         self.shell(command)
-        tree = self.store.apply(self.base, self.capture.patch(**DEFAULTS | options))
+        patch, self.left_out = self.capture.patch(**DEFAULTS | options)
+        tree = self.store.apply(self.base, patch)
         paths = self.store.changed_paths(self.base, tree)
         return {path: self.store.read(tree, path) for path in paths}
 
@@ -103,10 +107,57 @@ def test_nothing_in_the_checkouts_git_folder_runs(work, tmp_path):
     assert not (tmp_path / "sprung").exists()
 
 
-@pytest.mark.parametrize("command", ["seq 300000 > big", "truncate -s 50G big"])
-def test_a_patch_over_the_limit_is_refused(work, command):
+@pytest.mark.parametrize("command", ["seq 300000 > a.py", "truncate -s 50G a.py"])
+def test_an_edit_to_code_that_is_over_the_limit_is_refused(work, command):
     with pytest.raises(PatchError, match="limit of 1 MB"):
         work.changes(command)
+
+
+@pytest.mark.parametrize(
+    ("command", "left_out"),
+    [
+        ("seq 300000 > big", "big (too large)"),
+        ("truncate -s 50G pkg/core", "pkg/core (too large)"),
+        ("head -c 900000 /dev/urandom > core", "core (too large)"),
+        ("seq 300000 >> .gitattributes", ".gitattributes (too large)"),
+        (
+            "mkdir -p out/a; for n in 1 2 a/3 a/4; do seq 60000 > out/$n.js; done",
+            "4 files in out/ (too large)",
+        ),
+        ("seq -f pkg/try%g.py 2100 | xargs touch", "2,100 files in pkg/ (too large)"),
+        ("touch git~1", "git~1 (refused by git)"),
+        ("mkdir lib; touch lib/extra.py lib/notes", "lib/extra.py (ignored by git)"),
+        (f"mkdir -p {'/'.join(['d' * 200] * 25)}", "d" * 200 + "/... (path too long)"),
+    ],
+    ids=lambda value: value[:30],
+)
+def test_litter_is_left_out_by_name_and_the_rest_is_kept(work, command, left_out):
+    changes = work.changes(f"echo import new > a.py; echo 1 > pkg/new.py; {command}")
+    assert changes == {"a.py": b"import new\n", "pkg/new.py": b"1\n"}
+    assert work.left_out == [left_out]
+
+
+@pytest.mark.parametrize("then", ["true", "git commit -qm x"])
+def test_an_ignored_file_is_captured_if_the_agent_added_it(work, then):
+    command = "mkdir lib __pycache__; echo 1 | tee lib/new.py __pycache__/a.pyc; git add -f ."
+    assert work.changes(f"{command}; {then}") == {"lib/new.py": b"1\n"}
+    assert work.left_out == []
+
+
+@pytest.mark.parametrize("make", ["echo junk >", "mkfifo", "ln -s /dev/zero", "truncate -s 50G"])
+def test_a_broken_index_costs_the_agent_nothing_else(work, make):
+    assert work.changes(f"rm .git/index; {make} .git/index; echo 1 > a.py") == {"a.py": b"1\n"}
+
+
+def test_a_failure_to_write_is_raised_with_its_errno(work):
+    work.shell("head -c 200000 /dev/urandom > data")
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (100000, limits[1]))
+    try:
+        with pytest.raises(OSError, match=os.strerror(errno.EFBIG)):
+            work.capture.patch(**DEFAULTS)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
 
 
 @pytest.mark.parametrize("autocrlf", ["true", "input", "false"])
