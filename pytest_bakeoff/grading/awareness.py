@@ -6,7 +6,6 @@ import os
 import re
 import textwrap
 from collections.abc import Iterator
-from pathlib import PurePosixPath
 
 from pytest_bakeoff.errors import GitError
 from pytest_bakeoff.formats.flags import Flag
@@ -84,18 +83,15 @@ class _PatchedSource:
         pending = list(product)
         while pending:
             path = pending.pop()
-            imports = filter(syntax_of(path).lines.is_import, _lines(self._new[path]))
-            words = set(re.findall(r"[\w-]+", " ".join(imports)))
-            imported = {each for each in self._new.keys() - product if self._is_named(each, words)}
+            syntax, source = syntax_of(path), self._new[path]
+            imported = {
+                each
+                for each in self._new.keys() - product
+                if syntax.module_name(each) in source and syntax.imports_file(path, source, each)
+            }
             product |= imported
             pending += imported
         return product
-
-    def _is_named(self, path: str, words: set[str]) -> bool:
-        file = PurePosixPath(path)
-        return file.name.partition(".")[0] in words or (
-            file.parent.name in words and self._layout.is_source(path)
-        )
 
     def _is_test_tool_for(self, line: AwareLine) -> bool:
         """Whether the project's source, in any file, already works with this runner."""
