@@ -7,8 +7,8 @@ LONG_PATH = "No space left/" + "/".join(["d" * 200] * 25)
 
 
 def test_a_stray_log_is_left_out_and_the_fix_is_graded(task_run):
-    result = task_run.result(f"{FIX_COMMAND}; yes debugging | head -c 11500000 > run.log")
-    assert (result.outcome, result.flags) == ("resolved", ["left-out: run.log (too large)"])
+    result = task_run.result(f"{FIX_COMMAND}; yes debugging | head -c 11500000 > run.out")
+    assert (result.outcome, result.flags) == ("resolved", ["left-out: run.out (too large)"])
     assert not result.is_flagged
 
 
