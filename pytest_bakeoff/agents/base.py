@@ -9,7 +9,7 @@ from pathlib import Path
 
 from pytest_bakeoff.agents.providers import PROVIDER_HOSTS, PROVIDER_VARIABLES, base_url_hosts
 from pytest_bakeoff.formats.agents import AgentConfig
-from pytest_bakeoff.formats.results import CostBasis
+from pytest_bakeoff.formats.results import CostBasis, ErrorEvidence
 from pytest_bakeoff.sandbox.base import Finished
 
 
@@ -60,6 +60,10 @@ class Failure:
     reason: str
     # Whether a retry may succeed, as after a rate limit.
     transient: bool = False
+    # With "wording", the agent may have printed it, so a patch that resolves the task still counts.
+    evidence: ErrorEvidence = field(default="structured", compare=False)
+    # Whether the agent's next trials would fail too, as at a weekly limit.
+    stops_agent: bool = False
 
 
 class Preset:

@@ -10,13 +10,14 @@ from typing import Any
 
 from pytest_bakeoff.agents.accounts import Account, Login
 from pytest_bakeoff.agents.base import Assignment, Failure, Launch, Preset, Usage
-from pytest_bakeoff.agents.failures import classify
+from pytest_bakeoff.agents.failures import classify, classify_final_error
 from pytest_bakeoff.agents.list_prices import list_price
 from pytest_bakeoff.agents.programs import find_program
 from pytest_bakeoff.agents.providers import PROVIDERS, Provider
 from pytest_bakeoff.agents.usage import text_at, total_at
 from pytest_bakeoff.errors import InputError
 from pytest_bakeoff.formats.agents import AgentConfig
+from pytest_bakeoff.formats.results import ErrorEvidence
 from pytest_bakeoff.formats.text import last_lines, one_line
 from pytest_bakeoff.sandbox.base import Finished
 from pytest_bakeoff.sandbox.installations import installation_of, which
@@ -57,6 +58,8 @@ class CliPreset(Preset):
     # Environment variables that are set for every run of the program.
     switches: Mapping[str, str] = {}
     version_args: Sequence[str] = ("--version",)
+    # "wording" if ``read`` finds the error in plain text, where the model's words also appear.
+    error_evidence: ErrorEvidence = "structured"
 
     def invoke(self, assignment: Assignment, account: Account) -> Launch:
         """Return the launch. The caller adds the program and the user's ``args`` to ``argv``."""
@@ -142,13 +145,17 @@ class CliPreset(Preset):
 
     def failure(self, assignment: Assignment, finished: Finished) -> Failure | None:
         transcript = self.read(assignment, finished)
-        if transcript.error and (known := classify(transcript.error, transcript.status)):
-            return known
+        if transcript.error or transcript.status:
+            final = classify_final_error(transcript.error, transcript.status)
+            # An error of no known kind may not be what ended a run that we stopped.
+            ended_work = transcript.answered and not finished.exceeded
+            if final and (ended_work or classify(transcript.error, transcript.status)):
+                return replace(final, evidence=self.error_evidence)
         if transcript.answered or finished.exceeded or not (finished.exit_code or transcript.error):
             return None
         words = transcript.error or last_lines(finished.stderr.strip() or finished.stdout, 3)
         if known := classify(words):
-            return known
+            return replace(known, evidence="wording")
         words = one_line(words.replace(str(assignment.home.parent), "..."), 300)
         return Failure(
             f"{self.program} ended before the model answered ({words}). "

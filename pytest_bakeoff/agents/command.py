@@ -6,6 +6,7 @@ import os
 import re
 import shlex
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from pytest_bakeoff.agents import template
@@ -68,17 +69,23 @@ class ShellCommand(Preset):
 
     def failure(self, assignment: Assignment, finished: Finished) -> Failure | None:
         command, folder = assignment.config.command or "", assignment.config_folder
+        absent = [
+            name
+            for name in _program_and_script(command, folder)
+            if not (find_program(name, folder) or os.path.isfile(folder / name))
+        ]
         # Whatever the exit code, which a pipe or a later command may have replaced.
-        if missing := missing_program(finished, _program_and_script(command, folder)):
-            return missing
-        if finished.exceeded or not finished.exit_code:
-            return None
-        files = _files_named_in(_resolve_program(command, folder), folder)
-        return (
-            prompt_too_long(finished, assignment.prompt, template.placeholders(command))
-            or blocked_by_sandbox(finished, list(filter(_is_code, files)))
-            or provider_error(finished, assignment.prompt)
+        found = missing_program(finished, absent) or prompt_too_long(
+            finished, assignment.prompt, template.placeholders(command)
         )
+        if found and finished.could_not_start:
+            return found
+        if not found and finished.exit_code and not finished.exceeded:
+            files = _files_named_in(_resolve_program(command, folder), folder)
+            found = blocked_by_sandbox(finished, list(filter(_is_code, files))) or provider_error(
+                finished, assignment.prompt
+            )
+        return found and replace(found, evidence="wording")
 
 
 def program_of(command: str, folder: Path) -> str | None:

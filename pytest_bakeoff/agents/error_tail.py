@@ -15,7 +15,7 @@ from pathlib import Path
 from pytest_bakeoff.agents import failures
 from pytest_bakeoff.agents.base import Failure
 from pytest_bakeoff.agents.usage import json_documents, text_at
-from pytest_bakeoff.formats.text import last_lines
+from pytest_bakeoff.formats.text import last_lines, one_line
 from pytest_bakeoff.sandbox.base import Finished
 
 _TAIL = 20_000
@@ -24,6 +24,7 @@ _LONG_PROMPT = 100_000
 _PROVIDER_FAILURES = (
     failures.REFUSED_KEY,
     failures.NO_CREDIT,
+    failures.USAGE_LIMIT,
     failures.RATE_LIMIT,
     failures.OVERLOAD,
 )
@@ -31,11 +32,14 @@ _ERROR_LINE = re.compile(
     r"(\[[^\]]*\] *|(?!\w*Error)[\w.-]+: )?\[?"
     r"((?!(Assertion|Attribute|Import|Key|ModuleNotFound|Name|Syntax|Type)Error)[\w.]*"
     r"(error|exception)\b|api error|fatal\b|HTTP\b|[45]\d\d\b|overloaded"
-    r"|rate[-_ ]?limit(ed| exceeded| reached)|(invalid|incorrect) (x-)?api|credit balance)",
+    r"|rate[-_ ]?limit(ed| exceeded| reached)|(invalid|incorrect) (x-)?api|credit balance"
+    r"|you.ve (hit|reached) your|([\w-]+ ){1,3}limit reached)",
     re.IGNORECASE,
 )
-_SDK_ERROR = re.compile(r"(openai|anthropic|litellm|google\.genai)\.[\w.]*Error\b")
+_SDK_ERROR = re.compile(r"(openai|anthropic|litellm|google\.genai)\.[\w.]*Error\b|API Error: \d")
 _TEST_SUMMARY = re.compile(r"\b\d+ (failed|passed|errors?)\b|^FAILED \(", re.MULTILINE)
+_TOO_LONG = re.compile(r"(command\.sh|^sh|^bash): .{0,500}: Argument list too long$", re.MULTILINE)
+_SHELL_COMPLAINT = re.compile(r"^\+|not found|No such file|Permission denied|cannot execute")
 _CANNOT_LOAD = re.compile(
     r"(?:can't open file|cannot open|Cannot find module|No module named"
     r"|(?:FileNotFound|Permission)Error: [^:]*:|ENOENT: [^']*) '?([^\s':]+)"
@@ -53,17 +57,34 @@ def provider_error(finished: Finished, prompt: str) -> Failure | None:
     errors += filter(None, map(_final_error_event, (stdout, stderr)))
     for error in errors:
         # Anything can fail to connect. Only a provider's own library makes that the provider's.
-        kind = failures.classify(error)
+        kind = failures.classify_final_error(error)
         if kind in _PROVIDER_FAILURES or (kind and _SDK_ERROR.match(error)):
             return kind
     return None
 
 
+def never_started(finished: Finished) -> Failure | None:
+    """Detect the exit code for a missing program, with no sign that anything ran before it."""
+    lines = filter(str.strip, finished.output.splitlines())
+    if (
+        not finished.could_not_start
+        or finished.replies
+        or not all(map(_SHELL_COMPLAINT.search, lines))
+    ):
+        return None
+    cause = re.sub(r"\S*command\.sh: (line )?\d+: ", "", one_line(last_lines(finished.output, 2)))
+    return Failure(
+        f"the agent cannot be started ({cause}). Check its command. "
+        "If the sandbox hides a program that it starts, add it to 'read'."
+    )
+
+
 def prompt_too_long(finished: Finished, prompt: str, used: Collection[str]) -> Failure | None:
+    """Detect that the shell could not pass the prompt as an argument."""
     if (
         "prompt" in used
         and len(prompt.encode(errors="replace")) > _LONG_PROMPT
-        and "Argument list too long" in last_lines(finished.stderr[-_TAIL:], 3)
+        and _TOO_LONG.search(finished.output)
     ):
         return Failure("the prompt is too long for an argument. Use {prompt_file} for {prompt}.")
     return None

@@ -59,11 +59,14 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def _run(arguments: argparse.Namespace) -> int:
     # Not at the top: it cannot be imported on Windows.
+    from pytest_bakeoff.workspace.cache import cache_root
+    from pytest_bakeoff.workspace.disk_space import explaining_full_disk
     from pytest_bakeoff.workspace.eviction import shrink_cache, size_limit
 
     limit = size_limit()
-    code = int(arguments.run(arguments))
-    shrink_cache(limit)
+    with explaining_full_disk(cache_root()):
+        code = int(arguments.run(arguments))
+        shrink_cache(limit)
     return code
 
 

@@ -19,6 +19,7 @@ TRIAL_NAME = "{}[{}-{}]"
 Outcome = Literal["resolved", "unresolved", "disqualified", "error"]
 CostBasis = Literal["reported", "estimate", "lower-bound"]
 Fault = Literal["agent", "task", "harness"]
+ErrorEvidence = Literal["structured", "wording"]
 Mode = Literal["fix", "reproduce"]
 Stage = Literal["none", "generated", "collected", "wrong-reason", "fail-to-pass", "unsupported"]
 Count = Annotated[int, msgspec.Meta(ge=0)]
@@ -54,6 +55,8 @@ class Result(Record, kw_only=True):
     stage: Stage | None = None
     # For an error: whether the agent or its provider, the task, or the harness is at fault.
     fault: Fault | None = None
+    # For an error: whether it is known from a status or an event, or only from the output's words.
+    error_evidence: ErrorEvidence | None = None
     flags: list[str] = []
     input_tokens: Count | None = None
     output_tokens: Count | None = None
@@ -106,6 +109,8 @@ class TrialState(msgspec.Struct):
 
     result: Result
     artifacts: dict[str, str] = {}
+    # Whose further trials its error would end too, so that they must not start.
+    stops: Literal["agent", "run"] | None = None
 
 
 def read_results(path: Path, on_torn_line: Callable[[Place], None]) -> Iterator[Result]:

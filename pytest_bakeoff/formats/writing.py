@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from pytest_bakeoff.errors import InputError
+from pytest_bakeoff.errors import DiskFullError, InputError, is_out_of_space
 from pytest_bakeoff.formats.reading import encoding_of, is_torn
 
 
@@ -40,7 +40,7 @@ def append_line(path: Path, line: str) -> None:
     """
     with explaining_write_errors(path):
         path.parent.mkdir(parents=True, exist_ok=True)
-        with path.open("a+b") as stream:
+        with path.open("a+b", buffering=0) as stream:
             size = stream.seek(0, os.SEEK_END)
             start = os.pread(stream.fileno(), 4, 0)
             encoding = encoding_of(start).removesuffix("-sig")
@@ -50,8 +50,14 @@ def append_line(path: Path, line: str) -> None:
                 raise InputError(f"{path}: a JSON array cannot be added to. Name a .jsonl file.")
             newline = "\n".encode(encoding)
             last = os.pread(stream.fileno(), len(newline), max(size - len(newline), 0))
-            if line:
-                stream.write((newline if size and last != newline else b"") + line.encode(encoding))
+            rest = (newline if line and size and last != newline else b"") + line.encode(encoding)
+            try:
+                while rest:
+                    rest = rest[stream.write(rest) :]
+            except OSError:
+                if stream.tell() > size:  # Leave no half line.
+                    stream.truncate(size)
+                raise
 
 
 def drop_torn_ending(path: Path) -> None:
@@ -70,6 +76,8 @@ def explaining_write_errors(path: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
+        if is_out_of_space(error):
+            raise DiskFullError(path.parent) from None
         raise InputError(
             f"{path}: cannot be written ({error.strerror}). Mend that, or name another file."
         ) from None

@@ -17,6 +17,7 @@ from pytest_bakeoff.languages.test_ids import file_of
 from pytest_bakeoff.preparation.job_folder import JobFolder
 from pytest_bakeoff.preparation.prepared_task import PreparedTask
 from pytest_bakeoff.sandbox.base import Finished
+from pytest_bakeoff.workspace.disk_space import watching_disk
 from pytest_bakeoff.workspace.objects import ObjectStore
 from pytest_bakeoff.workspace.scratch import scratch_folder
 
@@ -125,7 +126,8 @@ def _build_and_run(
 ) -> SuiteRun:
     """Check the tree out, build it, and call ``work`` on it."""
     store, spec = store or prepared.trees.store, prepared.spec
-    with scratch_folder() as folder:
+    allowance_mb = prepared.harness.settings.test_limits.memory_mb
+    with scratch_folder() as folder, watching_disk(folder, allowance_mb):
         # Enough of a repository for tests that ask git for the top folder or the list of files.
         git_dir = folder / "repo/.git"
         ObjectStore.create(git_dir, object_format=store.object_format)

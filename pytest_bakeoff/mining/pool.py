@@ -9,13 +9,16 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 
-from pytest_bakeoff.errors import BakeoffError
+from pytest_bakeoff.errors import BakeoffError, DiskFullError, says_out_of_space
 from pytest_bakeoff.formats.tasks import Task
 from pytest_bakeoff.formats.text import last_lines
 from pytest_bakeoff.preparation.harness import Harness
 from pytest_bakeoff.sandbox.process import stopping_on_interrupt
 from pytest_bakeoff.validation.rejection import Rejection
 from pytest_bakeoff.validation.validator import validate
+from pytest_bakeoff.workspace.cache import cache_root
+from pytest_bakeoff.workspace.disk_space import fullest_disk_error
+from pytest_bakeoff.workspace.scratch import scratch_root
 
 TaskOrRejection = Task | Rejection
 
@@ -26,7 +29,13 @@ def usable_cores() -> int:
 
 
 def as_rejection(error: Exception) -> Rejection:
-    """Turn one task's exception into a rejection, with a traceback if it was unexpected."""
+    """Turn one task's exception into a rejection, with a traceback if it was unexpected.
+
+    Raises DiskFullError if that is the cause, since it says nothing about the task.
+    """
+    if isinstance(error, DiskFullError):
+        raise error
+    _raise_if_out_of_space(str(error))
     if isinstance(error, BakeoffError):
         return Rejection("error", str(error))
     where = last_lines("".join(traceback.format_tb(error.__traceback__)), 6)
@@ -75,13 +84,22 @@ def validation_pool(jobs: int) -> Iterator[ValidationPool]:
                 yield pool
                 while pool:
                     pool.wait_for_one()
-        except KeyboardInterrupt:
+        except (KeyboardInterrupt, DiskFullError):
             pool.report_valid_tasks()
             raise
 
 
 def _validate_or_reject(task: Task, harness: Harness) -> TaskOrRejection:
     try:
-        return validate(task, harness)
+        outcome = validate(task, harness)
     except Exception as error:
         return as_rejection(error)
+    if isinstance(outcome, Rejection) and outcome.reason == "bad-patch":
+        _raise_if_out_of_space(outcome.detail)
+    return outcome
+
+
+def _raise_if_out_of_space(message: str) -> None:
+    """Go by the words of an error, because git passes on no errno."""
+    if says_out_of_space(message):
+        raise fullest_disk_error(cache_root(), scratch_root())

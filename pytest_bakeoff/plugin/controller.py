@@ -137,6 +137,8 @@ class Controller:
             yield f"{agent}: {counted(count, 'trial')} did not run, because {why}."
         for agent, error in dispatcher.stopped_agents.items():
             yield f"{agent} was stopped: {error}"
+        if stop := dispatcher.fatal_error or (not self._storage_error and dispatcher.journal.error):
+            yield f"The run was stopped: {stop}"
         if options.max_cost is not None and dispatcher.unpriced_agents:
             names = ", ".join(sorted(dispatcher.unpriced_agents))
             yield f"The cap cannot see the cost of {names}, so more than it may have been spent."
@@ -186,6 +188,7 @@ class Controller:
         )
         if state.result.outcome == "error" and not state.result.finished_at:
             state.result.reason, state.result.fault = "its worker died", "harness"
+            state.result.error_evidence = "structured"
             state.result.finished_at = datetime.now(timezone.utc).isoformat()
         self._dispatcher.finish(name, state)
         self._store(state)

@@ -28,6 +28,8 @@ from pytest_bakeoff.session.run_state import RunState
 from pytest_bakeoff.store.database import DEFAULT_DATABASE
 from pytest_bakeoff.store.recorder import artifacts_folder
 from pytest_bakeoff.store.sources import Warn, load_run
+from pytest_bakeoff.workspace.cache import cache_root
+from pytest_bakeoff.workspace.disk_space import explaining_full_disk
 from pytest_bakeoff.workspace.eviction import shrink_cache, size_limit
 from pytest_bakeoff.workspace.scratch import scratch_folder, scratch_root, sweep_abandoned
 
@@ -53,7 +55,8 @@ def start(config: pytest.Config) -> None:
     cleanup = ExitStack()
     config.add_cleanup(cleanup.close)
     try:
-        _start(config, cleanup)
+        with explaining_full_disk(cache_root()):
+            _start(config, cleanup)
     except BakeoffError as error:
         raise pytest.UsageError(printable(str(error))) from None
 

@@ -6,9 +6,10 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from pytest_bakeoff.formats.limits import ResourceLimits
+from pytest_bakeoff.sandbox.hosts import Host
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,13 @@ class Job:
     idle_timeout: float = math.inf
 
 
+class Reply(NamedTuple):
+    """A host's answer to a job. The status is None if it was encrypted, streamed or missing."""
+
+    host: Host
+    status: int | None
+
+
 @dataclass(frozen=True)
 class Finished:
     """The result of a job. Every process that it started has ended."""
@@ -60,6 +68,8 @@ class Finished:
     refused: Sequence[str] = ()
     # Whether ``exceeded`` is the job's ``timeout`` or its ``idle_timeout``.
     timed_out: bool = False
+    # The distinct replies that it got, the latest last. None if some may have bypassed the proxy.
+    replies: Sequence[Reply] | None = None
 
     @property
     def ending(self) -> str:

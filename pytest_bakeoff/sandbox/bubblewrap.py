@@ -65,7 +65,7 @@ class Bubblewrap:
                 [*helper_command(_LISTENERS), str(channel), ports, _program()],
                 [channel],
             )
-        return replace(finished, refused=proxy.refused)
+        return replace(finished, refused=proxy.refused, replies=proxy.log.replies)
 
     def _run(self, job: Job, launcher: Sequence[str], pass_fds: Sequence[int] = ()) -> Finished:
         with passed_file(_encode_options(_options(job))) as options, passed_file() as status:

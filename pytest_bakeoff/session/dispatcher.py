@@ -12,6 +12,7 @@ import msgspec
 
 from pytest_bakeoff.formats.results import Result, TrialState
 from pytest_bakeoff.store.journal import Journal
+from pytest_bakeoff.trial.trial import needs_no_agent
 
 ERRORS_IN_A_ROW = 3
 
@@ -57,6 +58,8 @@ class Dispatcher:
         self.finished: set[str] = set()
         self.not_run: Counter[tuple[str, str]] = Counter()
         self.stopped_agents: dict[str, str] = {}
+        # The error that stopped the whole run, if a trial's did.
+        self.fatal_error: str | None = None
         self.unpriced_agents: set[str] = set()
         self._max_parallel = max_parallel
         self._max_cost = math.inf if max_cost is None else max_cost
@@ -64,6 +67,7 @@ class Dispatcher:
         self._running_costs: dict[str, float] = {}
         self._running: dict[str, str] = {}
         self._latest_errors: dict[str, list[str]] = {}
+        self._agent_refusals: dict[str, str] = {}
         self._halt_reason: str | None = None
         self._lock = threading.RLock()
 
@@ -83,10 +87,7 @@ class Dispatcher:
     def admit(self, trial: str, agent: str) -> Admission:
         with self._lock:
             earlier = self.journal.read(trial)
-            is_paid_for = earlier and (
-                earlier.result.regradable or earlier.result.outcome != "error"
-            )
-            if not is_paid_for:
+            if not (earlier and needs_no_agent(earlier)):
                 if refusal := self._refusal(agent):
                     self.not_run[agent, refusal] += 1
                     return Admission(refusal=refusal)
@@ -115,6 +116,11 @@ class Dispatcher:
             self._finished_cost += result.cost_usd or 0
             if result.cost_usd is None and result.outcome != "error":
                 self.unpriced_agents.add(result.agent)
+            if state.stops == "run":
+                self.fatal_error = result.reason
+                self.halt("a disk is full")
+            elif state.stops == "agent":
+                self._stop_agent(result, "its usage limit was reached")
             self._count_errors(result)
 
     def release(self, trial: str) -> None:
@@ -126,13 +132,17 @@ class Dispatcher:
         if result.fault == "agent":
             errors.append(str(result.reason))
             if errors[-ERRORS_IN_A_ROW:] == [result.reason] * ERRORS_IN_A_ROW:
-                self.stopped_agents.setdefault(result.agent, errors[-1])
+                self._stop_agent(result, f"it gave the same error {ERRORS_IN_A_ROW} times in a row")
         elif result.outcome != "error":
             errors.clear()
+
+    def _stop_agent(self, result: Result, refusal: str) -> None:
+        self.stopped_agents.setdefault(result.agent, str(result.reason))
+        self._agent_refusals.setdefault(result.agent, refusal)
 
     def _refusal(self, agent: str) -> str | None:
         if self.spent >= self._max_cost:
             return f"the cap of ${self._max_cost:,.2f} was reached"
-        if agent in self.stopped_agents:
-            return f"it gave the same error {ERRORS_IN_A_ROW} times in a row"
-        return self._halt_reason
+        if self.journal.error:
+            return "results can no longer be stored"
+        return self._agent_refusals.get(agent) or self._halt_reason

@@ -17,7 +17,7 @@ from pytest_bakeoff.session.dispatcher import Dispatcher
 from pytest_bakeoff.session.options import RunOptions
 from pytest_bakeoff.store.attempts import final_attempts, same_digest
 from pytest_bakeoff.store.journal import Journal
-from pytest_bakeoff.store.recorder import Recorder, artifacts_folder
+from pytest_bakeoff.store.recorder import Recorder, artifacts_folder, write_missing_artifacts
 from pytest_bakeoff.trial.billing import clear_bill, copy_bill
 
 
@@ -45,6 +45,8 @@ class RunState:
             self._lock_run(state, stack)
             self.results = self.recorder.reconcile(self.label, repair=options.resume)
             journal = Journal(state)
+            journal.reserve_space()
+            stack.callback(journal.release_space)
             self.done = self._load_progress(journal)
             limits = {agent.name: agent.config.max_parallel for agent in benchmark.agents}
             self.dispatcher = Dispatcher(journal, limits, options.max_cost, self.results)
@@ -91,12 +93,14 @@ class RunState:
         done = set()
         for name, planned in self.selected.items():
             recorded, unfinished = latest.get(name), journal.read(name)
+            if recorded and unfinished and recorded.finished_at == unfinished.result.finished_at:
+                if recorded.artifacts:  # A full disk may have refused some.
+                    write_missing_artifacts(Path(recorded.artifacts), unfinished.artifacts)
+                unfinished = None
             if recorded and recorded.outcome != "error":
                 done.add(name)
                 journal.forget(name)
-            elif unfinished and not (
-                recorded and recorded.finished_at == unfinished.result.finished_at
-            ):
+            elif unfinished:
                 journal.write(name, self._state_to_resume(planned, unfinished))
             elif recorded and (state := _regradable_state(recorded)):
                 journal.write(name, self._state_to_resume(planned, state))

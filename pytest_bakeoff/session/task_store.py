@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import tempfile
+from contextlib import suppress
 from dataclasses import dataclass
 
 import msgspec
@@ -60,4 +61,5 @@ class TaskStore:
         return msgspec.json.decode(content, type=Task)
 
     def close(self) -> None:
-        self._file.close()
+        with suppress(OSError):  # It would try again to write what a full disk has refused.
+            self._file.close()

@@ -16,6 +16,7 @@ from pytest_bakeoff.errors import InputError
 from pytest_bakeoff.formats.reading import Place
 from pytest_bakeoff.formats.records import convert, to_json
 from pytest_bakeoff.formats.results import Result
+from pytest_bakeoff.workspace.disk_space import require_space
 
 DEFAULT_DATABASE = Path(".bakeoff/bakeoff.db")
 AUTOMATIC_LABEL = re.compile(r"run-\d{8}-\d{6}(-\d+)?")
@@ -152,6 +153,8 @@ class Database:
         try:
             yield
         except (sqlite3.Error, OSError, UnicodeError, msgspec.DecodeError) as error:
+            if action == "written":
+                require_space(self._file.parent)
             reason = error.strerror if isinstance(error, OSError) else error
             raise InputError(
                 f"{self.path}: cannot be {action} ({reason}). Mend that, or name another database."

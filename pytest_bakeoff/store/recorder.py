@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
+import os
 import re
-from collections.abc import Iterator
-from contextlib import ExitStack, suppress
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack
 from functools import cached_property
-from itertools import count
+from itertools import chain, count
 from pathlib import Path
 from tempfile import TemporaryFile
 
-from pytest_bakeoff.errors import InputError
+from pytest_bakeoff.errors import DiskFullError, InputError
 from pytest_bakeoff.formats.records import to_json
 from pytest_bakeoff.formats.results import Result, TrialState, read_results
 from pytest_bakeoff.formats.writing import (
@@ -112,12 +113,28 @@ class Recorder:
     def _write_artifacts(self, finished: TrialState) -> None:
         result = finished.result
         names = (str(result.label), result.agent, result.task)
-        with explaining_write_errors(self._artifacts):
-            task_folder = self._artifacts.joinpath(*map(_safe_name, names))
-            folder = _new_folder(task_folder, f"trial-{result.trial}")
-            result.artifacts = str(folder)
-            for name, text in finished.artifacts.items():
-                (folder / _safe_name(name)).write_bytes(text.encode())
+        folder = _unused_path(self._artifacts.joinpath(*map(_safe_name, names)), result.trial)
+        try:
+            with explaining_write_errors(self._artifacts):
+                folder.mkdir(parents=True, exist_ok=True)
+        except DiskFullError:
+            result.artifacts = str(folder)  # A resumed run writes them there, from the journal.
+            raise
+        result.artifacts = str(folder)
+        write_missing_artifacts(folder, finished.artifacts)
+
+
+def _unused_path(parent: Path, trial: int) -> Path:
+    """Return a path for a trial's folder, numbering its name if that is taken."""
+    names = chain([f"trial-{trial}"], (f"trial-{trial}.{number}" for number in count(2)))
+    return next(parent / name for name in names if not os.path.lexists(parent / name))
+
+
+def write_missing_artifacts(folder: Path, artifacts: Mapping[str, str]) -> None:
+    """Write the files that a trial's folder lacks. Each is written whole or not at all."""
+    for name, text in artifacts.items():
+        if not (path := folder / _safe_name(name)).exists():
+            replace_file(path, [text])
 
 
 def _require_results_file(path: Path, database_path: Path) -> None:
@@ -135,14 +152,3 @@ def _require_results_file(path: Path, database_path: Path) -> None:
 
 def _safe_name(name: str) -> str:
     return re.sub(r"[^A-Za-z0-9_.-]+", "-", name)[:80].strip(".-") or "unnamed"
-
-
-def _new_folder(parent: Path, name: str) -> Path:
-    """Create and return a new folder, numbering its name if that is taken."""
-    parent.mkdir(parents=True, exist_ok=True)
-    folder, numbers = parent / name, count(2)
-    while True:
-        with suppress(FileExistsError):
-            folder.mkdir()
-            return folder
-        folder = parent / f"{name}.{next(numbers)}"

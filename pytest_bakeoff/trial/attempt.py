@@ -2,29 +2,35 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from pytest_bakeoff.agents.agent import Agent
-from pytest_bakeoff.agents.base import Assignment, Usage
+from pytest_bakeoff.agents.base import Assignment, Failure, Usage
+from pytest_bakeoff.agents.error_tail import never_started
 from pytest_bakeoff.agents.instruction_files import with_files
+from pytest_bakeoff.agents.proxy_evidence import check_against_replies
 from pytest_bakeoff.agents.usage import priced, read_usage
-from pytest_bakeoff.errors import GitError, PatchError
+from pytest_bakeoff.errors import DiskFullError, GitError, PatchError
 from pytest_bakeoff.formats.results import Mode
 from pytest_bakeoff.formats.text import last_lines, one_line
 from pytest_bakeoff.grading.verdict import Verdict
 from pytest_bakeoff.preparation.prepared_task import PreparedTask
-from pytest_bakeoff.sandbox.base import Finished
+from pytest_bakeoff.sandbox.base import Finished, Job
 from pytest_bakeoff.trial.prompt import prompt_for
 from pytest_bakeoff.trial.redaction import Redactor, secrets_of
 from pytest_bakeoff.workspace.capture import PatchCapture
 from pytest_bakeoff.workspace.checkout import ignore_in_checkout, make_checkout
-
-_WHY_NOT_FOUND = (
-    "Check its command. If the sandbox hides a program that it starts, add it to 'read'."
+from pytest_bakeoff.workspace.disk_space import (
+    MEGABYTE,
+    explaining_full_disk,
+    reserve_space,
+    watching_disk,
 )
+
+# Held while the agent works, so that its patch can be captured even if the disk fills.
+_RESERVE = 2 * MEGABYTE
 
 
 @dataclass(frozen=True)
@@ -40,8 +46,9 @@ class AttemptResult:
     left_out: Sequence[str] = ()
     # Set when the trial is decided without grading.
     verdict: Verdict | None = None
-    # Whether that is an error which may pass by itself.
-    transient: bool = False
+    # What may have cut the agent's work short, through no fault of its own.
+    failure: Failure | None = None
+    full_disk: DiskFullError | None = None
 
 
 class Attempt:
@@ -82,7 +89,7 @@ class Attempt:
         variables = {**launch.variables, **self._agent.variables()}
         job = self._job_folder.job(launch.argv, variables, config.timeout, self._agent.wanted_paths)
         access = replace(job.access, hosts=self._agent.hosts(), proxied=True)
-        finished = self._prepared.harness.sandbox.run(
+        finished, full_disk = self._run_job(
             replace(job, access=access, limits=config.limits, stdin=launch.stdin.encode())
         )
         redactor = Redactor([*launch.secrets, *secrets_of(self._agent)])
@@ -99,16 +106,38 @@ class Attempt:
         refused = [
             host for host in finished.refused if host.rpartition(":")[0] not in preset.idle_hosts
         ]
-        work = self._with_patch(
-            AttemptResult(finished, usage, list(map(redactor.text, refused)), redactor),
-            set(fixture_files) - set(self._answer_paths),
+        work = AttemptResult(
+            finished, usage, list(map(redactor.text, refused)), redactor, full_disk=full_disk
         )
-        if failure := preset.failure(self._assignment, finished):
-            # Even with a patch: to score only the lucky ones among such trials would skew the rate.
-            return replace(
-                work, verdict=Verdict("error", failure.reason), transient=failure.transient
-            )
-        return replace(work, verdict=work.verdict or _verdict_without_grading(finished, work.patch))
+        try:
+            with explaining_full_disk(self.checkout.parent):
+                work = self._with_patch(work, set(fixture_files) - set(self._answer_paths))
+        except DiskFullError as error:
+            return replace(work, full_disk=error)
+        except (OSError, GitError) as error:
+            work = replace(work, verdict=Verdict("error", f"its patch cannot be captured: {error}"))
+        failure = check_against_replies(
+            preset.failure(self._assignment, finished),
+            finished,
+            preset.hosts(config),
+            changed_files=bool(work.patch),
+        )
+        if not (failure or work.patch or work.verdict or usage.output_tokens or usage.cost_usd):
+            failure = never_started(finished)
+        verdict = work.verdict or _verdict_without_grading(finished, work.patch)
+        return replace(work, verdict=verdict, failure=failure)
+
+    def _run_job(self, job: Job) -> tuple[Finished, DiskFullError | None]:
+        """Run the agent. Also return the error to report if its disk filled meanwhile."""
+        folder, finished = self._job_folder.path, None
+        try:
+            with reserve_space(folder, _RESERVE), watching_disk(folder, job.limits.memory_mb):
+                finished = self._prepared.harness.sandbox.run(job)
+        except DiskFullError as error:
+            if finished is None:
+                raise
+            return finished, error
+        return finished, None
 
     def _with_patch(self, work: AttemptResult, leave_out: Collection[str]) -> AttemptResult:
         trees, languages = self._prepared.trees, self._prepared.layout.languages
@@ -124,8 +153,6 @@ class Attempt:
             stored = work.redactor.patch(patch, trees.store, trees.base)
         except PatchError as error:
             return replace(work, verdict=Verdict("unresolved", one_line(str(error))))
-        except (OSError, GitError) as error:
-            return replace(work, verdict=Verdict("error", f"its patch cannot be captured: {error}"))
         return replace(work, patch=patch, stored_patch=stored, left_out=left_out)
 
 
@@ -135,9 +162,6 @@ def _verdict_without_grading(finished: Finished, patch: str) -> Verdict | None:
     if patch:
         return None
     error_tail = one_line(last_lines(finished.stderr.strip() or finished.stdout, 2))
-    if finished.could_not_start:
-        error_tail = re.sub(r"\S*command\.sh: (line )?\d+: ", "", error_tail)
-        return Verdict("error", f"the agent cannot be started ({error_tail}). {_WHY_NOT_FOUND}")
     if finished.exit_code:
         return Verdict(
             "unresolved", f"the agent changed nothing and exited {finished.exit_code}: {error_tail}"

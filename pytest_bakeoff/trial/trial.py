@@ -15,15 +15,16 @@ from typing import Protocol
 import msgspec
 
 from pytest_bakeoff.agents.agent import Agent
-from pytest_bakeoff.agents.base import Usage
+from pytest_bakeoff.agents.base import Failure, Usage
 from pytest_bakeoff.errors import (
     BakeoffError,
     BrokenTaskError,
+    DiskFullError,
     EnvironmentBuildError,
     UnsupportedTaskError,
 )
 from pytest_bakeoff.formats.flags import ANSWER_SEARCH, Flag, code_of
-from pytest_bakeoff.formats.results import Fault, Mode, TrialState
+from pytest_bakeoff.formats.results import ErrorEvidence, Fault, Mode, TrialState
 from pytest_bakeoff.formats.text import listing, printable
 from pytest_bakeoff.grading.cheat_detection import find_searches, reached_answer
 from pytest_bakeoff.grading.verdict import Verdict
@@ -32,10 +33,14 @@ from pytest_bakeoff.trial.attempt import Attempt, AttemptResult
 from pytest_bakeoff.trial.billing import add_usage
 from pytest_bakeoff.trial.checkout_edits import CheckoutEdits
 from pytest_bakeoff.trial.redaction import Redactor
+from pytest_bakeoff.workspace.cache import cache_root
+from pytest_bakeoff.workspace.disk_space import explaining_full_disk
 from pytest_bakeoff.workspace.scratch import scratch_folder
 
 _MOST_FAILED_TESTS = 200
 _LONGEST_WAIT = 300
+# The artifact that says what may have cut a patch short. Such a patch cannot be `unresolved`.
+_INTERRUPTION = "interruption.txt"
 
 
 @dataclass(frozen=True)
@@ -56,6 +61,12 @@ class Grader(Protocol):
         """Raise if no patch could be judged, before anything is spent."""
 
     def grade(self, patch: str) -> Verdict: ...
+
+
+def needs_no_agent(state: TrialState) -> bool:
+    """Whether a trial can be finished from this state without starting the agent."""
+    result = state.result
+    return result.outcome != "error" or (result.regradable and _INTERRUPTION not in state.artifacts)
 
 
 class Trial:
@@ -108,7 +119,10 @@ class Trial:
             with self._errors_recorded():
                 grader = find_grader()
                 grader.check()
-                if not self._result.regradable:
+                if not needs_no_agent(self._state):
+                    patch = self._state.artifacts.get("patch.diff", "")
+                    if self._result.regradable and self._grade(grader, patch):
+                        return
                     self._attempt = self._new_attempt(grader)
                 self._grader = grader
 
@@ -129,9 +143,10 @@ class Trial:
 
     def _new_attempt(self, grader: Grader) -> Attempt:
         folder = self._cleanup.enter_context(scratch_folder())
-        return Attempt(
-            grader.prepared, self._agent, folder, self._options.history, self._options.mode
-        )
+        with explaining_full_disk(folder.parent):
+            return Attempt(
+                grader.prepared, self._agent, folder, self._options.history, self._options.mode
+            )
 
     def _run_and_grade(self, grader: Grader, attempt: Attempt) -> None:
         config = self._agent.config
@@ -140,7 +155,9 @@ class Trial:
             self._edits.save()
         for retry in range(config.retries + 1):
             work = self._run_attempt(attempt)
-            if not (work.transient and retry < config.retries and self._checkpoint(self._state)):
+            self._judge(grader, work)
+            may_pass = self._result.fault == "agent" and work.failure and work.failure.transient
+            if not (may_pass and retry < config.retries and self._checkpoint(self._state)):
                 break
             self._cleanup.close()
             time.sleep(min(config.retry_wait * 2**retry, _LONGEST_WAIT) * random.uniform(1, 1.25))
@@ -148,6 +165,8 @@ class Trial:
             if self._edits:
                 self._edits.apply_to(attempt.checkout)
 
+    def _judge(self, grader: Grader, work: AttemptResult) -> None:
+        """Record the outcome of one attempt."""
         prepared, output = grader.prepared, work.finished.output
         flags = find_searches(prepared, output, work.refused)
         if work.left_out:
@@ -158,15 +177,38 @@ class Trial:
         knows_answer = self._agent.preset.needs_solution
         if not knows_answer and (evidence := reached_answer(prepared, output, work.patch)):
             self._record(Verdict("disqualified", f"it reached the answer: {evidence}"))
+            return
+        failure, is_gradable = work.failure, not work.verdict
+        if work.full_disk:
+            # The disk is still full, or soon will be again. A resumed run grades the patch.
+            if is_gradable and work.patch:
+                self._keep_patch(work, str(work.full_disk))
+            raise work.full_disk
+        # A certain failure is an error even with a right patch: to score only the lucky ones
+        # among such trials would skew the rate.
+        if failure and (failure.evidence == "structured" or not (is_gradable and work.patch)):
+            self._record_failure(failure)
         elif work.verdict:
             self._record(work.verdict, "agent")
         else:
-            self._result.regradable = work.stored_patch == work.patch
-            self._result.reason = "its patch was captured, but not graded"
-            self._checkpoint(self._state)
+            self._keep_patch(work, failure.reason if failure else None)
             if not self._edits:
                 self.close()
-            self._grade(grader, work.patch)
+            if not self._grade(grader, work.patch) and failure:
+                self._record_failure(failure)
+
+    def _keep_patch(self, work: AttemptResult, interruption: str | None) -> None:
+        """Save the patch, so that a resumed run can grade it."""
+        if interruption:
+            self._state.artifacts[_INTERRUPTION] = printable(interruption)
+        self._result.regradable = work.stored_patch == work.patch
+        self._result.reason = "its patch was captured, but not graded"
+        self._checkpoint(self._state)
+
+    def _record_failure(self, failure: Failure) -> None:
+        self._record(Verdict("error", failure.reason), "agent", failure.evidence)
+        if failure.stops_agent and failure.evidence == "structured":
+            self._state.stops = "agent"
 
     def _run_attempt(self, attempt: Attempt) -> AttemptResult:
         # If the run is killed now, this is all that will be known of the attempt.
@@ -175,6 +217,8 @@ class Trial:
         self._checkpoint(TrialState(unfinished))
         try:
             work = attempt.run(self._edits.added if self._edits else ())
+        except DiskFullError:  # Raised only before the agent starts.
+            raise
         except Exception:
             add_usage(self._result, Usage())
             raise
@@ -188,16 +232,24 @@ class Trial:
         }
         return work
 
-    def _grade(self, grader: Grader, patch: str) -> None:
+    def _grade(self, grader: Grader, patch: str) -> bool:
+        """Grade and record. Return False, with no verdict, if an interrupted patch fails."""
         verdict = grader.grade(patch)
+        if verdict.outcome == "unresolved" and _INTERRUPTION in self._state.artifacts:
+            self._result.regradable = False
+            return False
+        self._state.artifacts.pop(_INTERRUPTION, None)
         if verdict.outcome == "unresolved" and not patch:
             verdict.summary, verdict.excerpt = "the agent changed nothing", None
         elif not self._result.regradable:
             verdict.excerpt = None  # It may be cut in the middle of the secret, past redacting.
         self._result.missing_guards = grader.prepared.missing_guards
         self._record(verdict)
+        return True
 
-    def _record(self, verdict: Verdict, fault: Fault | None = None) -> None:
+    def _record(
+        self, verdict: Verdict, fault: Fault | None = None, evidence: ErrorEvidence = "structured"
+    ) -> None:
         def shown(text: str) -> str:
             return printable(self._redactor.text(text))
 
@@ -205,6 +257,7 @@ class Trial:
         result.outcome, result.stage = verdict.outcome, verdict.stage
         result.reason = verdict.reason and shown(verdict.reason)
         result.fault = fault if verdict.outcome == "error" else None
+        result.error_evidence = evidence if verdict.outcome == "error" else None
         result.failed_tests = list(map(shown, verdict.failed_tests[:_MOST_FAILED_TESTS]))
         result.flags += (shown(str(flag)) for flag in verdict.flags)
         if verdict.log:
@@ -220,7 +273,11 @@ class Trial:
     @contextmanager
     def _errors_recorded(self) -> Iterator[None]:
         try:
-            yield
+            with explaining_full_disk(cache_root()):
+                yield
+        except DiskFullError as error:
+            self._record(Verdict("error", str(error)), "harness")
+            self._state.stops = "run"
         except UnsupportedTaskError as error:
             self._record(Verdict("error", str(error), stage="unsupported"), "task")
         except (BrokenTaskError, EnvironmentBuildError) as error:

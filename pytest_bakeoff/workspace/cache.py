@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import fcntl
+import math
 import os
 import shutil
 import stat
@@ -14,7 +15,9 @@ from pathlib import Path
 from filelock import FileLock
 from platformdirs import user_cache_path
 
-from pytest_bakeoff.errors import InputError
+from pytest_bakeoff.errors import DiskFullError, InputError, is_out_of_space
+from pytest_bakeoff.formats.writing import replace_file
+from pytest_bakeoff.workspace.disk_space import explaining_full_disk, size_of, watching_disk
 
 
 def cache_root() -> Path:
@@ -29,6 +32,8 @@ def cache_section(name: str) -> Path:
     try:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
+        if is_out_of_space(error):
+            raise DiskFullError(folder) from None
         raise InputError(
             f"{folder}: cannot be made ({error.strerror}). Set BAKEOFF_CACHE to a writable folder."
         ) from None
@@ -70,19 +75,16 @@ def cached(section: str, key: str, build: Callable[[Path], object]) -> Path:
                 remove_tree(entry)
                 entry.mkdir()
                 try:
-                    build(entry)
+                    # A build may get over a failed step, and leave an entry that lacks something.
+                    with explaining_full_disk(parent), watching_disk(entry, math.inf):
+                        build(entry)
                 except BaseException:
                     remove_tree(entry)
                     raise
-                finished.write_text(str(_size_of(entry)))
+                replace_file(finished, [str(size_of(entry))])
     with suppress(OSError):
         os.utime(finished)  # Eviction goes by this time.
     return entry
-
-
-def _size_of(top: Path) -> int:
-    paths = (os.path.join(folder, name) for folder, _, names in os.walk(top) for name in names)
-    return sum(os.lstat(path).st_size for path in paths)
 
 
 def remove_tree(path: Path) -> None:

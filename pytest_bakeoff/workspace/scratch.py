@@ -15,6 +15,7 @@ from filelock import FileLock
 
 from pytest_bakeoff.formats.records import digest
 from pytest_bakeoff.workspace.cache import cache_section, remove_tree
+from pytest_bakeoff.workspace.disk_space import explaining_full_disk
 
 
 def scratch_root() -> Path:
@@ -46,7 +47,9 @@ def scratch_folder() -> Iterator[Path]:
         descriptor = os.open(folder, os.O_RDONLY)
         fcntl.flock(descriptor, fcntl.LOCK_EX)
     try:
-        yield folder
+        # Before the removal, which would free some space.
+        with explaining_full_disk(parent):
+            yield folder
     finally:
         remove_tree(folder)
         os.close(descriptor)

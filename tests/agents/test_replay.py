@@ -4,6 +4,7 @@ import json
 import os
 import sys
 from dataclasses import replace
+from unittest import mock
 
 import pytest
 
@@ -75,6 +76,26 @@ def test_an_error_that_aider_overcame_is_no_failure(tmp_path):
 def test_a_full_context_window_is_the_agents_own_failure(tmp_path):
     edits = [("429", "400"), ("Slow down.", "prompt is too long")]
     assert Replay(tmp_path, "claude-code", 429, edits).failure is None
+
+
+@every_preset
+@pytest.mark.parametrize(
+    ("message", "failure"),
+    [
+        ("You have reached your specified API usage limits.", failures.USAGE_LIMIT),
+        ("You hit your spend cap.", failures.USAGE_LIMIT),
+        ("API key expired. Please renew it.", failures.REFUSED_KEY),
+        ("Your workspace is out of credits.", failures.NO_CREDIT),
+        ("Something that nobody has seen before.", failures.API_ERROR),
+        ("This model's maximum context length is 8192 tokens.", None),
+    ],
+)
+def test_any_api_error_but_a_full_context_is_a_failure(tmp_path, preset, message, failure):
+    replay = Replay(tmp_path, preset, 429)
+    transcript = replay.agent.preset.read(replay.assignment, replay.finished)
+    ended = replace(transcript, error=message, status=400)
+    with mock.patch.object(type(replay.agent.preset), "read", return_value=ended):
+        assert replay.failure == failure
 
 
 def test_a_stopped_run_has_a_lower_bound(tmp_path):

@@ -1,6 +1,11 @@
+import json
+import shlex
+
 import pytest
 
+from tests.agents.stand_ins import script
 from tests.plugin.conftest import FIXER, NOOP, priced_agent
+from tests.repositories import FIX_COMMAND
 
 NO_SANDBOX = "--bakeoff-sandbox=none"
 
@@ -39,6 +44,24 @@ def test_an_agent_is_stopped_after_identical_errors_and_the_others_go_on(project
     assert [row["agent"] for row in project.results()].count("missing") == 3
     assert [row["agent"] for row in project.results()].count("noop") == 5
     run.stdout.fnmatch_lines(["missing: 2 trials did not run*", "missing was stopped: *"])
+
+
+@pytest.mark.parametrize("limit", ["session", "weekly"])
+def test_a_subscriptions_limit_stops_the_agent_until_the_run_is_resumed(project, limit):
+    event = {"type": "result", "is_error": True, "api_error_status": 429}
+    event["result"] = f"You've hit your {limit} limit, resets 3pm"
+    reset = project.path / "reset"
+    limited = f"echo {shlex.quote(json.dumps(event))}; exit 1"
+    text = f"#!/bin/sh\n[ -e {reset} ] || {{ {limited}; }}\n[ $1 = --version ] || {FIX_COMMAND}\n"
+    program = script(project.path / "claude", text)
+    agent = {"name": "a", "preset": "claude-code", "program": str(program), "retry_wait": 0}
+    project.agents({**agent, "env": {"ANTHROPIC_API_KEY": "dummy"}})
+    run = project.run("--bakeoff-trials=3", NO_SANDBOX)
+    assert [(row["outcome"], row["attempts"]) for row in project.results()] == [("error", 1)]
+    run.stdout.fnmatch_lines(["a: 2 trials did not run*usage limit*", "*--bakeoff-resume*"])
+    reset.touch()
+    assert project.run("--bakeoff-trials=3", NO_SANDBOX, "--bakeoff-resume").ret == 0
+    assert [row["outcome"] for row in project.results()[1:]] == ["resolved"] * 3
 
 
 def test_max_parallel_holds_across_workers(project):

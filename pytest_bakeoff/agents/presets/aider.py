@@ -35,6 +35,7 @@ class Aider(CliPreset):
     name = "aider"
     program = "aider"
     install = "uv tool install --python 3.12 aider-chat"
+    error_evidence = "wording"
     litter = (".aider.tags.cache.v*/",)
     idle_hosts = (*litellm.IDLE_HOSTS, "raw.githubusercontent.com")
     switches = litellm.SWITCHES

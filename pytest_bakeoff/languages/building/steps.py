@@ -7,8 +7,9 @@ import subprocess
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
-from pytest_bakeoff.errors import EnvironmentBuildError
+from pytest_bakeoff.errors import EnvironmentBuildError, says_out_of_space
 from pytest_bakeoff.formats.text import last_lines
+from pytest_bakeoff.workspace.disk_space import fullest_disk_error
 
 _TIMEOUT_SECONDS = 3600
 _NOISE = re.compile(r"^npm (warn|notice|error A complete log).*", re.MULTILINE)
@@ -41,6 +42,9 @@ def run_step(
     except (OSError, subprocess.TimeoutExpired) as error:
         raise EnvironmentBuildError(f"{Path(argv[0]).name} did not finish: {error}") from None
     if finished.returncode:
+        # An installer deletes what it has half written, so the disk may have room again.
+        if says_out_of_space(finished.stdout + finished.stderr):
+            raise fullest_disk_error(folder, Path.home())
         output = _redact(_NOISE.sub("", f"{finished.stdout}\n{finished.stderr}"), private)
         tail = last_lines(output, 25)
         script_lines = [each for each in _FAILED_SCRIPT_LINE.findall(output) if each not in tail]

@@ -13,6 +13,7 @@ import h11
 from pytest_bakeoff.sandbox.hosts import LOOPBACK_NAMES, Host, parse_host
 from pytest_bakeoff.sandbox.proxy import relay
 from pytest_bakeoff.sandbox.proxy.peer import PEER_ERRORS, connect
+from pytest_bakeoff.sandbox.proxy.replies import ReplyLog
 
 # A job must not use up the harness's files or memory. Further connections wait their turn.
 _MAX_CONNECTIONS = 256
@@ -28,6 +29,7 @@ class Proxy:
         # Many clients never use a proxy for loopback, so these must be reachable without it.
         self.direct_ports = {host.port: host for host in self._loopback if host.port}
         self.refused: tuple[str, ...] = ()
+        self.log = ReplyLog()
         self._listeners: list[socket.socket] = []
         self._tasks: set[asyncio.Task[None]] = set()
         self._connection_slots = asyncio.Semaphore(_MAX_CONNECTIONS)
@@ -89,9 +91,9 @@ class Proxy:
             with suppress(*PEER_ERRORS):
                 async with connect(h11.SERVER, sock=connection) as client:
                     if target:
-                        await relay.forward(client, target)
+                        await relay.forward(client, target, self.log)
                     else:
-                        await relay.handle_request(client, self._is_allowed)
+                        await relay.handle_request(client, self._is_allowed, self.log)
 
     def _is_allowed(self, wanted: Host) -> bool:
         if any(host.covers(wanted) for host in self._allowed):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from typing import Any, NamedTuple
 
@@ -55,14 +55,18 @@ class Peer(NamedTuple):
             if isinstance(event, h11.EndOfMessage):
                 return
 
-    async def send(self, *events: h11.Event) -> None:
-        for event in events:
-            self.writer.write(self.http.send(event) or b"")
+    async def send(self, *events: h11.Event) -> bytes:
+        """Send the events, and return their bytes."""
+        data = b"".join(self.http.send(event) or b"" for event in events)
+        self.writer.write(data)
         await self.writer.drain()
+        return data
 
-    async def copy_to(self, receiver: Peer) -> None:
+    async def copy_to(self, receiver: Peer, observe: Callable[[bytes], None] | None = None) -> None:
         """Pass on raw bytes until the stream ends."""
         while data := await self.reader.read(_READ_BYTES):
+            if observe:
+                observe(data)
             receiver.writer.write(data)
             await receiver.writer.drain()
 

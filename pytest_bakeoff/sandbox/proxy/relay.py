@@ -12,6 +12,7 @@ import h11
 
 from pytest_bakeoff.sandbox.hosts import Host, parse_host
 from pytest_bakeoff.sandbox.proxy.peer import PEER_ERRORS, Peer, connect
+from pytest_bakeoff.sandbox.proxy.replies import ReplyLog, ReplyReader
 from pytest_bakeoff.sandbox.proxy.upstream import upstream_for
 
 _URL = re.compile(r"http://(?P<authority>[^/?]+)/?(?P<path>.*)")
@@ -24,13 +25,14 @@ _HOP_BY_HOP = {
 }
 
 
-async def forward(client: Peer, target: Host) -> None:
-    """Connect the client to ``target`` without reading what they send."""
-    async with connect(h11.CLIENT, host=target.name, port=target.port) as server:
-        await _splice(client, server)
+async def forward(client: Peer, target: Host, log: ReplyLog) -> None:
+    """Connect the client to ``target`` without changing what they send."""
+    with log.connection(target) as replies:
+        async with connect(h11.CLIENT, host=target.name, port=target.port) as server:
+            await _splice(client, server, replies)
 
 
-async def handle_request(client: Peer, is_allowed: Callable[[Host], bool]) -> None:
+async def handle_request(client: Peer, is_allowed: Callable[[Host], bool], log: ReplyLog) -> None:
     """Serve one request: a tunnel, or plain HTTP."""
     try:
         request = await client.receive_request()
@@ -48,12 +50,13 @@ async def handle_request(client: Peer, is_allowed: Callable[[Host], bool]) -> No
     if not is_allowed(wanted):
         reason = f'{wanted} is not listed under "network" for this agent.'
         return await _reject(client, HTTPStatus.FORBIDDEN, reason)
-    if url:
-        return await _relay_request(client, wanted, request, url)
-    return await _tunnel(client, wanted)
+    with log.connection(wanted) as replies:
+        if url:
+            return await _relay_request(client, wanted, request, url, replies)
+        return await _tunnel(client, wanted, replies)
 
 
-async def _tunnel(client: Peer, wanted: Host) -> None:
+async def _tunnel(client: Peer, wanted: Host, replies: ReplyReader) -> None:
     async with _next_hop(client, "https", wanted) as (server, upstream_headers):
         if upstream_headers is not None:
             headers = [("Host", str(wanted)), *upstream_headers.items()]
@@ -65,11 +68,11 @@ async def _tunnel(client: Peer, wanted: Host) -> None:
                 status = f"{response.status_code} {response.reason.decode('latin-1')}"
                 raise ConnectionError(f"your own proxy answered {status}")
         client.writer.write(b"HTTP/1.1 200 Connection established\r\n\r\n")
-        await _splice(client, server)
+        await _splice(client, server, replies)
 
 
 async def _relay_request(
-    client: Peer, wanted: Host, request: h11.Request, url: re.Match[str]
+    client: Peer, wanted: Host, request: h11.Request, url: re.Match[str], replies: ReplyReader
 ) -> None:
     async def send_body() -> None:
         async for event in client.receive_message():
@@ -85,7 +88,7 @@ async def _relay_request(
                 event = type(event)(
                     status_code=event.status_code, reason=event.reason, headers=headers
                 )
-            await client.send(event)
+            replies.read(await client.send(event))
 
     async with _next_hop(client, "http", wanted) as (server, upstream_headers):
         origin = "" if upstream_headers is None else f"http://{url['authority']}"
@@ -123,10 +126,10 @@ async def _next_hop(
         raise
 
 
-async def _splice(client: Peer, server: Peer) -> None:
+async def _splice(client: Peer, server: Peer, replies: ReplyReader) -> None:
     await asyncio.gather(
         _send_then_eof(client.copy_to(server), server),
-        _send_then_eof(server.copy_to(client), client),
+        _send_then_eof(server.copy_to(client, replies.read), client),
     )
 
 
