@@ -19,6 +19,7 @@ env:
 jobs:
   trials:
     runs-on: ubuntu-latest
+    timeout-minutes: 360
     strategy:
       fail-fast: false
       matrix:
@@ -44,6 +45,7 @@ jobs:
           path: ~/.cache/bakeoff
           key: environments-${{ matrix.shard }}-${{ hashFiles('bench/tasks.jsonl') }}
       - name: Run the agents
+        timeout-minutes: 330 # Under the job's limit, which leaves time to upload.
         env:
           ANTHROPIC_API_KEY: ${{ secrets.ANTHROPIC_API_KEY }}
           SHARD: ${{ matrix.shard }}
@@ -63,6 +65,9 @@ jobs:
     if: ${{ !cancelled() }}
     runs-on: ubuntu-latest
     steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
       - uses: actions/setup-python@v6
         with:
           python-version: "3.13"
@@ -72,30 +77,22 @@ jobs:
           pattern: shard-*
           path: out
           merge-multiple: true
-      - name: Fetch the latest baseline
-        uses: actions/cache/restore@v4
-        with:
-          path: baseline.jsonl
-          key: baseline-${{ github.run_id }}
-          restore-keys: baseline-
       - name: Summarise
         run: |
-          if [ -f baseline.jsonl ]; then set -- --baseline baseline.jsonl; fi
+          cat out/*.jsonl > current.jsonl
+          if [ -f bench/baseline.jsonl ]; then
+            set -- --baseline bench/baseline.jsonl
+          else
+            echo "::error::No baseline. Commit current.jsonl, from the report artifact, as bench/baseline.jsonl."
+          fi
           bakeoff report out/*.jsonl "$@" --format markdown >> "$GITHUB_STEP_SUMMARY"
           bakeoff report out/*.jsonl "$@" --format html -o report.html
       - uses: actions/upload-artifact@v4
         with:
           name: report
-          path: report.html
+          path: |
+            report.html
+            current.jsonl
           overwrite: true
-      - name: Gate
-        if: hashFiles('baseline.jsonl') != ''
-        run: bakeoff drift --baseline baseline.jsonl --current out/*.jsonl --fail-on-regression
-      - name: Make this run the baseline
-        if: github.event_name == 'push' && needs.trials.result == 'success'
-        run: cat out/*.jsonl > baseline.jsonl
-      - uses: actions/cache/save@v4
-        if: github.event_name == 'push' && needs.trials.result == 'success'
-        with:
-          path: baseline.jsonl
-          key: baseline-${{ github.run_id }}
+      # The baseline is committed, since a cache expires. Without one, this step fails.
+      - run: bakeoff drift --baseline bench/baseline.jsonl --current out/*.jsonl --fail-on-regression

@@ -19,6 +19,10 @@ default:
 trials:
   stage: trials
   parallel: 4
+  timeout: 180m # No more than your runner allows.
+  variables:
+    # A job that times out uploads nothing, so the script must end first.
+    RUNNER_SCRIPT_TIMEOUT: 160m
   cache:
     key: environments-$CI_NODE_INDEX
     paths: [.cache/bakeoff]
@@ -41,10 +45,8 @@ gate:
     - bakeoff report out/*.jsonl
     - bakeoff report out/*.jsonl --format html -o report.html
     - cat out/*.jsonl > current.jsonl
-    - >-
-      if [ -f bench/baseline.jsonl ]; then
-      bakeoff drift --baseline bench/baseline.jsonl --current current.jsonl --fail-on-regression;
-      fi
+    # Without a baseline this fails. Commit this job's current.jsonl as the first one.
+    - bakeoff drift --baseline bench/baseline.jsonl --current out/*.jsonl --fail-on-regression
   artifacts:
     when: always
     expose_as: bakeoff report

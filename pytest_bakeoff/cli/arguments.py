@@ -3,14 +3,28 @@
 from __future__ import annotations
 
 import argparse
+import math
 import os
 from pathlib import Path
+
+from pytest_bakeoff.formats.percentages import parse_percentage
 
 
 def positive(text: str) -> int:
     if not (text.isdecimal() and int(text)):
         raise argparse.ArgumentTypeError(f"expected a whole number from 1 up, found {text!r}")
     return int(text)
+
+
+def percentage(text: str, most: float = math.inf) -> float:
+    try:
+        return parse_percentage(text, most)
+    except ValueError as error:
+        raise argparse.ArgumentTypeError(str(error)) from None
+
+
+def percentage_up_to_100(text: str) -> float:
+    return percentage(text, 100)
 
 
 def file_path(text: str) -> Path:

@@ -11,15 +11,15 @@ from __future__ import annotations
 
 import argparse
 import json
-import math
 from pathlib import Path
 
-from pytest_bakeoff.cli.arguments import file_path
+from pytest_bakeoff.cli.arguments import file_path, percentage, percentage_up_to_100
 from pytest_bakeoff.cli.progress import warn
 from pytest_bakeoff.formats.results import Result
 from pytest_bakeoff.reports.drift import (
     MAX_COST_INCREASE,
     MAX_LATENCY_INCREASE,
+    MIN_OVERLAP,
     WANTED_EFFECT,
     compare,
     drift_json,
@@ -48,12 +48,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--fail-on-regression",
         action="store_true",
-        help="exit 1 on a regression, on many errors, or with nothing to compare",
+        help="exit 1 on a regression, on many errors, or with too little to compare",
     )
+    add_min_overlap(parser)
     parser.add_argument("--json", action="store_true", help="print JSON instead of text")
     parser.add_argument(
         "--detect",
-        type=_percentage,
+        type=percentage,
         default=WANTED_EFFECT,
         metavar="POINTS",
         help=f"say how large a run would catch a drop of this size (default: {WANTED_EFFECT})",
@@ -61,7 +62,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     for measure, default in (("cost", MAX_COST_INCREASE), ("latency", MAX_LATENCY_INCREASE)):
         parser.add_argument(
             f"--max-{measure}-increase",
-            type=_percentage,
+            type=percentage,
             default=default,
             metavar="PERCENT",
             help=f"the rise in mean {measure} to tolerate (default: {default})",
@@ -79,6 +80,7 @@ def run(arguments: argparse.Namespace) -> int:
         max_cost_increase=arguments.max_cost_increase,
         max_latency_increase=arguments.max_latency_increase,
         wanted_effect=arguments.detect,
+        min_overlap=arguments.min_overlap,
     )
     if arguments.json:
         print(json.dumps(drift_json(drift), indent=2))
@@ -93,11 +95,11 @@ def _load_side(names: list[str], database: Path | None) -> list[Result]:
     return load_results([Path(name) for name in names], None, warn)
 
 
-def _percentage(text: str) -> float:
-    try:
-        value = float(text.removesuffix("%"))
-    except ValueError:
-        value = math.nan
-    if not 0 <= value < math.inf:
-        raise argparse.ArgumentTypeError(f"{text!r} is not a percentage. Write one such as 25.")
-    return value
+def add_min_overlap(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--min-overlap",
+        type=percentage_up_to_100,
+        default=MIN_OVERLAP,
+        metavar="PERCENT",
+        help=f"the share of the baseline's tasks that must be comparable (default: {MIN_OVERLAP})",
+    )

@@ -1,4 +1,4 @@
-"""Summarise one run, from results files or databases.
+"""Summarise one run and recommend an agent, from results files or databases.
 
 A trial that several sources hold counts once. Runs are never pooled: without --label, the
 latest is reported.
@@ -15,7 +15,8 @@ import json
 import os
 from pathlib import Path
 
-from pytest_bakeoff.cli.arguments import file_path
+from pytest_bakeoff.cli.arguments import file_path, percentage_up_to_100
+from pytest_bakeoff.cli.drift import add_min_overlap
 from pytest_bakeoff.cli.progress import warn
 from pytest_bakeoff.errors import InputError
 from pytest_bakeoff.formats.results import Result
@@ -24,6 +25,7 @@ from pytest_bakeoff.reports.drift import compare, drift_json
 from pytest_bakeoff.reports.drift_text import drift_lines
 from pytest_bakeoff.reports.layout import sections
 from pytest_bakeoff.reports.markdown import markdown_lines
+from pytest_bakeoff.reports.recommendation import MARGIN
 from pytest_bakeoff.reports.redaction import without_code
 from pytest_bakeoff.reports.summary import summarize, summary_json
 from pytest_bakeoff.reports.text import summary_lines
@@ -39,6 +41,14 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--baseline", metavar="RUN", help="add the drift from this results file, or label in SOURCE"
     )
+    parser.add_argument(
+        "--margin",
+        type=percentage_up_to_100,
+        default=MARGIN,
+        metavar="POINTS",
+        help=f"the pass rate to give up for a cheaper agent (default: {MARGIN})",
+    )
+    add_min_overlap(parser)
     parser.add_argument(
         "--format",
         choices=("text", "json", "markdown", "html"),
@@ -76,7 +86,7 @@ def _report(arguments: argparse.Namespace) -> None:
         warn("the baseline is the reported run itself, so no regression can show.")
     if arguments.no_code:
         results, baseline = without_code(results), without_code(baseline)
-    report = _render(arguments.format, results, baseline, sources)
+    report = _render(arguments, results, baseline)
     inputs = [*sources, *baseline_files]
     if (output := arguments.output) is None:
         print(report)
@@ -90,9 +100,10 @@ def _is_file(name: str) -> bool:
     return os.path.exists(name) and not os.path.isdir(name)
 
 
-def _render(form: str, results: list[Result], baseline: list[Result], sources: list[Path]) -> str:
-    summary = summarize(results)
-    drift = compare(baseline, results) if baseline else None
+def _render(arguments: argparse.Namespace, results: list[Result], baseline: list[Result]) -> str:
+    form, sources = arguments.format, arguments.sources
+    summary = summarize(results, margin=arguments.margin)
+    drift = compare(baseline, results, min_overlap=arguments.min_overlap) if baseline else None
     if form == "html":
         from pytest_bakeoff.reports.html import TREND_RUNS, render_page  # Slow to import.
 
@@ -102,5 +113,5 @@ def _render(form: str, results: list[Result], baseline: list[Result], sources: l
     if form == "json":
         return json.dumps({**summary_json(summary), "drift": drift and drift_json(drift)}, indent=2)
     if form == "markdown":
-        return "\n".join(markdown_lines(summary, results, drift))
+        return "\n".join(markdown_lines(summary, drift))
     return "\n".join(sections(summary_lines(summary), drift_lines(drift) if drift else []))

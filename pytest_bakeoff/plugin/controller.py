@@ -84,9 +84,11 @@ class Controller:
         # Before the yield, so that other plugins' reports show our exit code.
         run_state = self._run_state
         if run_state.results:
-            self._summary = summarize(run_state.results)
+            self._summary = summarize(run_state.results, margin=self._options.margin)
         if self._baseline is not None:
-            self._drift = compare(self._baseline, run_state.results)
+            self._drift = compare(
+                self._baseline, run_state.results, min_overlap=self._options.min_overlap
+            )
         try:
             write_html_report(run_state, self._summary, self._drift)
         except InputError as error:

@@ -12,8 +12,11 @@ import pytest
 
 from pytest_bakeoff.errors import InputError
 from pytest_bakeoff.formats.dates import parse_date
+from pytest_bakeoff.formats.percentages import parse_percentage
 from pytest_bakeoff.formats.results import Mode
 from pytest_bakeoff.formats.tasks import TaskKind
+from pytest_bakeoff.reports.drift import MIN_OVERLAP
+from pytest_bakeoff.reports.recommendation import MARGIN
 from pytest_bakeoff.session.options import RunOptions
 from pytest_bakeoff.session.task_filter import TaskCriteria, TaskFilter
 from pytest_bakeoff.store.database import DEFAULT_DATABASE
@@ -38,6 +41,8 @@ def parse_options(config: pytest.Config) -> RunOptions:
         label=reader.value("label") or None,
         baseline=reader.value("baseline") or None,
         fail_on_regression=reader.value("fail_on_regression"),
+        min_overlap=reader.percentage("min_overlap", MIN_OVERLAP),
+        margin=reader.percentage("margin", MARGIN),
         sandbox=reader.value("sandbox") or "auto",
         strict=reader.value("strict"),
         max_cost=_parse_dollars(reader.value("max_cost")),
@@ -121,6 +126,13 @@ class _OptionReader:
             flag = f"--bakeoff-{name.replace('_', '-')}"
             raise InputError(f"{flag} is {text!r}. Give a whole number, 1 or more.")
         return int(text)
+
+    def percentage(self, name: str, default: float) -> float:
+        text = str(self.value(name))
+        try:
+            return parse_percentage(text, 100) if text else default
+        except ValueError as error:
+            raise InputError(f"--bakeoff-{name.replace('_', '-')}: {error}") from None
 
     def _given(self, name: str) -> Any:
         return self._config.getoption("bakeoff" if name == "tasks" else f"bakeoff_{name}")

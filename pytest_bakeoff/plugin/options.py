@@ -30,6 +30,8 @@ OPTIONS = (
     Option("label", "NAME", "the name of this run (default: a new one)"),
     Option("baseline", "RUN", "report drift from this label or results file"),
     Option("fail-on-regression", None, "exit 1 if this run is worse than the baseline"),
+    Option("min-overlap", "PERCENT", "the share of the baseline's tasks to compare (default: 50)"),
+    Option("margin", "POINTS", "the pass rate to give up for a cheaper agent (default: 5)"),
     Option("sandbox", "NAME", "the sandbox (default: auto, the strongest that works)"),
     Option("max-cost", "USD", "start no trial once this much is spent"),
     Option("resume", None, "run only what the labelled run, or else the latest, still lacks"),

@@ -15,7 +15,13 @@ from pytest_bakeoff.reports.differences import (
     flipped_tasks,
 )
 from pytest_bakeoff.reports.missing import find_missing
-from pytest_bakeoff.reports.runs import AgentRun, Run, group_results, require_one_mode
+from pytest_bakeoff.reports.runs import (
+    MAX_ERROR_SHARE,
+    AgentRun,
+    Run,
+    group_results,
+    require_one_mode,
+)
 from pytest_bakeoff.stats.comparisons import MeanRise, PassRateDrop, mean_rise, pass_rate_drop
 from pytest_bakeoff.stats.power import RequiredSize, minimum_detectable_effect, needed_to_detect
 from pytest_bakeoff.stats.rates import pass_rate
@@ -23,7 +29,7 @@ from pytest_bakeoff.store.attempts import same_digest
 
 MAX_COST_INCREASE, MAX_LATENCY_INCREASE = 25, 50
 WANTED_EFFECT = 10
-MAX_ERROR_SHARE = 0.2
+MIN_OVERLAP = 50
 # A busy machine alone can double the time of an agent that takes a moment.
 _JITTER_SECONDS = 1.0
 
@@ -88,6 +94,7 @@ def compare(
     max_cost_increase: float = MAX_COST_INCREASE,
     max_latency_increase: float = MAX_LATENCY_INCREASE,
     wanted_effect: float = WANTED_EFFECT,
+    min_overlap: float = MIN_OVERLAP,
 ) -> Drift:
     """Compare the attempts of two runs. The thresholds are percentages, and the effect points."""
     before, after = group_results(baseline), group_results(current)
@@ -116,11 +123,11 @@ def compare(
         changed_tasks=len(changed),
         outdated=len(before.outdated) + len(after.outdated),
         missing=[
-            f"{sentence.removesuffix('.')} (in the {side} run)."
+            sentence
             for side, run in (("baseline", before), ("current", after))
-            for sentence in find_missing(run).sentences()
+            for sentence in find_missing(run).sentences(f"the {side} run")
         ],
-        doubts=list(_doubts(before, after, shared)),
+        doubts=[*_doubts(before, after, shared), *_overlap_doubts(before, compared, min_overlap)],
     )
 
 
@@ -183,13 +190,30 @@ def _doubts(before: Run, after: Run, shared: dict[str, set[str]]) -> Iterator[st
         if not tasks:
             yield f"Nothing to compare for {name}: no unchanged task was scored in both runs."
         for side, agent in (("baseline", before.agents[name]), ("current", after.agents[name])):
-            errors = len(agent.errors)
-            trials = errors + sum(map(len, agent.scored.values()))
-            if errors > MAX_ERROR_SHARE * trials:
+            if agent.has_too_many_errors:
                 yield (
                     f"Too many errors to judge {name}: "
-                    f"{errors:,} of its {trials:,} trials in the {side} run."
+                    f"{len(agent.errors):,} of its {agent.trials:,} trials in the {side} run."
                 )
+
+
+def _overlap_doubts(before: Run, compared: dict[str, list[str]], min_overlap: float) -> list[str]:
+    """Return a doubt if too few of the baseline's tasks are compared, for an agent or in all."""
+
+    def doubt(subject: str, shared: int, total: int) -> list[str]:
+        sentence = (
+            f"Too few tasks to judge {subject}: {shared:,} of the baseline's {total:,} can be "
+            f"compared, under the {min_overlap:g}% that --min-overlap requires."
+        )
+        return [sentence] if 0 < shared * 100 < min_overlap * total else []
+
+    by_agent = [
+        sentence
+        for name, tasks in compared.items()
+        for sentence in doubt(name, len(tasks), len(before.agents[name].tasks))
+    ]
+    every_task = {task for agent in before.agents.values() for task in agent.tasks}
+    return by_agent or doubt("the run", len(set().union(*compared.values())), len(every_task))
 
 
 def drift_json(drift: Drift) -> dict[str, Any]:

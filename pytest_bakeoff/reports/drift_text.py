@@ -9,12 +9,11 @@ from collections.abc import Callable, Iterator
 from pytest_bakeoff.formats.text import counted, listing, one_line
 from pytest_bakeoff.reports import formatting
 from pytest_bakeoff.reports.drift import AgentDrift, Drift
-from pytest_bakeoff.reports.formatting import p_value, percent, points
+from pytest_bakeoff.reports.formatting import join_with_and, p_value, percent, points
 from pytest_bakeoff.reports.layout import paragraph, sections, table
 from pytest_bakeoff.reports.text import (
     detectable_note,
     few_tasks_note,
-    join_with_and,
     outdated_note,
     paragraphs,
 )

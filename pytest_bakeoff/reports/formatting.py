@@ -1,4 +1,4 @@
-"""Formatting numbers for reports. A rate is never rounded to 0% or 100%."""
+"""Formatting numbers and names for reports. A rate is never rounded to 0% or 100%."""
 
 from __future__ import annotations
 
@@ -38,3 +38,7 @@ def money(spending: Spending) -> str:
 
 def seconds(amount: float) -> str:
     return f"{amount:,.{1 if amount < 100 else 0}f} s"
+
+
+def join_with_and(names: list[str]) -> str:
+    return " and ".join(filter(None, (", ".join(names[:-1]), names[-1])))

@@ -5,13 +5,11 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-from pytest_bakeoff.formats.results import Result
 from pytest_bakeoff.formats.text import printable
 from pytest_bakeoff.reports import text
 from pytest_bakeoff.reports.drift import Drift
 from pytest_bakeoff.reports.drift_text import drift_lines
 from pytest_bakeoff.reports.layout import sections
-from pytest_bakeoff.reports.recommendation import recommend
 from pytest_bakeoff.reports.summary import Summary
 
 _MARKUP = re.compile(r"[\\`*_\[\]<>&|~$!#]|^[-+=]|(?<=\d)[.)](?= )")
@@ -20,14 +18,15 @@ _LINKING = re.compile(r"[@#!](?=\w)|:(?=//)|www(?=\.)|GH(?=-\d)", re.IGNORECASE)
 _WORD_JOINER = "\u2060"
 
 
-def markdown_lines(summary: Summary, results: Sequence[Result], drift: Drift | None) -> list[str]:
-    sentence, reasons = recommend(summary, results)
+def markdown_lines(summary: Summary, drift: Drift | None) -> list[str]:
+    answer = summary.recommendation
     return sections(
         [f"### {escaped(text.headline(summary))}"],
-        [f"**{escaped(sentence)}** {escaped(reasons)}".rstrip()],
+        [f"**{escaped(answer.sentence)}** {escaped(answer.reasons)}".rstrip()],
         _table(text.score_rows(summary)),
         *map(_table, text.funnel_tables(summary)),
         _table(text.comparison_rows(summary)),
+        [escaped(text.comparison_note(summary))] if summary.comparisons else [],
         _table(text.cutoff_rows(summary)),
         [f"- {escaped(note)}" for note in text.caveats(summary)],
         _drift(drift) if drift else [],

@@ -20,11 +20,15 @@ class MissingTrials:
     # Those that can be named, because another agent or trial of their task has a row.
     names: list[str]
 
-    def sentences(self) -> list[str]:
-        found = [f"Missing: shard {listing(self.shards, 20)}."] if self.shards else []
+    def sentences(self, where: str = "") -> list[str]:
+        """Return what is missing. ``where`` names the run, if a report has two."""
+        end = f" (in {where})." if where else "."
+        found = [f"Missing: shard {listing(self.shards, 20)}{end}"] if self.shards else []
         if self.trials:
             names = f", among them {listing(self.names)}" if self.names else ""
-            found.append(f"Missing: {self.trials:,} of {counted(self.planned, 'trial')}{names}.")
+            found.append(
+                f"Missing: {self.trials:,} of {counted(self.planned, 'trial')}{names}{end}"
+            )
         return found
 
 

@@ -1,101 +1,218 @@
-"""Recommending an agent, no more firmly than the results support."""
+"""Recommending an agent from shared tasks, no more firmly than they support."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator
+from functools import cache
+from typing import Literal, NamedTuple
 
-from pytest_bakeoff.formats.results import Result
-from pytest_bakeoff.formats.text import counted
-from pytest_bakeoff.reports.formatting import money, percent
-from pytest_bakeoff.reports.summary import AgentSummary, Summary, summarize
-from pytest_bakeoff.reports.text import join_with_and
+from pytest_bakeoff.formats.text import counted, listing
+from pytest_bakeoff.reports.formatting import join_with_and, money, percent
+from pytest_bakeoff.reports.pairs import MIN_SHARED_TASKS, Candidate, Pair
+from pytest_bakeoff.reports.runs import Run
+from pytest_bakeoff.reports.spending import Spending
+from pytest_bakeoff.stats.rates import pass_rate
 
-# In a small run everything is tied, so cost may only outweigh a gap that is small as measured.
-_SMALL_GAP = 0.1
+MARGIN = 5
+_MAX_PAIRS_DESCRIBED = 3
 
 
 class Recommendation(NamedTuple):
+    """Which agent to use. ``sentence`` is the answer, and ``reasons`` its evidence and limits."""
+
+    agent: str | None
+    strength: Literal["clear", "lean", "none"]
     sentence: str
     reasons: str = ""
 
-
-def control_agent_names(results: Iterable[Result]) -> set[str]:
-    return {each.agent for each in results if each.is_of_control}
-
-
-def has_known_cost(agent: AgentSummary) -> bool:
-    return agent.spent.usd is not None and agent.spent.basis != "lower-bound"
+    @property
+    def why(self) -> str:
+        return f"{self.sentence} {self.reasons}".strip()
 
 
-def recommend(summary: Summary, results: Sequence[Result]) -> Recommendation:
-    """Return which agent to use, and why. The controls are not candidates."""
-    cautions = ["The run is incomplete, so this may change."] if summary.missing else []
-    if left_out := control_agent_names(results):
-        summary = summarize(each for each in results if each.agent not in left_out)
-        cautions.append(f"Controls are no candidates: {join_with_and(sorted(left_out))}.")
-    if partial := [each.name for each in summary.agents if each.tasks < summary.tasks]:
-        cautions.append(
-            f"Not scored on every task, so harder to compare: {join_with_and(partial)}."
-        )
-    sentence, reasons = _choose(summary)
-    return Recommendation(sentence, " ".join([reasons, *cautions]).strip())
+def recommend(run: Run, margin: float = MARGIN, *, incomplete: bool = False) -> Recommendation:
+    """Return which agent to use, and why. ``margin`` is in points of pass rate."""
+    candidates = [Candidate(name, each) for name, each in run.agents.items() if not each.is_control]
+    chooser = _Chooser(candidates, margin)
+    answer = chooser.choose()
+    reasons = [answer.reasons, *chooser.exclusions()]
+    if incomplete:
+        reasons.append("The run is incomplete, so this may change.")
+    if controls := sorted(name for name, each in run.agents.items() if each.is_control):
+        reasons.append(f"Controls are not candidates: {join_with_and(controls)}.")
+    return answer._replace(reasons=" ".join(filter(None, reasons)))
 
 
-def _choose(summary: Summary) -> Recommendation:
-    scored = [agent for agent in summary.agents if agent.trials]
-    if not scored:
-        return Recommendation("No candidate was scored, so there is none to choose.")
-    leader, *others = scored
-    if not leader.resolved:
-        return Recommendation("No candidate passed a single trial.")
-    if not others:
+class _Chooser:
+    """Applies the rules in docs/results.md. Only ``eligible`` candidates can be recommended."""
+
+    def __init__(self, candidates: list[Candidate], margin: float) -> None:
+        # The order decides nothing. With the likely best first, most pairs are never computed.
+        self._candidates = sorted(candidates, key=lambda each: (-_overall_rate(each), each.name))
+        self._margin = margin / 100
+        self._margin_text = f"{margin:g} point{'s' * (margin != 1)}"
+        self._pair = cache(lambda first, second: Pair(first, second, len(candidates)))
+        self._eligible = [
+            each
+            for each in self._candidates
+            if not each.run.has_too_many_errors
+            and any(pair.is_comparable for pair in self._pairs(each, self._candidates))
+        ]
+
+    def choose(self) -> Recommendation:
+        scored = [each for each in self._candidates if each.run.tallies]
+        if not scored:
+            return Recommendation(
+                None, "none", "No candidate was scored, so there is none to choose."
+            )
+        if not any(map(_overall_rate, scored)):
+            return Recommendation(None, "none", "No candidate passed a single trial.")
+        if len(scored) == 1:
+            return _no_recommendation(f"{scored[0].name} is the only candidate that was scored")
+        if not self._eligible:
+            return _no_recommendation("the candidates cannot be compared")
+        leaders = self._trailing_by_at_most(0)
+        if not leaders:
+            return _no_recommendation(
+                "the shared tasks put no candidate ahead of all that can be judged"
+            )
+        return self._cheapest_within_margin(leaders) or self._best(leaders[0]) or self._lean()
+
+    def exclusions(self) -> Iterator[str]:
+        """Yield why each candidate that is not eligible cannot be recommended."""
+        isolated = []
+        for each in self._candidates:
+            if each.run.has_too_many_errors:
+                yield (
+                    f"{each.name} cannot be recommended: it has errors in "
+                    f"{len(each.run.errors):,} of its {counted(each.run.trials, 'trial')}, "
+                    "over a fifth."
+                )
+            elif each not in self._eligible:
+                isolated.append(each.name)
+        if isolated and sum(bool(each.run.tallies) for each in self._candidates) > 1:
+            yield (
+                f"Too few shared tasks (under {MIN_SHARED_TASKS}) to recommend "
+                f"{listing(sorted(isolated))}."
+            )
+
+    def _cheapest_within_margin(self, leaders: list[Candidate]) -> Recommendation | None:
+        shown = [
+            each
+            for each in self._eligible
+            if all(
+                pair.is_shown_within(self._margin) for pair in self._pairs(each, self._candidates)
+            )
+        ]
+        for each in shown:
+            # Being the only one shown is not enough: cost must favour it over some real rival.
+            rivals = list(self._pairs(each, dict.fromkeys([*leaders, *shown]))) or [
+                pair for pair in self._pairs(each, self._candidates) if not pair.is_shown_better
+            ]
+            if rivals and all(pair.is_shown_cheaper for pair in rivals):
+                within = f"within {self._margin_text} of the best"
+                claim = f"it is the cheapest of those shown to be {within}"
+                return Recommendation(
+                    each.name, "clear", f"Use {each.name}: {claim}.", _evidence(rivals)
+                )
+        return None
+
+    def _best(self, leader: Candidate) -> Recommendation | None:
+        pairs = list(self._pairs(leader, self._candidates))
+        if not all(pair.is_shown_better for pair in pairs):
+            return None
+        sentence = f"Use {leader.name}: it passes clearly more than any other candidate."
+        return Recommendation(leader.name, "clear", sentence, _evidence(pairs))
+
+    def _lean(self) -> Recommendation:
+        close = [
+            each
+            for each in self._trailing_by_at_most(self._margin)
+            if not any(self._pair(other, each).is_shown_better for other in self._rivals(each))
+        ]
+        if not close:
+            return _no_recommendation("each candidate is behind another on shared tasks")
+        if len(close) == 1:
+            return self._lean_to_leader(close[0])
+        for each in close:
+            pairs = list(self._pairs(each, close))
+            if all(pair.is_cheaper for pair in pairs):
+                sentence = (
+                    f"Lean to {each.name} for its lower cost per pass: it is within "
+                    f"{self._margin_text} of the best as measured, but that is not proven."
+                )
+                return Recommendation(each.name, "lean", sentence, _evidence(pairs))
+        pairs = list(self._pairs(close[0], close))
+        unpriced = [each.name for each in close if not each.is_priced(list(each.run.tallies))]
+        cost = f"it is not fully known for {listing(unpriced)}" if unpriced else "none is cheapest"
         return Recommendation(
-            f"{leader.name} {_describe_score(leader)}.", "No other candidate was scored."
+            None,
+            "none",
+            f"No clear winner: {join_with_and([each.name for each in close])} "
+            f"are within {self._margin_text} of the best as measured.",
+            f"{_evidence(pairs)} Cost cannot decide, as {cost}.",
         )
-    leads = {each.second: each.lead for each in summary.comparisons if each.first == leader.name}
-    rivals = [
-        other
-        for other in others
-        if (lead := leads.get(other.name)) is None
-        or lead.difference <= 0
-        or (leader.is_tied_with(other) and not lead.significant)
-    ]
-    if rivals:
-        return _break_tie(leader, rivals, summary.tasks)
-    reasons = (
-        f"It {_describe_score(leader)}. "
-        f"The next best, {others[0].name}, {_describe_score(others[0])}."
+
+    def _lean_to_leader(self, leader: Candidate) -> Recommendation:
+        pairs = list(self._pairs(leader, self._rivals(leader)))
+        if not any(pair.difference > 0 for pair in pairs):
+            return _no_recommendation(
+                f"{leader.name} is no better than those that cannot be judged"
+            )
+        if by_chance := [len(pair.tasks) for pair in pairs if not pair.is_significantly_ahead]:
+            sample = counted(min(by_chance), "task")
+            claim = f"it passes the most, but on {sample} its lead could be chance"
+        elif not all(pair.is_shown_better for pair in pairs):
+            errors = counted(len(leader.run.errors), "error")
+            claim = f"it passes the most, but not clearly if its {errors} would have been failures"
+        else:
+            claim = "it passes clearly more than the other candidates that can be judged"
+        return Recommendation(
+            leader.name, "lean", f"Lean to {leader.name}: {claim}.", _evidence(pairs)
+        )
+
+    def _trailing_by_at_most(self, gap: float) -> list[Candidate]:
+        return [
+            each
+            for each in self._eligible
+            if all(
+                pair.is_comparable and pair.difference >= -round(gap, 9)
+                for pair in self._pairs(each, self._rivals(each))
+            )
+        ]
+
+    def _rivals(self, candidate: Candidate) -> list[Candidate]:
+        """Return the other eligible candidates or, if there is none, the comparable ones."""
+        return [each for each in self._eligible if each is not candidate] or [
+            pair.second for pair in self._pairs(candidate, self._candidates) if pair.is_comparable
+        ]
+
+    def _pairs(self, first: Candidate, others: Iterable[Candidate]) -> Iterator[Pair]:
+        return (self._pair(first, other) for other in others if other is not first)
+
+
+def _overall_rate(candidate: Candidate) -> float:
+    tallies = list(candidate.run.tallies.values())
+    return pass_rate(tallies) if tallies else 0
+
+
+def _no_recommendation(reason: str) -> Recommendation:
+    return Recommendation(None, "none", f"No recommendation: {reason}.")
+
+
+def _evidence(pairs: list[Pair]) -> str:
+    """Describe the pairs with the strongest rivals."""
+    closest = sorted(pairs, key=lambda pair: pair.difference)[:_MAX_PAIRS_DESCRIBED]
+    return " ".join(
+        f"On {counted(len(pair.tasks), 'shared task')}, {_score(pair.first, pair.tasks)}, "
+        f"and {_score(pair.second, pair.tasks)}."
+        for pair in closest
     )
-    if any(map(leader.is_tied_with, others)):
-        reasons += " Intervals overlap, but task by task, the sharper test, it is ahead."
-    return Recommendation(
-        f"Use {leader.name}: it passes clearly more than any other candidate.", reasons
-    )
 
 
-def _break_tie(leader: AgentSummary, rivals: list[AgentSummary], tasks: int) -> Recommendation:
-    records = "; ".join(f"{each.name} {_describe_score(each)}" for each in (leader, *rivals))
-    records += ". They are tied, which does not make them equal: more tasks could part them."
-    sample, least = counted(tasks, "task"), round((leader.pass_rate or 0) - _SMALL_GAP, 9)
-    close = [each for each in (leader, *rivals) if (each.pass_rate or 0) >= least]
-    if len(close) == 1:
-        doubt = f"on {sample} its lead could be chance"
-        return Recommendation(f"Lean to {leader.name}: it passes the most, but {doubt}.", records)
-    tie = f"{join_with_and([each.name for each in close])} cannot be told apart on {sample}"
-    passing = [each for each in close if each.resolved]
-    if unpriced := [each.name for each in passing if not has_known_cost(each)]:
-        unknown = f"Cost cannot decide, as it is not fully known for {join_with_and(unpriced)}."
-        return Recommendation(f"No clear winner: {tie}.", f"{records} {unknown}")
-    cheapest, *dearer = sorted(passing, key=lambda each: each.cost_per_passed_task.usd or 0)
-    if not dearer or money(dearer[0].cost_per_passed_task) == money(cheapest.cost_per_passed_task):
-        return Recommendation(f"No clear winner: {tie}.", records)
-    return Recommendation(f"Lean to {cheapest.name} for its lower cost per pass: {tie}.", records)
-
-
-def _describe_score(agent: AgentSummary) -> str:
-    if not agent.resolved:
-        return "passes nothing"
-    cost = agent.cost_per_passed_task
-    price = "an unknown cost" if cost.usd is None else f"{money(cost)} a pass"
-    return f"passes {percent(agent.pass_rate or 0)} at {price}"
+def _score(candidate: Candidate, tasks: list[str]) -> str:
+    score = f"{candidate.name} passes {percent(pass_rate(candidate.tallies(tasks)))}"
+    if (cost := candidate.cost_per_pass(tasks)) is None:
+        return score
+    estimated = any(each.cost_basis == "estimate" for each in candidate.run.attempts)
+    return f"{score} at {money(Spending(cost, 'estimate' if estimated else 'reported'))} a pass"

@@ -11,6 +11,8 @@ from pytest_bakeoff.formats.results import Mode, Result
 from pytest_bakeoff.stats.rates import Tally
 from pytest_bakeoff.store.attempts import final_attempts, split_outdated
 
+MAX_ERROR_SHARE = 0.2
+
 
 @dataclass
 class AgentRun:
@@ -26,6 +28,20 @@ class AgentRun:
     @property
     def is_control(self) -> bool:
         return self.attempts[-1].is_of_control
+
+    @property
+    def trials(self) -> int:
+        """How many trials were scored or ended in an error."""
+        return len(self.errors) + sum(map(len, self.scored.values()))
+
+    @property
+    def has_too_many_errors(self) -> bool:
+        return len(self.errors) > MAX_ERROR_SHARE * self.trials
+
+    @property
+    def tasks(self) -> set[str]:
+        """The tasks on which it was scored or had an error."""
+        return self.scored.keys() | {error.task for error in self.errors}
 
 
 @dataclass

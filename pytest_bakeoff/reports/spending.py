@@ -15,6 +15,10 @@ class Spending(NamedTuple):
     usd: float | None
     basis: CostBasis | None
 
+    @property
+    def is_fully_known(self) -> bool:
+        return self.usd is not None and self.basis != "lower-bound"
+
     def per(self, count: int) -> Spending:
         return Spending(self.usd / count, self.basis) if count and self.usd is not None else UNKNOWN
 

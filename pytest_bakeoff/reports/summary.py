@@ -12,6 +12,7 @@ from typing import Any
 from pytest_bakeoff.formats.results import Mode, Result
 from pytest_bakeoff.reports.cutoff import CutoffSplit, cutoff_json, split_at_cutoff
 from pytest_bakeoff.reports.missing import find_missing
+from pytest_bakeoff.reports.recommendation import MARGIN, Recommendation, recommend
 from pytest_bakeoff.reports.reproduction_funnel import ReproductionFunnel, funnel_of
 from pytest_bakeoff.reports.runs import AgentRun, Run, group_results
 from pytest_bakeoff.reports.spending import Spending, total_spending
@@ -25,12 +26,14 @@ class AgentSummary:
     """One agent's statistics. Errors are left out, so an agent with only errors has no rate."""
 
     name: str
+    is_control: bool
     tasks: int
     trials: int
     resolved: int
     disqualified: int
     flagged: int
     errors: int
+    errors_by_wording: int
     commonest_error: str | None
     fewest_trials: int
     pass_rate: float | None
@@ -62,9 +65,10 @@ class Comparison:
 
 @dataclass(frozen=True)
 class Summary:
-    """One run's statistics, best agent first. ``usual_trials`` is the median for a task."""
+    """One run's statistics, highest pass rate first. ``usual_trials`` is a task's median."""
 
     label: str | None
+    recommendation: Recommendation
     agents: list[AgentSummary]
     comparisons: list[Comparison]
     tasks: int
@@ -83,15 +87,17 @@ class Summary:
     funnels: dict[str, ReproductionFunnel]
 
 
-def summarize(results: Iterable[Result]) -> Summary:
-    """Summarise the attempts of one run, given oldest first."""
+def summarize(results: Iterable[Result], *, margin: float = MARGIN) -> Summary:
+    """Summarise the attempts of one run, given oldest first. ``margin`` is in points."""
     run = group_results(results)
     agents = [_summarize_agent(name, agent, len(run.agents)) for name, agent in run.agents.items()]
     agents.sort(key=lambda agent: (not agent.trials, -(agent.pass_rate or 0), agent.name))
     groups = [group for agent in run.agents.values() for group in agent.scored.values()]
     scored = [verdict for group in groups for verdict in group]
+    missing = find_missing(run).sentences()
     return Summary(
         label=run.label,
+        recommendation=recommend(run, margin, incomplete=bool(missing)),
         agents=agents,
         comparisons=list(_compare([agent for agent in agents if agent.trials], run)),
         tasks=len({verdict.task for verdict in scored}),
@@ -100,7 +106,7 @@ def summarize(results: Iterable[Result]) -> Summary:
         sandboxes={each.sandbox: each.sandbox_gaps for each in scored if each.sandbox},
         exit_code_tasks=len({each.task for each in scored if each.graded_by == "exit-code"}),
         outdated=len(run.outdated),
-        missing=find_missing(run).sentences(),
+        missing=missing,
         solved_by_none=_tasks_where_all(run, lambda tally: tally.passed == 0),
         solved_by_all=_tasks_where_all(run, lambda tally: tally.passed == tally.trials),
         mode=run.mode,
@@ -133,12 +139,14 @@ def _summarize_agent(name: str, agent: AgentRun, agents: int) -> AgentSummary:
     reasons = Counter(error.reason for error in agent.errors if error.reason)
     return AgentSummary(
         name=name,
+        is_control=agent.is_control,
         tasks=len(tallies),
         trials=len(scored),
         resolved=outcomes["resolved"],
         disqualified=outcomes["disqualified"],
         flagged=sum(verdict.is_flagged for verdict in scored),
         errors=len(agent.errors),
+        errors_by_wording=sum(error.error_evidence == "wording" for error in agent.errors),
         commonest_error=reasons.most_common(1)[0][0] if reasons else None,
         fewest_trials=min((tally.trials for tally in tallies), default=0),
         pass_rate=rates.pass_rate(tallies) if tallies else None,
@@ -172,6 +180,11 @@ def summary_json(summary: Summary) -> dict[str, Any]:
         "label": summary.label,
         "mode": summary.mode,
         "tasks": summary.tasks,
+        "recommendation": {
+            "agent": summary.recommendation.agent,
+            "strength": summary.recommendation.strength,
+            "why": summary.recommendation.why,
+        },
         "cost_usd": summary.spent.usd,
         "cost_basis": summary.spent.basis,
         "sandboxes": sorted(summary.sandboxes),
@@ -208,6 +221,7 @@ def _agent_json(agent: AgentSummary, everyone: list[AgentSummary]) -> dict[str, 
         "disqualified": agent.disqualified,
         "flagged": agent.flagged,
         "errors": agent.errors,
+        "errors_by_wording": agent.errors_by_wording,
         "pass_rate": agent.pass_rate,
         "interval": list(agent.interval) if agent.interval else None,
         "pass_at_k": {str(k): chance for k, chance in agent.pass_at_k.items()},

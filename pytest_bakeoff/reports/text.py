@@ -9,7 +9,7 @@ from pytest_bakeoff.reports.cutoff import CutoffSide
 from pytest_bakeoff.reports.formatting import money, p_value, percent, points
 from pytest_bakeoff.reports.layout import paragraph, sections, table
 from pytest_bakeoff.reports.reproduction_funnel import funnel_rows, loss_rows, unsupported_notes
-from pytest_bakeoff.reports.summary import AgentSummary, Comparison, Summary
+from pytest_bakeoff.reports.summary import AgentSummary, Summary
 from pytest_bakeoff.stats.power import ENOUGH_TASKS, POWER
 
 
@@ -18,6 +18,7 @@ def summary_lines(summary: Summary) -> list[str]:
         return ["No trial finished."]
     return sections(
         paragraph(headline(summary)),
+        paragraphs([summary.recommendation.sentence, summary.recommendation.reasons]),
         table(score_rows(summary)),
         *map(table, funnel_tables(summary)),
         paragraphs(_legend(summary)),
@@ -110,7 +111,7 @@ def _agent_notes(agent: AgentSummary, summary: Summary) -> str:
 def _comparisons(summary: Summary) -> list[str]:
     if not summary.comparisons:
         return []
-    return sections(table(comparison_rows(summary)), paragraph(conclusion(summary)))
+    return sections(table(comparison_rows(summary)), paragraph(comparison_note(summary)))
 
 
 def comparison_rows(summary: Summary) -> Sequence[Sequence[str]]:
@@ -160,29 +161,35 @@ def _memorisation_notes(summary: Summary) -> Iterator[str]:
     )
 
 
-def conclusion(summary: Summary) -> str:
-    leader, *others = (agent for agent in summary.agents if agent.trials)
-    tied = [other.name for other in others if leader.is_tied_with(other)]
-    if not tied:
-        return f"{leader.name} leads: its interval is clear of every other."
-    beaten = [
-        each.second for each in summary.comparisons if each.first == leader.name and _beats(each)
-    ]
-    conclusion = f"{leader.name} is tied with {join_with_and(tied)}: their intervals overlap."
-    if beaten:
-        conclusion += f" Task by task, the sharper test, it is ahead of {join_with_and(beaten)}."
-    return conclusion
+def comparison_note(summary: Summary) -> str:
+    note = (
+        "Each pair is compared on the tasks that both were scored on. A paired p of 0.05 or less "
+        'is unlikely to be chance. "Tied" only says that the two agents\' own intervals overlap.'
+    )
+    if any(agent.is_control for agent in summary.agents):
+        note += " Here p is corrected for all pairs; the recommendation does not count controls."
+    return note
 
 
-def _beats(comparison: Comparison) -> bool:
-    return comparison.tied and comparison.lead.significant and comparison.lead.difference > 0
-
-
-def join_with_and(names: list[str]) -> str:
-    return " and ".join(filter(None, (", ".join(names[:-1]), names[-1])))
+def _wording_note(agents: Sequence[AgentSummary]) -> str:
+    counts = {agent.name: agent.errors_by_wording for agent in agents if agent.errors_by_wording}
+    if not counts:
+        return ""
+    by_agent = ", ".join(f"{name}: {count:,}" for name, count in counts.items())
+    return (
+        f"Errors that rest on wording alone: {sum(counts.values()):,} of "
+        f"{sum(agent.errors for agent in agents):,} ({by_agent}). "
+        "If they were really failures, leaving them out flatters the agent."
+    )
 
 
 def _summary_notes(summary: Summary) -> Iterator[str]:
+    yield _wording_note(summary.agents)
+    if any(0 < agent.tasks < summary.tasks for agent in summary.agents):
+        yield (
+            "The agents were scored on different tasks, so their overall rates and intervals "
+            "do not rank them. Compare them task by task."
+        )
     if scored := [agent for agent in summary.agents if agent.trials]:
         with_something_to_lose = [agent for agent in scored if agent.resolved] or scored
         yield detectable_note(

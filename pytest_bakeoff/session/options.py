@@ -23,6 +23,8 @@ class RunOptions:
     label: str | None
     baseline: str | None
     fail_on_regression: bool
+    min_overlap: float
+    margin: float
     sandbox: str
     strict: bool
     trial_options: TrialOptions

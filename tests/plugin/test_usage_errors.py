@@ -32,6 +32,7 @@ def test_a_bad_task_is_refused_with_its_line_before_any_trial(project, second, m
         (["--bakeoff-trials=0"], "1 or more"),
         (["--bakeoff-sandbox=nome"], "Did you mean 'none'"),
         (["--bakeoff-fail-on-regression"], "--bakeoff-baseline"),
+        (["--bakeoff-margin=101"], "--bakeoff-margin: '101' is not a percentage from 0 to 100"),
         (["--bakeoff-baseline=v0"], "'v0'"),
         (["--bakeoff-results=tasks.jsonl"], "not a results file"),
         (["--agents=absent.json"], "absent.json"),

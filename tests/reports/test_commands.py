@@ -59,6 +59,15 @@ def test_drift_passes_an_improvement_and_fails_with_nothing_to_compare(bakeoff):
     assert (bakeoff(f"{gate} v1.jsonl")[0], bakeoff(f"{gate} other.jsonl")[0]) == (0, 1)
 
 
+def test_min_overlap_lets_a_small_part_of_the_baseline_pass(bakeoff):
+    write_rows(Path("part.jsonl"), rows("P P", label="v3"))
+    gate = "drift --fail-on-regression --baseline v1.jsonl --current part.jsonl"
+    assert [bakeoff(gate + more)[0] for more in ("", " --min-overlap 33%")] == [1, 0]
+    report = "report part.jsonl --baseline v1.jsonl"
+    assert "No regression." not in bakeoff(report)[1]
+    assert "No regression." in bakeoff(f"{report} --min-overlap 33")[1]
+
+
 def test_a_label_in_the_named_database_wins_over_a_file_of_that_name(bakeoff):
     Path("v1").write_text("release notes")
     assert bakeoff("drift --db runs.db --baseline v1 --current v2")[0] == 0

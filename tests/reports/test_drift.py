@@ -19,7 +19,7 @@ def test_a_drop_is_a_regression_and_a_rise_is_not():
 def test_only_tasks_that_both_runs_scored_unchanged_count():
     baseline = [*rows(GOOD, task_digest="old"), row(task="same"), row(task="dropped")]
     current = [*rows(BAD, task_digest="new"), row(task="same", task_digest="new")]
-    drift = compare(baseline, current)
+    drift = compare(baseline, current, min_overlap=0)
     assert (drift.agents[0].tasks, drift.changed_tasks, drift.gate_problem) == (1, 10, None)
     assert "11 left out" in " ".join(drift_lines(drift))
 
@@ -45,6 +45,23 @@ def test_a_gate_that_cannot_judge_does_not_pass(current, problem):
     assert not drift.regression
     assert problem in drift.gate_problem
     assert "No regression." not in drift_lines(drift)
+
+
+@pytest.mark.parametrize(
+    "current", [[row(), *rows("F " * 30, task_digest="new")[1:]], [row()]], ids=["reworded", "one"]
+)
+def test_the_gate_does_not_pass_on_a_sliver_of_the_baseline(current):
+    drift = compare(rows("P " * 30, task_digest="old"), current)
+    assert "1 of the baseline's 30" in drift.gate_problem
+    assert "No regression." not in drift_lines(drift)
+
+
+def test_half_of_the_baseline_is_enough_for_each_agent_and_for_the_run():
+    both = rows(GOOD) + rows(GOOD, agent="b")
+    assert compare(both, rows(GOOD) + rows("P " * 5, agent="b")).gate_problem is None
+    assert "judge b: 4 of" in compare(both, rows(GOOD) + rows("P " * 4, agent="b")).gate_problem
+    small = rows("P P", agent="b")
+    assert "judge the run: 2 of" in compare(rows(GOOD) + small, small).gate_problem
 
 
 def test_a_few_errors_and_errors_that_were_retried_do_not_stop_the_gate():

@@ -50,6 +50,9 @@ def test_missing_trials_are_counted_and_named():
     results = rows("PP P", planned=6)
     assert summarize(results).missing == ["Missing: 3 of 6 trials, among them t1[a-2]."]
     assert "missing" in compare(rows("PP PP PP"), results).gate_problem
+    assert compare(results, rows("PP PP")).missing == [
+        "Missing: 3 of 6 trials, among them t1[a-2] (in the baseline run)."
+    ]
     assert summarize(rows("PP PP", planned=4)).missing == []
 
 

@@ -71,11 +71,13 @@ def test_overlapping_intervals_are_a_tie_with_the_paired_result_beside_it():
     results = rows("P " * 20 + "F " * 20, agent="new") + rows("P " * 12 + "F " * 28, agent="old")
     assert [agent["tied_with"] for agent in agents(results)] == [["old"], ["new"]]
     assert "new vs old +20 8 0 0.008 tied" in text(results)
-    assert "it is ahead of old" in text(results)
+    assert "Use new: it passes clearly more" in text(results)
 
 
 def test_a_clear_lead_is_called_one():
-    assert "z leads" in text(rows("F " * 10, agent="a") + rows("P " * 10, agent="z"))
+    assert "Use z: it passes clearly more" in text(
+        rows("F " * 10, agent="a") + rows("P " * 10, agent="z")
+    )
 
 
 def test_agents_are_paired_on_the_tasks_that_both_were_scored_on():

@@ -20,9 +20,9 @@ from pytest_bakeoff.reports.drift_text import drift_lines
 from pytest_bakeoff.reports.html import charts
 from pytest_bakeoff.reports.html.grid import MARKS, grid_rows
 from pytest_bakeoff.reports.html.provenance import agent_facts, run_facts
-from pytest_bakeoff.reports.recommendation import control_agent_names, recommend
-from pytest_bakeoff.reports.runs import group_results
-from pytest_bakeoff.reports.summary import Summary
+from pytest_bakeoff.reports.pairs import MIN_SHARED_TASKS
+from pytest_bakeoff.reports.runs import Run, group_results
+from pytest_bakeoff.reports.summary import AgentSummary, Summary, summarize
 
 TREND_RUNS = 10
 
@@ -42,8 +42,7 @@ def render_page(
     """
     run = group_results(results)
     names = [agent.name for agent in summary.agents]
-    no_candidates = control_agent_names(results)
-    front = charts.pareto_front([each for each in summary.agents if each.name not in no_candidates])
+    front = _front_on_shared_tasks(summary, run)
     style, script = (
         files(__name__).joinpath(n).read_text("utf-8") for n in ("page.css", "page.js")
     )
@@ -58,8 +57,7 @@ def render_page(
         ),
         summary=summary,
         ranks={name: rank for rank, name in enumerate(names, start=1)},
-        answer=recommend(summary, results),
-        controls=no_candidates,
+        answer=summary.recommendation,
         front=[agent.name for agent in front],
         cost_chart=charts.cost_chart(summary.agents, front),
         curves=charts.curve_charts(summary.agents),
@@ -72,6 +70,25 @@ def render_page(
         run_facts=run_facts(run),
         agent_facts={name: agent_facts(run.agents[name]) for name in names},
     )
+
+
+def _front_on_shared_tasks(summary: Summary, run: Run) -> list[AgentSummary]:
+    """Return the Pareto front of the candidates, on the tasks that all of them were scored on."""
+    tasks = {
+        name: set(agent.scored)
+        for name, agent in run.agents.items()
+        if agent.scored and not (agent.is_control or agent.has_too_many_errors)
+    }
+    agents = {agent.name: agent for agent in summary.agents if agent.name in tasks}
+    shared = set.intersection(*tasks.values()) if tasks else set()
+    if all(each == shared for each in tasks.values()):
+        return charts.pareto_front(list(agents.values()))
+    if len(shared) < MIN_SHARED_TASKS:
+        return []
+    narrowed = summarize(
+        each for name in tasks for each in run.agents[name].attempts if each.task in shared
+    )
+    return [agents[each.name] for each in charts.pareto_front(narrowed.agents)]
 
 
 def _templates() -> Environment:

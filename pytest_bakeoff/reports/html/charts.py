@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 from pytest_bakeoff.formats.text import counted
 from pytest_bakeoff.reports.formatting import dollars, money, percent
-from pytest_bakeoff.reports.recommendation import has_known_cost
 from pytest_bakeoff.reports.runs import Run
 from pytest_bakeoff.reports.summary import AgentSummary
 from pytest_bakeoff.stats import rates
@@ -50,7 +49,7 @@ class Chart:
 
 def pareto_front(agents: Sequence[AgentSummary]) -> list[AgentSummary]:
     """Return the agents that no other beats on both pass rate and cost, cheapest first."""
-    priced = [agent for agent in agents if agent.resolved and has_known_cost(agent)]
+    priced = [agent for agent in agents if agent.resolved and agent.spent.is_fully_known]
     places = {agent.name: (_trial_cost(agent), -(agent.pass_rate or 0)) for agent in priced}
 
     def is_beaten(own: tuple[float, float]) -> bool:
