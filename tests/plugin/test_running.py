@@ -106,6 +106,17 @@ def test_the_gate_fires_on_a_regression_and_only_then(project):
     assert json.loads((project.path / ".report.json").read_text())["exitcode"] == 1
 
 
+@pytest.mark.usefixtures("quick_project")
+def test_the_summary_recommends_with_the_margin_and_gates_with_the_overlap(project):
+    project.tasks({"id": "one"}, {"id": "two"}, {"id": "three"})
+    project.agents(FIXER, {"name": "idle", "command": "true"})
+    run = project.run("--bakeoff-label=v1", "--bakeoff-margin=100")
+    run.stdout.fnmatch_lines(["No clear winner: * within 100 points*"])
+    gate = ["tasks.jsonl::one[idle-1]", "--bakeoff-baseline=v1", "--bakeoff-fail-on-regression"]
+    assert project.run(*gate).ret == 1
+    assert project.run(*gate, "--bakeoff-min-overlap=30").ret == 0
+
+
 def test_a_preset_can_come_from_a_plugin(project):
     project.pytester.makepyfile(
         mine="""
