@@ -70,7 +70,8 @@ class _Chooser:
         if len(scored) == 1:
             return _no_recommendation(f"{scored[0].name} is the only candidate that was scored")
         if not self._eligible:
-            return _no_recommendation("the candidates cannot be compared")
+            names = join_with_and([each.name for each in scored])
+            return _no_recommendation(f"{names} cannot be compared")
         leaders = self._trailing_by_at_most(0)
         if not leaders:
             return _no_recommendation(
