@@ -161,7 +161,7 @@ class _Chooser:
                 f"{leader.name} is no better than those that cannot be judged"
             )
         if by_chance := [len(pair.tasks) for pair in pairs if not pair.is_significantly_ahead]:
-            sample = counted(min(by_chance), "task")
+            sample = counted(min(by_chance), "shared task")
             claim = f"it passes the most, but on {sample} its lead could be chance"
         elif not all(pair.is_shown_better for pair in pairs):
             errors = counted(len(leader.run.errors), "error")

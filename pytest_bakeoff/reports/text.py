@@ -21,7 +21,7 @@ def summary_lines(summary: Summary) -> list[str]:
         paragraphs([summary.recommendation.sentence, summary.recommendation.reasons]),
         table(score_rows(summary)),
         *map(table, funnel_tables(summary)),
-        paragraphs(_legend(summary)),
+        paragraphs([_unequal_tasks_note(summary), *_legend(summary)]),
         paragraphs(_agent_notes(agent, summary) for agent in summary.agents),
         _comparisons(summary),
         _cutoffs(summary),
@@ -33,7 +33,7 @@ def caveats(summary: Summary) -> list[str]:
     """Return the notes on the tables, for the formats that list them in one place."""
     remarks = (_agent_notes(agent, summary) for agent in summary.agents)
     notes = (*remarks, *_memorisation_notes(summary), *_summary_notes(summary), *_legend(summary))
-    return list(filter(None, notes))
+    return list(filter(None, (_unequal_tasks_note(summary), *notes)))
 
 
 def paragraphs(texts: Iterable[str]) -> list[str]:
@@ -77,6 +77,15 @@ def score_rows(summary: Summary) -> Sequence[Sequence[str]]:
         for agent in summary.agents
     ]
     return rows
+
+
+def _unequal_tasks_note(summary: Summary) -> str:
+    if all(agent.tasks in (0, summary.tasks) for agent in summary.agents):
+        return ""
+    return (
+        "The agents were scored on different tasks, so their overall rates and intervals "
+        "do not rank them. Compare them task by task."
+    )
 
 
 def _legend(summary: Summary) -> Iterator[str]:
@@ -185,11 +194,6 @@ def _wording_note(agents: Sequence[AgentSummary]) -> str:
 
 def _summary_notes(summary: Summary) -> Iterator[str]:
     yield _wording_note(summary.agents)
-    if any(0 < agent.tasks < summary.tasks for agent in summary.agents):
-        yield (
-            "The agents were scored on different tasks, so their overall rates and intervals "
-            "do not rank them. Compare them task by task."
-        )
     if scored := [agent for agent in summary.agents if agent.trials]:
         with_something_to_lose = [agent for agent in scored if agent.resolved] or scored
         yield detectable_note(
