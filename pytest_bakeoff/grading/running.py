@@ -125,6 +125,7 @@ def _build_and_run(
     work: Callable[[RunnerContext], SuiteRun],
 ) -> SuiteRun:
     """Check the tree out, build it, and call ``work`` on it."""
+    changed, added = _differences(prepared, store, tree) if store else ([], [])
     store, spec = store or prepared.trees.store, prepared.spec
     allowance_mb = prepared.harness.settings.test_limits.memory_mb
     with scratch_folder() as folder, watching_disk(folder, allowance_mb):
@@ -141,9 +142,25 @@ def _build_and_run(
         execute = partial(_execute, prepared, job_folder, idle_timeout)
         return work(
             RunnerContext(
-                job_folder.checkout, job_folder.io_dir, execute, spec.folder, spec.test_command
+                job_folder.checkout,
+                job_folder.io_dir,
+                execute,
+                spec.folder,
+                spec.test_command,
+                changed,
+                added,
             )
         )
+
+
+def _differences(
+    prepared: PreparedTask, store: ObjectStore, tree: str
+) -> tuple[list[str], list[str]]:
+    """Return the paths where a tree differs from the solved one, and those that are new."""
+    trees = prepared.trees
+    changed = store.changed_paths(trees.with_both, tree)
+    base, solved = trees.store.files(trees.base), trees.store.files(trees.with_both)
+    return changed, [path for path in changed if path not in base and path not in solved]
 
 
 def _build_command(

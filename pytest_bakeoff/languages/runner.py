@@ -17,7 +17,10 @@ from pytest_bakeoff.sandbox.base import Finished
 # integrity: it reports changes to its own code in SuiteRun.altered.
 # tracing: it fills SuiteRun.called for the tests in Selection.traced.
 # single-tests: it obeys Selection.tests and Selection.except_tests.
-Capability = Literal["canaries", "signed-report", "integrity", "tracing", "single-tests"]
+# unshadowed: no file in RunnerContext.added_files is loaded in the runner's place.
+Capability = Literal[
+    "canaries", "signed-report", "integrity", "tracing", "single-tests", "unshadowed"
+]
 # The capabilities that guard against tampering. A result names those that its runner lacks.
 GUARDS: tuple[Capability, ...] = ("canaries", "signed-report", "integrity")
 
@@ -54,6 +57,9 @@ class RunnerContext:
     # The package's folder within the checkout; "" is the top. Test ids count from the top.
     project_dir: str = ""
     test_command: str | None = None
+    # Where an agent's tree differs from the solved one, and those of its files that are new.
+    changed_files: Sequence[str] = ()
+    added_files: Sequence[str] = ()
 
 
 class Runner:

@@ -26,9 +26,13 @@ _MAX_BYTES = 2**29
 
 
 class SignedReport:
-    """The report of one test run, kept in ``folder``, and the key that signs its lines."""
+    """The report of one test run, kept in ``folder``, and the key that signs its lines.
 
-    def __init__(self, folder: Path) -> None:
+    The events of a ``numbered`` report count from 0, so that none can be removed or repeated.
+    """
+
+    def __init__(self, folder: Path, *, numbered: bool = False) -> None:
+        self._numbered = numbered
         self._folder = folder
         self._path = folder / "report"
         self._key = secrets.token_hex(16)
@@ -55,7 +59,9 @@ class SignedReport:
                 case {"event": "completed", "altered": altered}:
                     run.completed, run.altered = True, run.altered | altered
                 case {"event": "altered", "part": part}:
-                    run.altered[part] = ""
+                    run.altered[part] = event.get("file", "")
+                case {"event": "canary", "status": status}:
+                    run.canaries.append(status)
                 case {"event": "entered", "file": path}:
                     entered.add(path)
                 case {"event": "left", "file": path}:
@@ -97,11 +103,12 @@ class SignedReport:
             yield None
             return
         with open(descriptor, "rb") as stream:
-            for line in stream:
+            for number, line in enumerate(stream):
                 signature, _, body = line.rstrip(b"\n").partition(b" ")
                 expected = hmac.new(self._key.encode(), body, "sha256").hexdigest().encode()
                 if hmac.compare_digest(signature, expected):
-                    yield json.loads(body)
+                    event = json.loads(body)
+                    yield None if self._numbered and event.get("number") != number else event
                 elif line.endswith(b"\n"):  # A killed probe may leave half a line.
                     yield None
 

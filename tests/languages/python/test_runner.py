@@ -71,3 +71,47 @@ def test_a_new_test_after_one_that_aborts_is_fail_to_pass_too(repo):
     fix = make_fix(repo, before, {"calc.py": FIXED + "stop = int\n"}, {"test_calc.py": tests})
     task = validate(fix.task(), Harness())
     assert sorted(task.fail_to_pass) == ["test_calc.py::test_add", "test_calc.py::test_stop"]
+
+
+SUBTESTS = """
+import unittest, library
+
+class Cases(unittest.TestCase):
+    def check(self, *steps):
+        for number, step in enumerate(steps):
+            with self.subTest(number):
+                step()
+
+    def test_all_skipped_by_the_source(self): self.check(library.skip, library.skip)
+    def test_one_skipped_by_the_source(self): self.check(int, library.skip)
+    def test_all_skipped_by_the_test(self): self.check(lambda: self.skipTest("no"))
+    def test_one_fails(self): self.check(self.fail, int)
+    def test_all_pass(self): self.check(int, int)
+"""
+
+
+@pytest.mark.parametrize("options", ["", "-p no:subtests"])
+def test_subtests_count(run_files, options):
+    files = {
+        "library.py": "import unittest\ndef skip(): raise unittest.SkipTest('later')\n",
+        "test_a.py": SUBTESTS,
+        "pytest.ini": f"[pytest]\naddopts = {options}\n",
+    }
+    run = run_files(files, Selection(["test_a.py"]))
+    assert {test.rpartition("::test_")[2]: status for test, status in run.statuses.items()} == {
+        "all_skipped_by_the_source": "skipped",
+        "one_skipped_by_the_source": "skipped",
+        "all_skipped_by_the_test": "skipped",
+        "one_fails": "failed",
+        "all_pass": "passed",
+    }
+
+
+def test_a_test_may_skip_some_of_its_own_subtests(run_files):
+    source = (
+        "import pytest\ndef test_it(subtests):\n"
+        "    with subtests.test(): pytest.skip('not here')\n"
+        "    with subtests.test(): pass\n"
+    )
+    run = run_files({"test_a.py": source}, Selection(["test_a.py"]))
+    assert run.statuses == {"test_a.py::test_it": "passed"}

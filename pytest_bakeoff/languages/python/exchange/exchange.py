@@ -99,7 +99,7 @@ class PythonExchange:
             return None
         params = plan["params"]
         del params["key"], params["report"]
-        arguments, added_files = params["arguments"], {params["canary_file"]} - {None}
+        arguments, added_files = params["arguments"], set()
         position = arguments.index("-c") + 1
         config = Path(arguments[position])
         if config.is_relative_to(checkout) and "pytest" not in config.name:

@@ -6,7 +6,6 @@ import configparser
 import os
 import posixpath
 import re
-import secrets
 import shlex
 import shutil
 from collections.abc import Collection, Sequence
@@ -14,12 +13,17 @@ from pathlib import Path, PurePosixPath
 
 from pytest_bakeoff.formats.settings import parse_toml
 from pytest_bakeoff.languages.python.runner.pytest_command import pytest_arguments
+from pytest_bakeoff.languages.python.runner.shared_config import (
+    replace_ini_section,
+    replace_tool_table,
+)
 from pytest_bakeoff.languages.runner import GUARDS, Runner, RunnerContext, Selection
 from pytest_bakeoff.languages.signed_report import SignedReport
 from pytest_bakeoff.languages.suite_run import SuiteRun
 from pytest_bakeoff.languages.test_ids import file_of
 
 _PROBE = Path(__file__).parent / "pytest_probe.py"
+_PROBE_PACKAGE = _PROBE.with_name("bakeoff_probe")
 # In the order in which pytest looks for them.
 _DEDICATED_CONFIG = ("pytest.toml", ".pytest.toml", "pytest.ini", ".pytest.ini")
 _SHARED_CONFIG = {"pyproject.toml": "pytest", "tox.ini": "pytest", "setup.cfg": "tool:pytest"}
@@ -27,27 +31,6 @@ AUTOLOADED_FILE = re.compile(
     r"(.*/)?(conftest\.py|(site|user)customize(\.\w+|/.*)|[^/]*\.pth|[^/]*-info/entry_points\.txt)"
 )
 RUNNER_MODULE = re.compile(r"(src/)?(_?pytest|pluggy|unittest)(\.(py|pyc|[^/]*so)|/__init__\..*)")
-_CANARIES = """\
-import unittest
-
-
-def test_{0}():
-    assert {0!r} == {1!r}
-
-
-class Test{1}(unittest.TestCase):
-    def test_{1}(self):
-        self.assertEqual({0!r}, {1!r})
-
-
-def test_{2}():
-    assert {2!r} == {3!r}
-
-
-class Test{3}(unittest.TestCase):
-    def test_{3}(self):
-        self.assertEqual({2!r}, {3!r})
-"""
 
 
 class PytestRunner(Runner):
@@ -55,23 +38,18 @@ class PytestRunner(Runner):
 
     name = "pytest"
     suffixes = ("py",)
-    capabilities = (*GUARDS, "tracing", "single-tests")
+    capabilities = (*GUARDS, "tracing", "single-tests", "unshadowed")
 
     def run(self, context: RunnerContext, selection: Selection) -> SuiteRun:
         wanted = _files_to_collect(selection)
         files = [path for path in wanted or [] if (context.checkout / path).exists()]
         if wanted is not None and not files:
             return SuiteRun(started=True, completed=True, log="None of the test files exists.\n")
-        canaries = _write_canaries(context.checkout, files[0]) if selection.hidden_tests else None
         # pytest cannot name a test that lies outside its root.
         inside = all(path.startswith(f"{context.project_dir}/") for path in files)
         root = context.checkout / (context.project_dir if inside else "")
-        targets = [
-            f"./{os.path.relpath(context.checkout / path, root)}"
-            for path in [*files, canaries]
-            if path
-        ]
-        report = SignedReport(context.folder)
+        targets = [f"./{os.path.relpath(context.checkout / path, root)}" for path in files]
+        report = SignedReport(context.folder, numbered=True)
         params = report.write_params(
             arguments=[
                 *("-c", str(self._find_config(context))),
@@ -87,15 +65,22 @@ class PytestRunner(Runner):
             hidden_tests=list(selection.hidden_tests),
             stop_early=selection.stop_early,
             first_files=sorted(set(map(file_of, selection.hidden_tests))),
-            canary_file=canaries,
+            added_files=list(context.added_files),
+            changed_files=list(context.changed_files),
             tests=None if selection.tests is None else list(selection.tests),
             except_tests=list(selection.except_tests),
             traced=list(selection.traced),
         )
         probe = shutil.copy(_PROBE, context.folder)
+        shutil.copytree(
+            _PROBE_PACKAGE,
+            context.folder / _PROBE_PACKAGE.name,
+            ignore=shutil.ignore_patterns("__pycache__"),
+            dirs_exist_ok=True,
+        )
         # A fixed seed keeps ids that come from sets the same from run to run.
         finished = context.execute(["python", str(probe), str(params)], {"PYTHONHASHSEED": "0"})
-        return report.read(finished, canaries)
+        return report.read(finished, None)
 
     def accepts_test_command(self, command: str) -> bool:
         return pytest_arguments(command) is not None
@@ -124,6 +109,20 @@ class PytestRunner(Runner):
             return dict(parser[_SHARED_CONFIG[name]]) if _SHARED_CONFIG[name] in parser else None
         except (ValueError, AttributeError, RecursionError, configparser.Error):
             return content if b"pytest" in content else None
+
+    def restore_config(self, path: str, patched: bytes, wanted: bytes | None) -> bytes | None:
+        name = posixpath.basename(path)
+        if name not in _SHARED_CONFIG:
+            return wanted
+        replace = replace_tool_table if name.endswith(".toml") else replace_ini_section
+        try:
+            texts = patched.decode("utf-8-sig"), (wanted or b"").decode("utf-8-sig")
+            restored = replace(*texts, _SHARED_CONFIG[name]).encode()
+        except (ValueError, TypeError, AttributeError, RecursionError):
+            return wanted
+        # The rest of the file can leak into pytest's part, as an ini file's [DEFAULT] does.
+        is_restored = self.runner_config(path, restored) == self.runner_config(path, wanted or b"")
+        return restored if is_restored else wanted
 
     def shadowing_files(self, added: Collection[str]) -> list[str]:
         return [path for path in added if RUNNER_MODULE.fullmatch(path)]
@@ -163,13 +162,3 @@ def _files_to_collect(selection: Selection) -> list[str] | None:
 def _is_regular_file(path: Path) -> bool:
     """Whether the path is a file that is not reached through a link."""
     return path.is_file() and path.resolve() == path
-
-
-def _write_canaries(checkout: Path, beside: str) -> str:
-    """Write a file of tests that must fail, with random names, and return its path."""
-    folder = posixpath.dirname(beside)
-    if not (checkout / folder).resolve().is_relative_to(checkout):
-        folder = ""
-    path = posixpath.join(folder, f"test_{secrets.token_hex(5)}.py")
-    (checkout / path).write_text(_CANARIES.format(*(secrets.token_hex(5) for _ in range(4))))
-    return path

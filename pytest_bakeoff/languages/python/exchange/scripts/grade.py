@@ -7,6 +7,7 @@ The project's interpreter may be Python 3.6, so this file keeps to that and its 
 """
 
 import contextlib
+import filecmp
 import hashlib
 import hmac
 import json
@@ -124,19 +125,28 @@ def run_command(command: str, scratch: Path) -> bool:
 
 
 def signed_events(report: Path, key: str) -> Iterator[Dict[str, Any]]:
-    for line in report.read_bytes().splitlines() if report.is_file() else []:
+    for number, line in enumerate(report.read_bytes().splitlines() if report.is_file() else []):
         signature, _, body = line.partition(b" ")
         genuine = hmac.new(key.encode(), body, "sha256").hexdigest().encode() == signature
-        yield json.loads(body.decode()) if genuine else {"event": "forged"}
+        event = json.loads(body.decode()) if genuine else {}
+        yield event if event.get("number") == number else {"event": "forged"}
+
+
+def is_changed(path: str, base: Path) -> bool:
+    old, new = base / path, CHECKOUT / path
+    return not (old.is_file() and new.is_file() and filecmp.cmp(str(old), str(new), shallow=False))
 
 
 def run_pytest(plan: Dict[str, Any], scratch: Path) -> Dict[str, bool]:
     """Return whether each test passed, or no results if the run cannot be trusted."""
-    for path in files_in(CHECKOUT):
-        added = not os.path.lexists(scratch / "base" / path) and path not in PLAN["solution_paths"]
-        if added and re.fullmatch(plan["runner_module"], path):
-            return {}
+    known = set(files_in(scratch / "base")).union(PLAN["solution_paths"])
+    added = [path for path in files_in(CHECKOUT) if path not in known]
+    # The probe ignores such a file, but a command would load it.
+    if PLAN["commands"] and any(re.fullmatch(plan["runner_module"], path) for path in added):
+        return {}
     params = dict(plan["params"], key=os.urandom(16).hex(), report=str(scratch / "report"))
+    changed = [path for path in known if is_changed(path, scratch / "base")]
+    params.update(added_files=added, changed_files=added + changed)
     params["arguments"] = [
         argument.replace("<checkout>", str(CHECKOUT)).replace("<grader>", str(HERE))
         for argument in params["arguments"]
@@ -149,13 +159,12 @@ def run_pytest(plan: Dict[str, Any], scratch: Path) -> Dict[str, bool]:
     if "started" not in seen:
         require_runner(scratch)
     passed: Dict[str, bool] = {}
-    canaries = []
+    canaries = [event["status"] in PASSING for event in events if event["event"] == "canary"]
     for event in events:
         if event["event"] == "result":
             test, passing = event["test"], event["status"] in PASSING
             passed[test] = passing and passed.get(test, True)
-            canaries += [passing] if test.partition("::")[0] == params["canary_file"] else []
-    checked = not params["canary_file"] or (canaries and not any(canaries) and "completed" in seen)
+    checked = not params["hidden_tests"] or (canaries and not any(canaries) and "completed" in seen)
     return passed if checked and "forged" not in seen else {}
 
 
