@@ -79,10 +79,13 @@ class SignedReport:
                     run.called[test] = files
                 case {"event": "running", "test": test}:
                     running.add(test)
+                case {"event": "stopped", "test": test}:  # Its result comes later.
+                    running.discard(test)
                 case {"event": "result", "test": test, "status": status}:
                     running.discard(test)
                     _record(run, test, status, event.get("message"))
         run.interrupted = sorted(running)
+        entered -= set(map(file_of, running))
         for test in running:
             _record(run, test, "failed", f"the run ended during this test ({finished.ending})")
         run.interrupted_files = [collecting] if collecting else []

@@ -21,6 +21,8 @@ class Framework:
     # JavaScript for its describe, it, test and expect, and for a promise of its chai.
     interface: str
     chai: str = 'import("chai")'
+    # How to evaluate text. A direct eval sees the file's own require and import.
+    evaluate: str = "eval"
     # Whether it gets the script's file arguments unchanged, and chooses the files itself.
     finds_files: bool = False
 
@@ -68,8 +70,9 @@ VITEST = Framework(
     r"|coverage\.(provider|reporter|include|exclude))",
     unwanted=r"-[twu]|--(no-)?(run|watch|ui|update|coverage.*|typecheck.*|reporter|outputFile.*|bail"
     r"|retry|shard|changed|testNamePattern|m(ax|in)-?[wW]orkers|allowOnly|passWithNoTests)",
-    interface="bakeoffVitest",
-    chai="Promise.resolve(bakeoffVitest)",
+    interface="__vitest_index__",
+    chai="Promise.resolve(__vitest_index__)",
+    evaluate="globalThis.eval",
 )
 MOCHA = Framework(
     "mocha",

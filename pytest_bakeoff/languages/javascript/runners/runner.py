@@ -7,18 +7,14 @@ import shlex
 import shutil
 import tempfile
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from pytest_bakeoff.languages.javascript.environments.manifests import parse_manifest
 from pytest_bakeoff.languages.javascript.environments.scripts import Invocation, find_invocation
 from pytest_bakeoff.languages.javascript.files import SCRIPT_SUFFIXES
 from pytest_bakeoff.languages.javascript.runners import config_files
-from pytest_bakeoff.languages.javascript.runners.canaries import (
-    PROBES,
-    TESTS_PER_FILE,
-    add_canaries,
-)
+from pytest_bakeoff.languages.javascript.runners.canaries import PROBES, Canaries, add_canaries
 from pytest_bakeoff.languages.javascript.runners.discovery import (
     found_by_node,
     scripts_in,
@@ -41,14 +37,14 @@ class JavaScriptRunner(Runner):
     """Runs one framework's tests. In a graded run, the hidden tests' files go first."""
 
     suffixes = SCRIPT_SUFFIXES
-    capabilities = GUARDS
+    capabilities = (*GUARDS, "single-tests")
 
     def __init__(self, framework: Framework) -> None:
         self.name = framework.name
         self._framework = framework
 
     def run(self, context: RunnerContext, selection: Selection) -> SuiteRun:
-        launcher = _Launcher.create(context, self._framework)
+        launcher = _Launcher.create(context, self._framework, selection)
         if not selection.hidden_tests:
             return launcher.run_restarting_after_exits(selection.files, selection.except_files)
         first = sorted(set(map(file_of, selection.hidden_tests)))
@@ -57,7 +53,8 @@ class JavaScriptRunner(Runner):
         failed = any(
             run.statuses.get(test) not in (None, *PASSING) for test in selection.hidden_tests
         )
-        if rest == [] or run.exceeded or (selection.stop_early and (failed or run.unloadable)):
+        is_decided = selection.stop_early and (failed or run.unloadable)
+        if rest == [] or run.exceeded or run.interrupted or is_decided:
             return run
         return run.joined(launcher.run(rest, [*selection.except_files, *first]))
 
@@ -65,13 +62,13 @@ class JavaScriptRunner(Runner):
         return f"{self._framework.command} {shlex.join(dict.fromkeys(map(file_of, tests)))}"
 
     def is_config_file(self, path: str) -> bool:
-        return config_files.is_config_file(path)
+        return config_files.is_config_file(self.name, path)
 
     def runner_config(self, path: str, content: bytes) -> object:
         return config_files.runner_config(self.name, path, content)
 
     def restore_config(self, path: str, patched: bytes, wanted: bytes | None) -> bytes | None:
-        return config_files.restore_config(path, patched, wanted)
+        return config_files.restore_config(self.name, path, patched, wanted)
 
     def shadowing_files(self, added: Collection[str]) -> list[str]:
         return [path for path in added if "node_modules" in path.split("/")]
@@ -83,24 +80,31 @@ class _Launcher:
 
     context: RunnerContext
     framework: Framework
+    selection: Selection
     invocation: Invocation
     scripts: Sequence[str]
     sources: dict[str, str]
 
     @classmethod
-    def create(cls, context: RunnerContext, framework: Framework) -> _Launcher:
+    def create(
+        cls, context: RunnerContext, framework: Framework, selection: Selection
+    ) -> _Launcher:
         path = context.checkout / context.project_dir / "package.json"
         is_plain = path.is_file() and path.resolve() == path
         manifest = parse_manifest(path.read_bytes() if is_plain else b"")
         found = find_invocation(manifest, framework.name, context.test_command)
         invocation = found or Invocation(framework.name)
         scripts = scripts_in(context.checkout)
-        return cls(context, framework, invocation, scripts, sources_of_built_tests(scripts))
+        return cls(
+            context, framework, selection, invocation, scripts, sources_of_built_tests(scripts)
+        )
 
     def run_with_canaries(self, files: Sequence[str]) -> SuiteRun:
         paths = [self.context.checkout / path for path in self._with_built_copies(files)]
-        run = self.run(files, (), add_canaries(self.framework, paths))
-        if len(run.canaries) < TESTS_PER_FILE * len(files):
+        canaries = add_canaries(self.framework, paths, self.selection.hidden_tests)
+        run = self.run(files, (), canaries)
+        run.log += canaries.log_line()
+        if len(run.canaries) < len(canaries.last) * len(files):
             # Some file's canaries did not run, and another file's failures cannot replace them.
             run.canaries = [status for status in run.canaries if status in PASSING]
         return run
@@ -108,10 +112,12 @@ class _Launcher:
     def run_restarting_after_exits(
         self, files: Sequence[str] | None, except_files: Sequence[str]
     ) -> SuiteRun:
-        """Run the files. If one ends Jest's process, start it again for the rest."""
+        """Run the files. If one ends Jest's process outside a test, restart it for the rest."""
         run = latest = self.run(files, except_files)
         while (
-            self.framework is JEST and latest.unloadable and not (latest.completed or run.exceeded)
+            self.framework is JEST
+            and latest.unloadable
+            and not (latest.completed or latest.interrupted or run.exceeded)
         ):
             done = [*except_files, *run.unloadable, *set(map(file_of, run.statuses))]
             latest = self.run(files and [path for path in files if path not in done], done)
@@ -119,7 +125,10 @@ class _Launcher:
         return run
 
     def run(
-        self, files: Sequence[str] | None, except_files: Sequence[str], canaries: Sequence[str] = ()
+        self,
+        files: Sequence[str] | None,
+        except_files: Sequence[str],
+        canaries: Canaries | None = None,
     ) -> SuiteRun:
         context, invocation = self.context, self.invocation
         if files is not None and not self._with_built_copies(files):
@@ -146,11 +155,13 @@ class _Launcher:
             paths=[str(context.checkout / path) for path in paths],
             except_files=except_files,
             sources=self.sources,
-            canaries={"file": canary_file, "titles": canaries},
+            tests=self.selection.tests,
+            except_tests=self.selection.except_tests,
+            canaries={"file": canary_file, **asdict(canaries or Canaries())},
         )
         finished = context.execute(["node", str(folder / "probes/launch.cjs"), str(params)], {})
         run = report.read(finished, canary_file)
-        if run.completed and not run.statuses and not run.unloadable:
+        if run.completed and not (run.statuses or run.unloadable or self.selection.except_tests):
             run.log += (
                 f"\nNo test reported to {self.framework.name}. "
                 "If the project has another runner, set test_command.\n"

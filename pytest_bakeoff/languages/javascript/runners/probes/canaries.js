@@ -1,8 +1,8 @@
-// Two tests that must fail. This goes at the end of each file of hidden tests, as text to evaluate,
-// so it sees the runner and the assertion libraries in the same state as those tests do.
+// Two tests that must fail. This goes into each file of hidden tests, as text to evaluate, so it
+// sees the runner and the assertion libraries in the same state as those tests do.
 (function ({ describe, it, test, expect }, [suite, first, second], load, importChai) {
-  const a = first;
-  const b = second;
+  const a = `${first}.`;
+  const b = `${second}!`;
   const call = (method, ...values) => (target) => target[method](...values);
   const asserts = [
     ...["equal", "strictEqual", "deepEqual", "deepStrictEqual"].map((name) => call(name, a, b)),
@@ -39,7 +39,7 @@
     return checks;
   }
 
-  describe(suite, () => {
+  function declare() {
     it(first, () => {
       throw new Error(b);
     });
@@ -54,5 +54,8 @@
       }
       throw new Error(a);
     });
-  });
+  }
+
+  if (suite) describe(suite, declare);
+  else declare();
 })

@@ -4,7 +4,7 @@
 
 const { existsSync } = require("fs");
 const { join, resolve } = require("path");
-const { packageFolder } = require("./session.cjs");
+const { packageFolder, watchModules } = require("./session.cjs");
 
 // Mocha's own limit fails sound tests on a busy machine.
 const DEFAULT_TIMEOUT = 2000;
@@ -42,20 +42,53 @@ function fileOf(test) {
   return test.file || (test.parent ? fileOf(test.parent) : "");
 }
 
+// Returns the tests that are to blame if the process ends in a hook. `beforeEach` is part of a test.
+function testsServedBy(hook) {
+  const { parent, ctx } = hook;
+  const tests = [];
+  if (parent._afterEach.includes(hook) && ctx.currentTest) tests.push(ctx.currentTest);
+  if (parent._beforeAll.includes(hook) && !parent.root) parent.eachTest((test) => tests.push(test));
+  return tests;
+}
+
 function attach(session, params) {
   const exported = require(packageFolder("mocha"));
   const Mocha = exported.default || exported;
   const { exit } = process;
   const defer = setImmediate;
-  const assert = require("assert");
-  let check;
+  const { watcher } = session;
+  const functions = new Map();
+  const identify = (test) => session.identify(fileOf(test), titlesOf(test));
 
   function Reporter(runner) {
     session.countReporter();
     const record = (test, status, error) => {
+      watcher.checkAfter(identify(test), Boolean(error));
       session.result(fileOf(test), titlesOf(test), status, error);
       session.progress();
     };
+    let served = [];
+    const leaveHook = () => served.splice(0).forEach(session.stopped);
+    const checkBefore = (test) => {
+      watcher.check();
+      if (functions.has(test) && functions.get(test) !== test.fn)
+        watcher.report("the function of a test");
+    };
+    runner.on("test", (test) => {
+      leaveHook();
+      checkBefore(test);
+      session.running(identify(test));
+    });
+    runner.on("hook", (hook) => {
+      leaveHook();
+      served = testsServedBy(hook).map(identify);
+      served.forEach(session.running);
+    });
+    runner.on("hook end", ({ ctx }) => {
+      leaveHook();
+      // Mocha deletes the function of a test that has run.
+      if (ctx.currentTest && ctx.currentTest.fn) checkBefore(ctx.currentTest);
+    });
     runner.on("pass", (test) => record(test, "passed"));
     runner.on("pending", (test) => record(test, "skipped"));
     runner.on("fail", (failed, error) => {
@@ -66,7 +99,8 @@ function attach(session, params) {
       });
     });
     runner.on("end", () => {
-      check();
+      leaveHook();
+      watcher.check();
       session.complete();
       defer(() => exit.call(process, 0));
     });
@@ -75,8 +109,11 @@ function attach(session, params) {
   function prune(suite) {
     suite.retries(-1);
     suite.bail(false);
-    suite.tests = suite.tests.filter((test) => session.isSelected(fileOf(test)));
-    for (const test of suite.tests) test.retries(-1);
+    suite.tests = suite.tests.filter((test) => identify(test).shouldRun);
+    for (const test of suite.tests) {
+      test.retries(-1);
+      functions.set(test, test.fn);
+    }
     suite.suites.forEach(prune);
     suite.suites = suite.suites.filter((inner) => inner.total());
   }
@@ -91,13 +128,24 @@ function attach(session, params) {
       ...found,
       ...params.paths.filter((path) => !names.includes(session.nameOf(path))),
     ];
+    // Mocha defines its globals anew for each file.
+    mocha.suite.on("pre-require", (context) => watcher.watchInterface("global", context));
+    // All files share this process, so one that exits must fail alone.
+    let isLoading = true;
+    const { exit: previous } = process;
+    process.exit = (code) => {
+      if (isLoading) throw new Error(`process.exit(${code}) was called while the file was loaded`);
+      return previous.call(process, code);
+    };
     for (const file of files) {
       mocha.files = [file];
       session.enter(file);
       yield file;
+      watcher.check();
       session.leave(file);
       session.progress();
     }
+    isLoading = false;
     mocha.files = files;
     prune(mocha.suite);
     mocha.reporter(Reporter);
@@ -125,9 +173,10 @@ function attach(session, params) {
   Mocha.Suite.prototype.hasOnly = () => false;
 
   const { Runner, Runnable, Suite, Test, Hook } = Mocha;
-  const classes = Object.entries({ Mocha, Runner, Runnable, Suite, Test, Hook });
-  const prototypes = Object.fromEntries(classes.map(([name, each]) => [name, each.prototype]));
-  check = session.watch({ assert, "assert.strict": assert.strict, ...prototypes });
+  for (const [name, each] of Object.entries({ Mocha, Runner, Runnable, Suite, Test, Hook }))
+    watcher.watch(name, each.prototype);
+  watcher.watchInterface("mocha", exported);
+  watchModules(watcher);
 }
 
 module.exports = { launch, attach };

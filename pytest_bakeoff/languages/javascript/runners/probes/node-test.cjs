@@ -2,7 +2,8 @@
 // because it trusts what those processes print.
 "use strict";
 
-const { registerReporter } = require("./session.cjs");
+const { createHook } = require("async_hooks");
+const { registerReporter, watchModules } = require("./session.cjs");
 
 const REPORTER =
   "--test-reporter=data:text/javascript,export default process[Symbol.for('bakeoff.reporter')]";
@@ -16,14 +17,79 @@ function launch(session, params, start) {
   session.complete();
 }
 
+// Calls back with the prototype of node's own Test class, which no module exports. Reporters hear
+// of a test too late to name one that blocks the process, and cannot leave one out.
+function onTestPrototype(callback) {
+  const hook = createHook({
+    init(id, type, trigger, resource) {
+      if (type !== "Test") return;
+      hook.disable();
+      callback(Object.getPrototypeOf(resource));
+    },
+  });
+  hook.enable();
+}
+
+function titlesOf(test) {
+  return test.parent ? [...titlesOf(test.parent), test.name] : [];
+}
+
+// Leaves out the tests that were not selected, and follows the others as they start and stop.
+function followTests(session, file, prototype) {
+  const { watcher } = session;
+  const { run, postRun, createSubtest } = prototype;
+  const { exit } = process;
+  const unfinished = new Map();
+  const enclosing = ({ parent }) => parent && (unfinished.has(parent) ? parent : enclosing(parent));
+
+  prototype.createSubtest = function (...args) {
+    watcher.check();
+    return createSubtest.apply(this, args);
+  };
+
+  prototype.run = function (...args) {
+    // Hooks, and the root of all tests, come here too.
+    if (Object.getPrototypeOf(this) === prototype && this.parent) {
+      const test = session.identify(file, titlesOf(this));
+      const outer = enclosing(this);
+      watcher.check();
+      if (test.shouldRun) {
+        // Only the innermost test is named, so that a restart still reaches the other subtests.
+        if (outer) session.stopped(unfinished.get(outer));
+        unfinished.set(this, test);
+        session.running(test);
+      } else {
+        Object.assign(this, { fn() {}, skipped: true });
+        if (outer && test.isExcluded) outer.fail(new Error("one of its subtests did not finish"));
+      }
+    }
+    return run.apply(this, args);
+  };
+
+  prototype.postRun = function (...args) {
+    const test = unfinished.get(this);
+    if (unfinished.delete(this)) {
+      watcher.checkAfter(test, !this.passed);
+      session.stopped(test);
+      const outer = enclosing(this);
+      if (outer && ![...unfinished.keys()].some((other) => enclosing(other) === outer))
+        session.running(unfinished.get(outer));
+    }
+    return postRun.apply(this, args);
+  };
+
+  // A test waits for what can never happen. Node would cancel all the later ones with it.
+  process.on("beforeExit", () => unfinished.size && exit.call(process, 1));
+  watcher.watch("Test", prototype);
+}
+
 function attach(session) {
   const file = process.argv[1];
-  const assert = require("assert");
-  const check = session.watch({
-    assert,
-    "assert.strict": assert.strict,
-    test: require("node:test"),
-  });
+  const { watcher } = session;
+  watcher.watch("test", require("node:test"));
+  watcher.watchInterface("node:test", require("node:test"));
+  watchModules(watcher);
+  onTestPrototype((prototype) => followTests(session, file, prototype));
   const titles = [];
   let reporting = false;
   let crash;
@@ -58,7 +124,7 @@ function attach(session) {
         session.progress();
       }
     }
-    check();
+    watcher.check();
     session.leave(file);
   });
 

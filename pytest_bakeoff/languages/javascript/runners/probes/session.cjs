@@ -1,18 +1,22 @@
-// Writes the signed report, and names files and tests, for every probe.
+// Writes the signed report for every probe.
 // The key lives only in the closure of `open`, which is called before any project code is loaded.
 "use strict";
 
 // Tests may replace these, so keep references to the originals.
 const { createHmac, Hmac } = require("crypto");
 const { closeSync, openSync, writeSync } = require("fs");
-const { relative, resolve } = require("path");
+const { resolve } = require("path");
 const { update, digest } = Hmac.prototype;
 const { apply } = Reflect;
 const { stringify } = JSON;
 
+const { createWatcher } = require("./integrity.cjs");
+const { createSelection } = require("./selection.cjs");
+
 function open(params) {
   const key = new TextEncoder().encode(params.key);
-  const { report, checkout, canaries, sources, files, except_files: excluded } = params;
+  const { report, canaries } = params;
+  const { portable, nameOf, isSelected, identify } = createSelection(params);
 
   function emit(event, fields) {
     const body = stringify({ __proto__: null, event, ...fields });
@@ -29,20 +33,6 @@ function open(params) {
     } catch {
       // The pipe is full. The output is only for the log and the idle timeout.
     }
-  }
-
-  function portable(text) {
-    return Buffer.from(String(text)).toString().split(checkout).join("<checkout>");
-  }
-
-  // Returns a file's path in the checkout, or that of its source if it was compiled.
-  function nameOf(file) {
-    const path = relative(checkout, resolve(checkout, file));
-    return sources[path] || path;
-  }
-
-  function isSelected(file) {
-    return (!files || files.includes(nameOf(file))) && !excluded.includes(nameOf(file));
   }
 
   // Prints a failure and returns its summary. `error` has the name, message and stack of an Error.
@@ -69,11 +59,12 @@ function open(params) {
 
   // Reports one test. `titles` are those of the test's suites, then its own.
   function result(file, titles, status, error) {
-    const title = titles[titles.length - 1];
-    if (canaries.titles.includes(title)) {
-      if (status !== "skipped") emit("result", { test: `${canaries.file}::${title}`, status });
-    } else if (isSelected(file)) {
-      const test = `${nameOf(file)}::${portable(titles.join(" > "))}`;
+    const { id: test, title, isCanary, isReported } = identify(file, titles);
+    if (isCanary) {
+      // The failures of the last pair are counted, so those of the other are left out.
+      const counts = canaries.last.includes(title) ? status !== "skipped" : status === "passed";
+      if (counts) emit("result", { test: `${canaries.file}::${title}`, status });
+    } else if (isReported) {
       if (error) emit("raised", { test, frames: framesOf(error) });
       emit("result", { test, status, message: error ? logFailure(test, error) : null });
     }
@@ -82,21 +73,6 @@ function open(params) {
   function unloadable(file, error) {
     if (isSelected(file))
       emit("unloadable", { file: nameOf(file), message: logFailure(nameOf(file), error) });
-  }
-
-  // Returns a function that reports which functions of these objects have been replaced since.
-  function watch(owners) {
-    const parts = [];
-    for (const [prefix, owner] of Object.entries(owners)) {
-      for (const [name, { value }] of Object.entries(Object.getOwnPropertyDescriptors(owner))) {
-        if (typeof value === "function") parts.push({ owner, name, value, prefix });
-      }
-    }
-    return () => {
-      for (const { owner, name, value, prefix } of parts) {
-        if (owner[name] !== value) emit("altered", { part: `${prefix}.${name}` });
-      }
-    };
   }
 
   // A runner builds its reporter once, so a second one means that results are being forged.
@@ -109,9 +85,13 @@ function open(params) {
     emit,
     nameOf,
     isSelected,
+    identify,
     result,
     unloadable,
-    watch,
+    watcher: createWatcher((part) => emit("altered", { part })),
+    // If the process ends between these two, the test is what ended it.
+    running: ({ id, isReported }) => isReported && emit("running", { test: id }),
+    stopped: ({ id, isReported }) => isReported && emit("stopped", { test: id }),
     countReporter,
     progress: () => print("."),
     enter: (file) => isSelected(file) && emit("entered", { file: nameOf(file) }),
@@ -129,6 +109,22 @@ function packageFolder(name) {
   return realpathSync(found);
 }
 
+// Watches the project's chai, and checks after each CommonJS module: one that is loaded early can
+// hand the tests a replaced function, and put the original back before they run.
+function watchModules(watcher) {
+  try {
+    watcher.watchChai(require(packageFolder("chai")));
+  } catch {
+    // The project has no chai, or it is an ES module that this version of node cannot require.
+  }
+  const { prototype } = require("module");
+  const { load } = prototype;
+  prototype.load = function (...args) {
+    apply(load, this, args);
+    watcher.check();
+  };
+}
+
 function programOf(name) {
   const folder = packageFolder(name);
   const { bin } = require(resolve(folder, "package.json"));
@@ -140,4 +136,4 @@ function registerReporter(reporter) {
   Object.defineProperty(process, Symbol.for("bakeoff.reporter"), { value: reporter });
 }
 
-module.exports = { open, packageFolder, programOf, registerReporter };
+module.exports = { open, packageFolder, programOf, registerReporter, watchModules };

@@ -2,8 +2,10 @@
 // its reporter interface differs between versions.
 "use strict";
 
+const { existsSync, writeFileSync } = require("fs");
 const { join, relative } = require("path");
-const { registerReporter, programOf } = require("./session.cjs");
+const { pathToFileURL } = require("url");
+const { registerReporter, packageFolder, programOf } = require("./session.cjs");
 
 const WORKERS = ["MIN_THREADS", "MAX_THREADS", "MIN_FORKS", "MAX_FORKS", "MAX_WORKERS"];
 
@@ -26,13 +28,28 @@ function errorOf({ result = {} }) {
   return (result.errors || [])[0] || result.error;
 }
 
+function hasRunningTest({ tasks }) {
+  return tasks.some((task) => (task.tasks ? hasRunningTest(task) : task.result?.state === "run"));
+}
+
+// Returns the path of the runner for Vitest's workers, unless this version has none to extend.
+function prepareWorkerRunner(params) {
+  const base = join(packageFolder("vitest"), "dist/runners.js");
+  if (!existsSync(base)) return undefined;
+  const shared = { ...params, report: undefined, base_runner: pathToFileURL(base).href };
+  writeFileSync(join(__dirname, "vitest-worker.json"), JSON.stringify(shared));
+  return join(__dirname, "vitest-worker.mjs");
+}
+
 function attach(session, params) {
+  const workerRunner = prepareWorkerRunner(params);
   const reported = new Set();
   const entered = new Set();
   let vitest;
 
   function overrideConfig(config) {
     Object.assign(config, { bail: 0, retry: 0 });
+    if (!config.runner && !config.browser?.enabled) config.runner = workerRunner;
     if (config.typecheck) config.typecheck.enabled = false;
     const excluded = params.except_files.map((path) =>
       relative(config.root, join(params.checkout, path)),
@@ -64,7 +81,7 @@ function attach(session, params) {
       if (reported.has(file.id) || !state) continue;
       if (!entered.has(file.id)) session.enter(file.filepath);
       entered.add(file.id);
-      if (["pass", "fail", "skip", "todo"].includes(state)) {
+      if (["pass", "fail", "skip", "todo"].includes(state) && !hasRunningTest(file)) {
         reported.add(file.id);
         if (errorOf(file) && !file.tasks.length) session.unloadable(file.filepath, errorOf(file));
         report(file.filepath, file.tasks, [], errorOf(file));
@@ -83,8 +100,18 @@ function attach(session, params) {
     class {
       onInit(context) {
         vitest = context;
-        for (const { config } of [vitest, ...(vitest.projects || [])]) overrideConfig(config);
+        for (const project of [vitest, ...(vitest.projects || [])]) {
+          overrideConfig(project.config);
+          // For a DOM environment, Vite serves only the files that it is allowed to.
+          (project.vite || project.server)?.config.server.fs.allow.push(__dirname);
+        }
         session.emit("started");
+      }
+
+      onUserConsoleLog({ bakeoff: { running, stopped, altered } = {} }) {
+        if (running) session.running(running);
+        if (stopped) session.stopped(stopped);
+        if (altered) session.watcher.report(altered);
       }
 
       onTaskUpdate() {
