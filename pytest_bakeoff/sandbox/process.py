@@ -182,6 +182,10 @@ class _JobMonitor:
         total = 0
         for process in self._descendants:
             with suppress(psutil.Error):
-                usage = process.memory_full_info() if precise else process.memory_info()
-                total += getattr(usage, "pss", usage.rss)
+                size = process.memory_info().rss
+                if precise:
+                    # On macOS only root may read it. The quick measure then has to do.
+                    with suppress(psutil.AccessDenied):
+                        size = getattr(process.memory_full_info(), "pss", size)
+                total += size
         return total

@@ -5,6 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import psutil
 import pytest
 
 from pytest_bakeoff.formats.limits import ResourceLimits
@@ -94,6 +95,16 @@ def test_nothing_survives_the_harness(any_box, alive, ending):
 )
 def test_a_job_is_stopped_at_a_limit(any_box, script, options, exceeded):
     assert any_box.shell(script, **options).exceeded == exceeded
+
+
+def test_the_memory_limit_holds_where_only_root_may_read_the_details(any_box, monkeypatch):
+    def as_on_macos(process):
+        raise psutil.AccessDenied(process.pid)
+
+    monkeypatch.setattr(psutil.Process, "memory_full_info", as_on_macos)
+    script = f"{sys.executable} -Sc 'import time; held = b\"x\" * 2**26; time.sleep(10)'"
+    finished = any_box.shell(script, limits=ResourceLimits(memory_mb=50))
+    assert finished.exceeded == "memory limit of 50 MB"
 
 
 def test_long_output_keeps_its_start_and_end(any_box):
