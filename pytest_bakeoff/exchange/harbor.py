@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import json
 import re
 from pathlib import Path
 
+from pytest_bakeoff.agents.providers import PROVIDERS
 from pytest_bakeoff.exchange.export_files import copy_script, repair_patch_ending
 from pytest_bakeoff.exchange.grader import group_checks, write_grader
 from pytest_bakeoff.exchange.image import write_context
@@ -23,9 +25,13 @@ type = "{type}"
 
 [agent]
 timeout_sec = 1800.0
+# Only model providers, since the fix may be public. Add others with --allow-agent-host.
+network_mode = "allowlist"
+allowed_hosts = {hosts}
 
 [verifier]
 timeout_sec = {seconds:.1f}
+network_mode = "no-network"
 
 [environment]
 build_timeout_sec = 1800.0
@@ -48,6 +54,9 @@ def write_task(prepared: PreparedTask, folder: Path) -> None:
         )
     (folder / "instruction.md").write_bytes(prompt_for(task).encode())
     configuration = _TASK_TOML.format(
-        id=re.sub(r'["\\]', r"\\\g<0>", task.id), type=task.type, seconds=seconds + _MARGIN_SECONDS
+        id=re.sub(r'["\\]', r"\\\g<0>", task.id),
+        type=task.type,
+        seconds=seconds + _MARGIN_SECONDS,
+        hosts=json.dumps([provider.host for provider in PROVIDERS.values()]),
     )
     (folder / "task.toml").write_text(configuration, "utf-8")

@@ -17,6 +17,11 @@ from tests.exchange.conftest import PINNED, SOLUTION
 from tests.exchange.containers import Container
 from tests.repositories import BUGGY, FIXED, OLD_TESTS
 
+if sys.version_info >= (3, 11):
+    import tomllib
+else:
+    import tomli as tomllib
+
 both_formats = pytest.mark.parametrize("form", ["harbor", "swebench"])
 ALL_PASS = """
 import pytest
@@ -192,3 +197,10 @@ def test_any_id_becomes_a_name_of_its_own_that_stays_in_its_folder():
     names = [portable_name(name) for name in ("a-b", "a/b", "A-b", "..", "../a", "é", "x" * 300)]
     assert len(set(names)) == len(names)
     assert all(name.replace("-", "").isalnum() and len(name) < 128 for name in names)
+
+
+def test_harbor_lets_the_agent_reach_only_model_providers(exports):
+    configuration = tomllib.loads((exports.task() / "task.toml").read_text())
+    assert configuration["agent"]["network_mode"] == "allowlist"
+    assert "api.anthropic.com" in configuration["agent"]["allowed_hosts"]
+    assert configuration["verifier"]["network_mode"] == "no-network"
