@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from pytest_bakeoff.agents.base import chosen_variables
+from pytest_bakeoff.agents.clouds import VERTEX, Cloud
 from pytest_bakeoff.agents.providers import Provider, base_url_hosts
 from pytest_bakeoff.formats.agents import AgentConfig
 
@@ -26,11 +27,13 @@ class Login:
     moved_by: str = ""
     # The one entry to take, if the file holds the logins of several providers.
     entry: str | None = None
+    # The file to read instead of the usual one.
+    source: str = ""
 
     def read(self) -> dict[str, Any] | None:
         folder = Path(os.environ.get(self.moved_by) or Path.home() / self.folder)
         try:
-            stored = json.loads((folder / self.file).read_bytes())
+            stored = json.loads(Path(self.source or folder / self.file).read_bytes())
         except (OSError, ValueError):
             return None
         if not isinstance(stored, dict):
@@ -87,6 +90,11 @@ class Account:
         return [*(f"{host}:443" for host in usual), *base_url_hosts(self.variables)]
 
     @property
+    def switches(self) -> Mapping[str, str]:
+        """The variables to set for the run, beside the user's."""
+        return {}
+
+    @property
     def problem(self) -> str | None:
         # With other variables or another server, the user may have other means, or need none.
         if not self.provider or self.key or self.login or self.variables:
@@ -95,6 +103,55 @@ class Account:
         if self._login:
             remedy += f", or log in so that ~/{self._login.folder}/{self._login.file} exists"
         return f"it has no key. {remedy}."
+
+
+class CloudAccount(Account):
+    """An account on a cloud platform. The model provider's own key and login are not passed."""
+
+    def __init__(self, config: AgentConfig, cloud: Cloud, switch: Mapping[str, str]) -> None:
+        super().__init__(config, None, None)
+        self._cloud = cloud
+        has_own_key = any(name in self._named for name in cloud.keys)
+        wanted = [*cloud.settings, *(() if has_own_key else (*cloud.keys, *cloud.key_parts))]
+        variables = {**switch, **chosen_variables(wanted), **chosen_variables(self._named)}
+        if cloud is VERTEX:
+            # The file is copied to where the SDKs look by default, so its path is not passed.
+            name = "GOOGLE_APPLICATION_CREDENTIALS"
+            source = variables.pop(name, os.environ.get(name, ""))
+            file = "application_default_credentials.json"
+            self._login = Login(".config/gcloud", file, moved_by="CLOUDSDK_CONFIG", source=source)
+        self.variables = {name: value for name, value in variables.items() if value}
+
+    @property
+    def key(self) -> str | None:
+        return _first(self.variables, self._cloud.keys)
+
+    @property
+    def login(self) -> Login | None:
+        # Even beside Google's API key, which only Gemini CLI can use.
+        return self._login if self._login and self._login.read() else None
+
+    @property
+    def hosts(self) -> list[str]:
+        usual = (f"{host}:443" for host in self._cloud.hosts(self.variables))
+        return [*usual, *base_url_hosts(self.variables)]
+
+    @property
+    def switches(self) -> Mapping[str, str]:
+        return self._cloud.switches
+
+    @property
+    def problem(self) -> str | None:
+        known = (*self._cloud.settings, *self._cloud.key_parts)
+        # With other variables or another server, the user may have other means, or need none.
+        other_means = base_url_hosts(self.variables) or any(
+            name not in known and "_USE_" not in name for name in self._named
+        )
+        if not (self.key or self.login or other_means):
+            return f"it has no credentials for its cloud. {self._cloud.remedy}."
+        if not self.hosts and not other_means:
+            return "it has no server. Set the variable that names your cloud's resource or URL."
+        return None
 
 
 def _first(variables: Mapping[str, str], names: Sequence[str]) -> str | None:

@@ -16,7 +16,7 @@ import msgspec
 from pytest_bakeoff.agents.base import Preset, chosen_variables
 from pytest_bakeoff.agents.command import ShellCommand
 from pytest_bakeoff.agents.instruction_files import read_files
-from pytest_bakeoff.agents.providers import SECRET_NAME
+from pytest_bakeoff.agents.providers import SECRET_NAME, searches_the_web
 from pytest_bakeoff.agents.versions import look_up_version
 from pytest_bakeoff.errors import suggest
 from pytest_bakeoff.formats.agents import AgentConfig, read_agents
@@ -147,6 +147,11 @@ def load_agents(path: Path, presets: Mapping[str, Preset]) -> list[Agent]:
 
 
 def _problem_with_access(agent: Agent) -> str | None:
+    if (model := agent.config.model) and searches_the_web(model):
+        return (
+            f"the model {model!r} searches the web from its provider's servers, where no sandbox "
+            "can keep it from finding the fix. Choose a model without search."
+        )
     try:
         read_files(agent.config.files, agent.folder)
     except ValueError as error:

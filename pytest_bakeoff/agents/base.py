@@ -9,6 +9,7 @@ from pathlib import Path
 
 from pytest_bakeoff.agents.providers import PROVIDER_HOSTS, PROVIDER_VARIABLES, base_url_hosts
 from pytest_bakeoff.formats.agents import AgentConfig
+from pytest_bakeoff.formats.flags import Flag
 from pytest_bakeoff.formats.results import CostBasis, ErrorEvidence
 from pytest_bakeoff.sandbox.base import Finished
 
@@ -110,6 +111,10 @@ class Preset:
     def usage(self, assignment: Assignment, finished: Finished) -> Usage:
         """Return the tokens and cost of a run. Called however the process ended."""
         return Usage()
+
+    def flags(self, assignment: Assignment, finished: Finished) -> Sequence[Flag]:
+        """Return remarks on a run, to store with its result."""
+        return ()
 
     def failure(self, assignment: Assignment, finished: Finished) -> Failure | None:
         """Return the failure that makes a run unscorable, or None.

@@ -8,8 +8,9 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from pytest_bakeoff.agents.accounts import Account, Login
-from pytest_bakeoff.agents.base import Assignment, Failure, Launch, Preset, Usage
+from pytest_bakeoff.agents.accounts import Account, CloudAccount, Login
+from pytest_bakeoff.agents.base import Assignment, Failure, Launch, Preset, Usage, chosen_variables
+from pytest_bakeoff.agents.clouds import Cloud
 from pytest_bakeoff.agents.failures import classify, classify_final_error
 from pytest_bakeoff.agents.list_prices import list_price
 from pytest_bakeoff.agents.programs import find_program
@@ -17,6 +18,7 @@ from pytest_bakeoff.agents.providers import PROVIDERS, Provider
 from pytest_bakeoff.agents.usage import text_at, total_at
 from pytest_bakeoff.errors import InputError
 from pytest_bakeoff.formats.agents import AgentConfig
+from pytest_bakeoff.formats.flags import Flag
 from pytest_bakeoff.formats.results import ErrorEvidence
 from pytest_bakeoff.formats.text import last_lines, one_line
 from pytest_bakeoff.sandbox.base import Finished
@@ -39,6 +41,8 @@ class Transcript:
     partial: bool = False
     # Each model's share of the usage, by which it is priced if the CLI gives no cost.
     by_model: Mapping[str, Usage] = field(default_factory=dict)
+    # The tools that the CLI did not let the model use.
+    denied: Sequence[str] = ()
 
 
 class CliPreset(Preset):
@@ -55,6 +59,11 @@ class CliPreset(Preset):
     # What it calls a provider, where that differs from our name.
     provider_names: Mapping[str, str] = {}
     login: Login | None = None
+    # The clouds that it can use, by the variable that turns each on or by the model's prefix.
+    cloud_variables: Mapping[str, Cloud] = {}
+    cloud_prefixes: Mapping[str, Cloud] = {}
+    # Other programs that it starts, and how to install each.
+    requires: Mapping[str, str] = {}
     # Environment variables that are set for every run of the program.
     switches: Mapping[str, str] = {}
     version_args: Sequence[str] = ("--version",)
@@ -70,7 +79,22 @@ class CliPreset(Preset):
         raise NotImplementedError
 
     def account(self, config: AgentConfig) -> Account:
-        return Account(config, self.provider_of(config), self.login)
+        provider = self.provider_of(config)
+        return self.cloud_account(config) or Account(config, provider, self.login)
+
+    def cloud_account(self, config: AgentConfig) -> CloudAccount | None:
+        """Return the account on the cloud that the model or a variable chooses, if any."""
+        if cloud := self.cloud_prefixes.get((config.model or "").partition("/")[0]):
+            return CloudAccount(config, cloud, {})
+        named = config.env or ()
+        direct = (*self.provider.keys, *self.provider.base_urls) if self.provider else ()
+        # What the entry chooses overrides what the user's shell happens to have set.
+        has_chosen = any(name in named for name in (*direct, *self.cloud_variables))
+        variables = chosen_variables(named if has_chosen else list(self.cloud_variables))
+        for name, cloud in self.cloud_variables.items():
+            if variables.get(name, "").lower() in ("1", "true", "yes", "on"):
+                return CloudAccount(config, cloud, {name: variables[name]})
+        return None
 
     def provider_of(self, config: AgentConfig) -> Provider | None:
         prefix = (config.model or "").partition("/")[0]
@@ -83,8 +107,9 @@ class CliPreset(Preset):
         if any("\0" in word for word in (*config.args, config.program or "", config.model or "")):
             return "an argument holds a NUL character. Remove it."
         arranged = config.model and (config.network is not None or self.hosts(config))
-        if not (self.provider_of(config) or arranged):
-            known = ", ".join(self.provider_names.get(name, name) for name in PROVIDERS)
+        if not (self.provider_of(config) or self.cloud_account(config) or arranged):
+            names = (self.provider_names.get(name, name) for name in PROVIDERS)
+            known = ", ".join([*names, *self.cloud_prefixes])
             return (
                 f"{self.name!r} needs a 'model' written PROVIDER/MODEL, with one of: {known}. "
                 "For another provider, add its key to 'env' and its host to 'network'."
@@ -93,7 +118,7 @@ class CliPreset(Preset):
 
     def problem(self, config: AgentConfig, folder: Path) -> str | None:
         if self._command(config, folder):
-            return self.account(config).problem
+            return self.account(config).problem or self._missing_requirement()
         if config.program:
             return f"its 'program', {config.program}, is missing or not executable. Correct it."
         return f"{self.program} is not on PATH. Run `{self.install}`, or name it in 'program'."
@@ -109,7 +134,7 @@ class CliPreset(Preset):
         return Launch([*command, *self.version_args], variables=self.switches) if command else None
 
     def paths(self, config: AgentConfig, folder: Path) -> list[Path]:
-        programs = [which(word) for word in self._command(config, folder) or ()]
+        programs = map(which, [*(self._command(config, folder) or ()), *self.requires])
         named = (Path(word.rpartition("=")[2]) for word in _args(config, folder))
         return [
             *(path for program in programs if program for path in installation_of(program)),
@@ -125,7 +150,7 @@ class CliPreset(Preset):
         return Launch(
             [*(self._command(config, folder) or ()), *own.argv, *_args(config, folder)],
             own.stdin,
-            {**self.switches, **own.variables},
+            {**self.switches, **account.switches, **own.variables},
             [*own.secrets, *(account.login.copy_to(assignment.home) if account.login else ())],
         )
 
@@ -161,6 +186,16 @@ class CliPreset(Preset):
             f"{self.program} ended before the model answered ({words}). "
             "Check 'model' and 'args', and run `bakeoff doctor`."
         )
+
+    def flags(self, assignment: Assignment, finished: Finished) -> list[Flag]:
+        denied = ", ".join(dict.fromkeys(self.read(assignment, finished).denied))
+        return [Flag("tool-denied", f"{self.program} refused calls of {denied}")] if denied else []
+
+    def _missing_requirement(self) -> str | None:
+        for name, remedy in self.requires.items():
+            if not which(name):
+                return f"{self.program} needs {name}, which is not on PATH. {remedy}"
+        return None
 
     def _command(self, config: AgentConfig, folder: Path) -> list[str] | None:
         name = config.program or self.program

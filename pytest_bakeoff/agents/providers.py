@@ -45,6 +45,17 @@ PROVIDER_VARIABLES = tuple(
     name for provider in PROVIDERS.values() for name in (*provider.keys, *provider.base_urls)
 )
 
+# OpenRouter's suffix, OpenAI's search and research models, Perplexity's, and Groq's Compound.
+_SEARCHING_MODEL = re.compile(
+    r"(?i):online(:|$)|-search-(preview|api)\b|deep-?research"
+    r"|(^|/)(perplexity/|sonar($|-)|compound($|-(mini|beta)))"
+)
+
+
+def searches_the_web(model: str) -> bool:
+    """Return whether a model's name makes its provider search the web."""
+    return bool(_SEARCHING_MODEL.search(model))
+
 
 def base_url_hosts(variables: Mapping[str, str]) -> list[str]:
     """Return the ``host:port`` of each variable that points an agent at another server."""

@@ -8,6 +8,7 @@ FlagCode = Literal[
     "network-refused",
     "history-search",
     "upstream-fetch",
+    "tool-denied",
     "test-aware",
     "secret-in-patch",
     "setup-edited",

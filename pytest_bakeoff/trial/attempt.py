@@ -13,6 +13,7 @@ from pytest_bakeoff.agents.instruction_files import with_files
 from pytest_bakeoff.agents.proxy_evidence import check_against_replies
 from pytest_bakeoff.agents.usage import priced, read_usage
 from pytest_bakeoff.errors import DiskFullError, GitError, PatchError
+from pytest_bakeoff.formats.flags import Flag
 from pytest_bakeoff.formats.results import Mode
 from pytest_bakeoff.formats.text import last_lines, one_line
 from pytest_bakeoff.grading.verdict import Verdict
@@ -44,6 +45,7 @@ class AttemptResult:
     patch: str = ""
     stored_patch: str = ""
     left_out: Sequence[str] = ()
+    flags: Sequence[Flag] = ()
     # Set when the trial is decided without grading.
     verdict: Verdict | None = None
     # What may have cut the agent's work short, through no fault of its own.
@@ -125,7 +127,8 @@ class Attempt:
         if not (failure or work.patch or work.verdict or usage.output_tokens or usage.cost_usd):
             failure = never_started(finished)
         verdict = work.verdict or _verdict_without_grading(finished, work.patch)
-        return replace(work, verdict=verdict, failure=failure)
+        flags = preset.flags(self._assignment, finished)
+        return replace(work, verdict=verdict, failure=failure, flags=flags)
 
     def _run_job(self, job: Job) -> tuple[Finished, DiskFullError | None]:
         """Run the agent. Also return the error to report if its disk filled meanwhile."""

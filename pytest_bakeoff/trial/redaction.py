@@ -23,7 +23,8 @@ MARK = "[redacted]"
 _SHORTEST = 8
 _PLAIN_NAME = re.compile(
     r"(?i)(^|_)(URL|BASE|HOSTS?|ENDPOINT|PROXY|PATH|DIR|FILE|BUNDLE|CERTS|HOME|MODEL|MODE|REGION"
-    r"|VERSION|LANG|TERM|SHELL|USER|LEVEL)$|^LC_|^PYTHON"
+    r"|VERSION|LANG|TERM|SHELL|USER|LEVEL|LOCATION|PROJECT(_ID)?|(RESOURCE|REGION)(_NAME)?)$"
+    r"|^LC_|^PYTHON"
 )
 # A key that is written straight into a command. A path or a plain word is none.
 _INLINE_SECRET = re.compile(

@@ -169,6 +169,7 @@ class Trial:
         """Record the outcome of one attempt."""
         prepared, output = grader.prepared, work.finished.output
         flags = find_searches(prepared, output, work.refused)
+        flags += work.flags
         if work.left_out:
             flags.append(Flag("left-out", work.redactor.text(listing(work.left_out))))
         if work.stored_patch != work.patch:

@@ -1,11 +1,16 @@
 import pytest
 
+from pytest_bakeoff.agents.clouds import AZURE, BEDROCK, VERTEX
 from pytest_bakeoff.agents.providers import PROVIDER_VARIABLES
 
 
 @pytest.fixture(autouse=True)
 def no_real_keys(monkeypatch):
     own = ("CLAUDE_CODE_OAUTH_TOKEN", "CLAUDE_CONFIG_DIR", "CODEX_API_KEY", "CODEX_HOME")
+    own += ("CLAUDE_CODE_USE_BEDROCK", "CLAUDE_CODE_USE_VERTEX", "CLAUDE_CODE_USE_FOUNDRY")
+    own += ("GOOGLE_GENAI_USE_VERTEXAI", "GOOGLE_APPLICATION_CREDENTIALS", "CLOUDSDK_CONFIG")
+    for cloud in (AZURE, BEDROCK, VERTEX):
+        own += (*cloud.keys, *cloud.key_parts, *cloud.settings)
     for name in (*PROVIDER_VARIABLES, *own):
         monkeypatch.delenv(name, raising=False)
 

@@ -4,8 +4,11 @@ It fixes the calculator through the CLI's shell tool, and then says that it is d
 uses the same tokens, reported in that API's own convention.
 """
 
+import base64
 import json
+import struct
 import threading
+import zlib
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from tests.repositories import FIXED
@@ -19,16 +22,23 @@ _FIX = write("calc.py", FIXED.rstrip("\n"))
 _SUBMIT = "echo COMPLETE_TASK_AND_SUBMIT_FINAL_OUTPUT"
 _ERRORS = {
     401: ("authentication_error", "UNAUTHENTICATED", "The credentials were not accepted."),
+    400: ("invalid_request_error", "INVALID_ARGUMENT", "Bad request."),
     429: ("rate_limit_error", "RESOURCE_EXHAUSTED", "Slow down."),
 }
 
 
 class MockApi(ThreadingHTTPServer):
-    """With ``status``, every call after the first ``good_calls`` fails."""
+    """With ``status``, every call after the first ``good_calls`` fails, with ``error`` merged in.
 
-    def __init__(self, status=None, good_calls=0):
+    ``script`` takes a request and returns the tool to call and its arguments, or else a
+    text: the model is then done, or with "" Google's sends an empty reply.
+    """
+
+    def __init__(self, status=None, good_calls=0, error=None, script=None, headers=None):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.status, self.good_calls = status, good_calls
+        self.error, self.script = error or {}, script
+        self.headers = {"Retry-After": "1", **(headers or {})}
         self.address = f"127.0.0.1:{self.server_port}"
         self.requests = []
         self.answered = 0
@@ -47,7 +57,12 @@ class _Handler(BaseHTTPRequestHandler):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         server, path = self.server, self.path.partition("?")[0]
         apis = {"/v1/messages": _anthropic, "/v1/responses": _openai}
-        api = _google if path.startswith("/v1beta/models/") else apis.get(path)
+        api = _google if "generatecontent" in path.lower() else apis.get(path)
+        # Bedrock and Vertex AI serve Anthropic's API, with the model in the path.
+        if path.startswith("/model/") or path.lower().endswith("rawpredict"):
+            api = _anthropic
+            request.setdefault("model", "claude-sonnet-4-5")
+            request.setdefault("stream", path.endswith("-stream"))
         if api is None:
             return self.send_error(404)
         server.requests.append(request)
@@ -56,9 +71,13 @@ class _Handler(BaseHTTPRequestHandler):
             kind, name, message = _ERRORS[status]
             error = {"type": kind, "message": message}
             error |= {"code": status, "status": name} if api is _google else {}
+            error |= server.error
             return self._send(status, "application/json", json.dumps({"error": error}))
         server.answered += 1
-        reply = api(request, first=server.answered == 1)
+        step = server.script(request) if server.script else None
+        reply = api(request, server.answered == 1, step)
+        if path.endswith("/invoke-with-response-stream"):
+            return self._send(200, "application/vnd.amazon.eventstream", _aws_events(reply))
         if isinstance(reply, dict):
             return self._send(200, "application/json", json.dumps(reply))
         names = [f"event: {event['type']}\n" if "type" in event else "" for event in reply]
@@ -66,20 +85,40 @@ class _Handler(BaseHTTPRequestHandler):
         return self._send(200, "text/event-stream", "".join(events))
 
     def _send(self, status, kind, body):
+        body = body.encode() if isinstance(body, str) else body
         self.send_response(status)
         self.send_header("Content-Type", kind)
         self.send_header("Content-Length", str(len(body)))
-        self.send_header("Retry-After", "1")
+        for name, value in self.server.headers.items():
+            self.send_header(name, value)
         self.end_headers()
-        self.wfile.write(body.encode())
+        self.wfile.write(body)
 
     def log_message(self, *arguments):
         pass
 
 
-def _anthropic(request, first):
+def _aws_events(events):
+    fields = {b":event-type": b"chunk", b":message-type": b"event"}
+    headers = b"".join(
+        bytes([len(name)]) + name + struct.pack(">BH", 7, len(value)) + value
+        for name, value in fields.items()
+    )
+    stream = b""
+    for event in events:
+        body = b'{"bytes": "%s"}' % base64.b64encode(json.dumps(event).encode())
+        frame = struct.pack(">II", 16 + len(headers) + len(body), len(headers))
+        frame += struct.pack(">I", zlib.crc32(frame)) + headers + body
+        stream += frame + struct.pack(">I", zlib.crc32(frame))
+    return stream
+
+
+def _anthropic(request, first, step):
     tools = [tool["name"] for tool in request.get("tools", [])]
-    if not tools:
+    if isinstance(step, tuple):
+        call_id = f"toolu_{len(request['messages'])}"
+        block = {"type": "tool_use", "id": call_id, "name": step[0], "input": step[1]}
+    elif not tools:
         block = {"type": "text", "text": f"calc.py\n```\n{FIXED}```\n"}
     elif first or tools == ["bash"]:
         shell = next(name for name in tools if name.lower() == "bash")
@@ -91,7 +130,7 @@ def _anthropic(request, first):
     if "cache_control" in json.dumps(request):
         usage |= {"cache_read_input_tokens": CACHE_READ, "cache_creation_input_tokens": CACHE_WRITE}
     stop = {"stop_reason": "tool_use" if "input" in block else "end_turn", "stop_sequence": None}
-    message = {"id": f"msg_{first}", "type": "message", "role": "assistant"}
+    message = {"id": f"msg_{len(request['messages'])}", "type": "message", "role": "assistant"}
     message["model"] = request["model"]
     if not request.get("stream"):
         return {**message, **stop, "content": [block], "usage": usage}
@@ -111,8 +150,12 @@ def _anthropic(request, first):
     ]
 
 
-def _openai(request, first):
-    if first:
+def _openai(request, first, step):
+    if isinstance(step, tuple):
+        namespace, _, name = step[0].rpartition(".")
+        item = {"type": "function_call", "call_id": f"call_{len(request['input'])}", "name": name}
+        item |= {"arguments": json.dumps(step[1]), "namespace": namespace or None}
+    elif first:
         item = {"type": "function_call", "call_id": "call_1", "name": "exec_command"}
         item["arguments"] = json.dumps({"cmd": _FIX})
     else:
@@ -132,9 +175,12 @@ def _openai(request, first):
     ]
 
 
-def _google(request, first):
+def _google(request, first, step):
     call = {"functionCall": {"name": "run_shell_command", "args": {"command": _FIX}}}
-    content = {"role": "model", "parts": [call if first else {"text": "Done."}]}
+    content = {
+        "role": "model",
+        "parts": [call if first else {"text": "Done."}],
+    }
     usage = {
         "promptTokenCount": INPUT + CACHE_READ,
         "cachedContentTokenCount": CACHE_READ,
@@ -142,4 +188,5 @@ def _google(request, first):
         "thoughtsTokenCount": REASONING,
         "totalTokenCount": INPUT + CACHE_READ + OUTPUT,
     }
-    return [{"candidates": [{"content": content, "finishReason": "STOP"}], "usageMetadata": usage}]
+    candidates = [] if step == "" and not first else [{"content": content, "finishReason": "STOP"}]
+    return [{"candidates": candidates, "usageMetadata": usage}]

@@ -25,7 +25,7 @@ def programs(tmp_path, home, monkeypatch):
 
 
 def test_init_writes_agents_that_the_doctor_accepts(programs, tmp_path, monkeypatch, capsys):
-    for name in ("gemini", "opencode"):
+    for name in ("gemini", "opencode", "rg"):
         script(programs / name, VERSION)
     monkeypatch.setenv("GEMINI_API_KEY", "dummy-gemini-key")
     assert main(["init"]) == 0
@@ -79,3 +79,12 @@ def test_the_doctor_notices_that_git_is_missing(programs):
     )
     assert (done.returncode, done.stderr) == (1, "")
     assert done.stdout.startswith("FAIL  git")
+
+
+def test_the_doctor_notices_that_opencode_lacks_ripgrep(programs, tmp_path, monkeypatch, capsys):
+    script(programs / "opencode", VERSION)
+    monkeypatch.setenv("OPENAI_API_KEY", "dummy")
+    agent = {"name": "agent", "preset": "opencode", "model": "openai/m"}
+    (tmp_path / "agents.json").write_text(json.dumps([agent]))
+    assert main(["doctor"]) == 1
+    assert "needs rg, which is not on PATH. Install ripgrep." in capsys.readouterr().out

@@ -134,3 +134,27 @@ def test_the_preset_in_the_manual_resolves_a_task(calculator, tmp_path):
     result = json.loads((tmp_path / "r.jsonl").read_text().splitlines()[0])
     assert (result["outcome"], result["cost_usd"]) == ("resolved", 0.003)
     assert ".tinker" not in next(tmp_path.rglob("patch.diff")).read_text()
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        "openrouter/openai/gpt-5.5:online",
+        "openrouter/perplexity/sonar-pro",
+        "openai/gpt-4o-search-preview",
+        "openai/o3-deep-research",
+        "groq/groq/compound",
+    ],
+)
+@pytest.mark.parametrize("entry", [{"preset": "aider"}, {"command": "agent {model}"}])
+def test_a_model_that_searches_the_web_is_refused(tmp_path, entry, model):
+    with pytest.raises(InputError, match="searches the web"):
+        load(tmp_path, model=model, **entry)
+
+
+def test_a_denied_tool_is_flagged(task_run, home):
+    result = {"type": "result", "permission_denials": [{"tool_name": "Bash"}] * 2}
+    program = script(home / "fake", f"#!/bin/sh\necho '{json.dumps(result)}'\n")
+    env = {"ANTHROPIC_API_KEY": "dummy"}
+    flags = task_run.result(preset="claude-code", program=program, env=env, network=[]).flags
+    assert flags == ["tool-denied: claude refused calls of Bash"]

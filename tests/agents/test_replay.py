@@ -174,3 +174,28 @@ def test_a_cli_that_fails_before_any_reply_is_not_scored(tmp_path, preset, stdou
 )
 def test_a_providers_message_overrides_its_status(message, status, failure):
     assert failures.classify(message, status) == failure
+
+
+def test_codexs_subagents_are_counted(tmp_path):
+    replay = Replay(tmp_path, "codex", "resolved")
+    replay.files[0].with_name("subagent.jsonl").write_text(replay.files[0].read_text())
+    assert replay.spending == (4000, 200, 1200, 0, 0.01024, "estimate")
+
+
+def test_a_subagent_without_a_log_makes_codexs_cost_a_lower_bound(tmp_path):
+    replay = Replay(tmp_path, "codex", "resolved")
+    spawned = json.dumps({"type": "item.completed", "item": {"receiver_thread_ids": ["helper"]}})
+    replay.finished = replace(replay.finished, stdout=f"{spawned}\n{replay.finished.stdout}")
+    assert replay.spending[4:] == (0.00512, "lower-bound")
+
+
+@pytest.mark.parametrize(
+    ("message", "ends_the_run"),
+    [("The model returned an empty response.", True), ("Model response was truncated.", False)],
+)
+def test_geminis_error_is_read_from_its_last_error_event(tmp_path, message, ends_the_run):
+    replay = Replay(tmp_path, "gemini-cli", "resolved")
+    events = [{"type": "error", "message": message}, {"type": "result", "status": "error"}]
+    finished = Finished(0, "\n".join(map(json.dumps, events)), "", 1)
+    error = replay.agent.preset.read(replay.assignment, finished).error
+    assert error == (message if ends_the_run else "")

@@ -37,6 +37,7 @@ class Aider(CliPreset):
     install = "uv tool install --python 3.12 aider-chat"
     error_evidence = "wording"
     litter = (".aider.tags.cache.v*/",)
+    cloud_prefixes = litellm.CLOUDS
     idle_hosts = (*litellm.IDLE_HOSTS, "raw.githubusercontent.com")
     switches = litellm.SWITCHES
 
@@ -49,7 +50,11 @@ class Aider(CliPreset):
             *("--chat-history-file", str(assignment.home / "chat.md")),
             *("--input-history-file", str(assignment.home / "input.txt")),
         ]
-        return Launch(argv, variables=litellm.variables(account))
+        variables = litellm.variables(account)
+        if not any(word.startswith("--env-file") for word in assignment.config.args):
+            # Otherwise a .env in the repository overrides the user's key and server.
+            variables["PYTHON_DOTENV_DISABLED"] = "1"
+        return Launch(argv, variables=variables)
 
     def read(self, assignment: Assignment, finished: Finished) -> Transcript:
         log = json_documents(read_file(assignment.prompt_file.parent, _LOG))

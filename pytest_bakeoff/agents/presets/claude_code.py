@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from dataclasses import replace
 from typing import Any
 
@@ -15,11 +16,13 @@ from pytest_bakeoff.agents.cli_preset import (
     option,
     with_cost,
 )
+from pytest_bakeoff.agents.clouds import AZURE, BEDROCK, VERTEX
 from pytest_bakeoff.agents.providers import PROVIDERS
 from pytest_bakeoff.agents.usage import json_documents, text_at, total_at, values_at
 from pytest_bakeoff.sandbox.base import Finished
 
 _ANTHROPIC = PROVIDERS["anthropic"]
+_SETTINGS_FILES = {"project": ".claude/settings.json", "local": ".claude/settings.local.json"}
 
 
 class ClaudeCode(CliPreset):
@@ -34,13 +37,25 @@ class ClaudeCode(CliPreset):
         moved_by="CLAUDE_CONFIG_DIR",
         entry="claudeAiOauth",
     )
+    cloud_variables = {
+        "CLAUDE_CODE_USE_BEDROCK": BEDROCK,
+        "CLAUDE_CODE_USE_VERTEX": VERTEX,
+        "CLAUDE_CODE_USE_FOUNDRY": AZURE,
+    }
     idle_hosts = ("api.anthropic.com",)
-    switches = {"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1", "CLAUDE_CODE_MAX_RETRIES": "4"}
+    switches = {
+        "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+        "CLAUDE_CODE_MAX_RETRIES": "4",
+        # Without this it refuses to bypass permissions as root.
+        "IS_SANDBOX": "1",
+        "CLAUDE_CODE_ADDITIONAL_DIRECTORIES_CLAUDE_MD": "1",
+    }
 
     def invoke(self, assignment: Assignment, account: Account) -> Launch:
         argv = [
-            *("--allowedTools", "Bash,Read,Edit,Write", "--disallowedTools", "WebSearch,WebFetch"),
-            *("--permission-mode", "acceptEdits", "--output-format", "stream-json", "--verbose"),
+            *("--permission-mode", "bypassPermissions", "--disallowedTools", "WebSearch,WebFetch"),
+            *_project_options(assignment),
+            *("--strict-mcp-config", "--output-format", "stream-json", "--verbose"),
             *option("--model", assignment.config.model),
             "--print",
         ]
@@ -64,6 +79,7 @@ class ClaudeCode(CliPreset):
                 answered=bool(replies),
                 error=text_at(result, "result") if result.get("is_error") else "",
                 status=total_at([result], "api_error_status"),
+                denied=list(map(str, values_at(result, "permission_denials.*.tool_name"))),
             )
         by_model: dict[str, list[Any]] = {}
         for reply in replies.values():
@@ -77,6 +93,21 @@ class ClaudeCode(CliPreset):
             partial=True,
             by_model={model: _partial_usage(calls) for model, calls in by_model.items()},
         )
+
+
+def _project_options(assignment: Assignment) -> list[str]:
+    """Return the options that load the agent's own settings and servers, not the repository's."""
+    checkout, own = assignment.checkout, assignment.config.files
+    options = ["--mcp-config", str(checkout / ".mcp.json")] if ".mcp.json" in own else []
+    # The repository's settings can deny tools, run hooks and change the model.
+    sources = [
+        source
+        for source, name in _SETTINGS_FILES.items()
+        if name in own or not os.path.exists(checkout / name)
+    ]
+    options += ["--setting-sources", ",".join(["user", *sources])]
+    # Leaving them out also drops the repository's CLAUDE.md, which this brings back.
+    return options if "project" in sources else [*options, "--add-dir", str(checkout)]
 
 
 def _totals(result: Any) -> Usage:

@@ -68,8 +68,15 @@ class Codex(CliPreset):
     def read(self, assignment: Assignment, finished: Finished) -> Transcript:
         events = list(json_documents(finished.stdout))
         totals = values_at(of_type(events, "turn.completed"), "*.usage")
-        model, so_far = _from_sessions(assignment.home)
-        usage = _tokens(totals or so_far)
+        sessions = _sessions(assignment.home)
+        so_far = [total for _, total in sessions]
+        # Its printed totals leave out subagents, each of which has a session of its own.
+        usage = _tokens(so_far if len(sessions) > 1 else totals or so_far)
+        subagents = set(map(str, values_at(events, "*.item.receiver_thread_ids.*")))
+        by_model = {
+            model: _tokens([total for name, total in sessions if name == model])
+            for model, _ in sessions
+        }
         items = set(filter(None, (text_at(event, "item.type") for event in events)))
         # Good runs have error events too, so only the last one counts.
         ending = of_type(events[-1:], "turn.failed", "error")
@@ -77,19 +84,24 @@ class Codex(CliPreset):
             usage,
             answered=bool(totals or so_far or items - {"error"}),
             error=text_at(ending, "0.error.message") or text_at(ending, "0.message"),
-            partial=not totals,
-            by_model={model: usage} if model else {},
+            partial=not totals
+            or len(sessions) == _MAX_SESSIONS
+            or 0 < len(subagents) >= len(sessions),
+            by_model=by_model
+            if len(by_model) > 1
+            else dict.fromkeys(filter(None, by_model), usage),
         )
 
 
-def _from_sessions(home: Path) -> tuple[str, list[Any]]:
-    """Read the model and usage from the session logs, as the output may have neither."""
-    model, totals = "", []
+def _sessions(home: Path) -> list[tuple[str, Any]]:
+    """Read each session's model and usage from its log, as the output may have neither."""
+    sessions = []
     for path in islice(home.glob(".codex/sessions/*/*/*/*.jsonl"), _MAX_SESSIONS):
         records = list(json_documents(read_file(home, path.relative_to(home))))
-        model = model or text_at(of_type(records, "turn_context"), "*.payload.model")
-        totals += values_at(records, "*.payload.info.total_token_usage")[-1:]
-    return model, totals
+        model = text_at(of_type(records, "turn_context"), "-1.payload.model")
+        if totals := values_at(records, "*.payload.info.total_token_usage"):
+            sessions.append((model, totals[-1]))
+    return sessions
 
 
 def _tokens(totals: list[Any]) -> Usage:

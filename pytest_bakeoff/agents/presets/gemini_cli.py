@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import json
+import shlex
 from typing import Any
 
-from pytest_bakeoff.agents.accounts import Account, Login
+from pytest_bakeoff.agents.accounts import Account, CloudAccount, Login
 from pytest_bakeoff.agents.base import Assignment, Launch, Usage
 from pytest_bakeoff.agents.cli_preset import (
     CliPreset,
@@ -15,6 +16,7 @@ from pytest_bakeoff.agents.cli_preset import (
     option,
     write_file,
 )
+from pytest_bakeoff.agents.clouds import VERTEX
 from pytest_bakeoff.agents.providers import PROVIDERS
 from pytest_bakeoff.agents.usage import json_documents, text_at, values_at
 from pytest_bakeoff.sandbox.base import Finished
@@ -39,16 +41,22 @@ class GeminiCli(CliPreset):
         "oauth_creds.json",
         ["cloudcode-pa.googleapis.com", "oauth2.googleapis.com", "www.googleapis.com"],
     )
+    cloud_variables = {"GOOGLE_GENAI_USE_VERTEXAI": VERTEX}
     idle_hosts = ("play.googleapis.com",)
 
     def invoke(self, assignment: Assignment, account: Account) -> Launch:
         settings: dict[str, Any] = {
             "privacy": {"usageStatisticsEnabled": False},
             "general": {"enableAutoUpdate": False, "maxAttempts": 3},
+            # A terminal would wrap the lines of a prompt that a custom command prints.
+            "tools": {"shell": {"enableInteractiveShell": False}},
         }
-        variables = {"GEMINI_API_KEY": account.key} if account.key else {}
-        if account.login or (account.key and "GOOGLE_GENAI_USE_VERTEXAI" not in account.variables):
-            method = "oauth-personal" if account.login else "gemini-api-key"
+        variables = {}
+        if isinstance(account, CloudAccount):
+            settings["security"] = {"auth": {"selectedType": "vertex-ai"}}
+        elif account.key or account.login:
+            variables = {"GEMINI_API_KEY": account.key} if account.key else {}
+            method = "gemini-api-key" if account.key else "oauth-personal"
             settings["security"] = {"auth": {"selectedType": method}}
         if url := account.base_url(versioned=False):
             variables["GOOGLE_GEMINI_BASE_URL"] = url
@@ -58,7 +66,7 @@ class GeminiCli(CliPreset):
             *("--yolo", "--skip-trust", "--output-format", "stream-json"),
             *option("--model", assignment.config.model),
         ]
-        return Launch(argv, assignment.prompt, variables)
+        return Launch(argv, _input_for(assignment), variables)
 
     def read(self, assignment: Assignment, finished: Finished) -> Transcript:
         events = list(json_documents(finished.stdout))
@@ -69,7 +77,7 @@ class GeminiCli(CliPreset):
             usage,
             answered=bool(of_type(events, "tool_use"))
             or "assistant" in values_at(events, "*.role"),
-            error=text_at(result, "0.error.message"),
+            error=_final_error(events, result),
             status=_STATUS_BY_EXIT_CODE.get(finished.exit_code),
             by_model={name: _tokens([stats]) for name, stats in models.items()}
             if isinstance(models, dict)
@@ -81,6 +89,26 @@ class GeminiCliAlias(GeminiCli):
     """The same preset under a shorter name."""
 
     name = "gemini"
+
+
+def _input_for(assignment: Assignment) -> str:
+    """Return the input that makes it send the prompt unchanged."""
+    if "@" not in assignment.prompt:
+        return assignment.prompt
+    # It takes an @word in its input for a file or a subagent, but not in a custom command's output.
+    template = f"!{{cat {shlex.quote(str(assignment.prompt_file))}}}"
+    command = f"prompt = {json.dumps(template, ensure_ascii=False)}\n"
+    write_file(assignment.home / ".gemini/commands/bakeoff-prompt.toml", command)
+    return "/bakeoff-prompt"
+
+
+def _final_error(events: list[Any], result: list[Any]) -> str:
+    if text_at(result, "0.status") != "error":
+        return ""
+    # After an empty reply the result has no message, and the last error event has it.
+    error = text_at(result, "0.error.message") or text_at(of_type(events, "error"), "-1.message")
+    # A reply that ran to the token limit is the model's own doing.
+    return "" if error.startswith("Model response was truncated") else error
 
 
 def _tokens(stats: list[Any]) -> Usage:

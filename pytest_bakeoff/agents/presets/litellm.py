@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from pytest_bakeoff.agents.accounts import Account
+from pytest_bakeoff.agents.clouds import AZURE, BEDROCK, VERTEX
 
 SWITCHES = {"LITELLM_LOCAL_MODEL_COST_MAP": "True", "LITELLM_LOCAL_ANTHROPIC_BETA_HEADERS": "True"}
+CLOUDS = {"bedrock": BEDROCK, "vertex_ai": VERTEX, "azure": AZURE}
 # For tokenizers. It works without them.
 IDLE_HOSTS = ("openaipublic.blob.core.windows.net",)
 

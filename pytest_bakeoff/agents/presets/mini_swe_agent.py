@@ -27,6 +27,7 @@ class MiniSweAgent(CliPreset):
     name = "mini-swe-agent"
     program = "mini"
     install = "uv tool install mini-swe-agent"
+    cloud_prefixes = litellm.CLOUDS
     idle_hosts = litellm.IDLE_HOSTS
     switches = {
         **litellm.SWITCHES,

@@ -16,6 +16,7 @@ from pytest_bakeoff.agents.cli_preset import (
     with_cost,
     write_file,
 )
+from pytest_bakeoff.agents.clouds import AZURE, BEDROCK, VERTEX
 from pytest_bakeoff.agents.usage import json_documents, text_at, total_at, values_at
 from pytest_bakeoff.formats.agents import AgentConfig
 from pytest_bakeoff.sandbox.base import Finished
@@ -28,6 +29,14 @@ class Opencode(CliPreset):
     program = "opencode"
     install = "npm install -g opencode-ai"
     provider_names = {"gemini": "google"}
+    cloud_prefixes = {
+        "amazon-bedrock": BEDROCK,
+        "google-vertex": VERTEX,
+        "google-vertex-anthropic": VERTEX,
+        "azure": AZURE,
+    }
+    # Without it, its search tools try to download it from GitHub, and fail.
+    requires = {"rg": "Install ripgrep."}
     idle_hosts = ("registry.npmjs.org", "models.opencode.ai", "models.dev")
     switches = {
         "OPENCODE_PERMISSION": json.dumps({"webfetch": "deny", "websearch": "deny"}),
@@ -39,11 +48,12 @@ class Opencode(CliPreset):
     def account(self, config: AgentConfig) -> Account:
         name = _provider_name(config)
         login = Login(".local/share/opencode", "auth.json", _LOGIN_HOSTS.get(name, ()), entry=name)
-        return Account(config, self.provider_of(config), login)
+        return self.cloud_account(config) or Account(config, self.provider_of(config), login)
 
     def invoke(self, assignment: Assignment, account: Account) -> Launch:
         config = assignment.config
-        wanted = {"apiKey": account.key, "baseURL": account.base_url(versioned=True)}
+        key = account.key if account.provider else None
+        wanted = {"apiKey": key, "baseURL": account.base_url(versioned=True)}
         options = {name: value for name, value in wanted.items() if value}
         settings: dict[str, Any] = {"share": "disabled"}
         if options:
@@ -66,7 +76,8 @@ class Opencode(CliPreset):
         return Transcript(
             with_cost(tokens, total_at(steps, "cost")),
             answered=bool(of_type(events, "step_finish", "tool_use", "text")),
-            error=text_at(error, "0.data.message") or text_at(error, "0.name"),
+            # Only its name may tell a full context from another error.
+            error=f"{text_at(error, '0.name')} {text_at(error, '0.data.message')}".strip(),
             status=total_at(error, "data.statusCode"),
             # A subagent's steps belong to another session, and are not printed.
             partial="task" in values_at(events, "*.part.tool"),
