@@ -141,7 +141,8 @@ class _Launcher:
             node_flags += options
         # A new one each time: earlier tests could write to the last.
         folder = Path(tempfile.mkdtemp(dir=context.folder))
-        shutil.copytree(PROBES, folder / "probes")
+        # Vite refuses to transform a file outside the project, but leaves dependencies to node.
+        probes = shutil.copytree(PROBES, folder / "node_modules/probes")
         report, canary_file = SignedReport(folder), secrets.token_hex(6)
         params = report.write_params(
             probe=f"{self.framework.name}.cjs",
@@ -159,7 +160,7 @@ class _Launcher:
             except_tests=self.selection.except_tests,
             canaries={"file": canary_file, **asdict(canaries or Canaries())},
         )
-        finished = context.execute(["node", str(folder / "probes/launch.cjs"), str(params)], {})
+        finished = context.execute(["node", str(probes / "launch.cjs"), str(params)], {})
         run = report.read(finished, canary_file)
         if run.completed and not (run.statuses or run.unloadable or self.selection.except_tests):
             run.log += (
