@@ -31,7 +31,7 @@ class MockApi(ThreadingHTTPServer):
     """With ``status``, every call after the first ``good_calls`` fails, with ``error`` merged in.
 
     ``script`` takes a request and returns the tool to call and its arguments, or else a
-    text: the model is then done, or with "" Google's sends an empty reply.
+    text: the model is then done, or with "" Google's sends only thoughts.
     """
 
     def __init__(self, status=None, good_calls=0, error=None, script=None, headers=None):
@@ -188,5 +188,6 @@ def _google(request, first, step):
         "thoughtsTokenCount": REASONING,
         "totalTokenCount": INPUT + CACHE_READ + OUTPUT,
     }
-    candidates = [] if step == "" and not first else [{"content": content, "finishReason": "STOP"}]
-    return [{"candidates": candidates, "usageMetadata": usage}]
+    if step == "" and not first:
+        content["parts"] = [{"text": "Thinking.", "thought": True}]
+    return [{"candidates": [{"content": content, "finishReason": "STOP"}], "usageMetadata": usage}]
