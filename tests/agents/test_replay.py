@@ -199,3 +199,12 @@ def test_geminis_error_is_read_from_its_last_error_event(tmp_path, message, ends
     finished = Finished(0, "\n".join(map(json.dumps, events)), "", 1)
     error = replay.agent.preset.read(replay.assignment, finished).error
     assert error == (message if ends_the_run else "")
+
+
+def test_geminis_advice_to_compress_is_no_full_context(tmp_path):
+    replay = Replay(tmp_path, "gemini-cli", "resolved")
+    message = "The model returned no final response text. If your context window is near capacity"
+    events = [{"type": "error", "message": message}, {"type": "result", "status": "error"}]
+    stdout = "\n".join([replay.finished.stdout, *map(json.dumps, events)])
+    replay.finished = replace(replay.finished, stdout=stdout)
+    assert replay.failure == failures.API_ERROR

@@ -107,6 +107,8 @@ def _final_error(events: list[Any], result: list[Any]) -> str:
         return ""
     # After an empty reply the result has no message, and the last error event has it.
     error = text_at(result, "0.error.message") or text_at(of_type(events, "error"), "-1.message")
+    # Its advice mentions the context window, however little of that is used.
+    error = error.partition(" If your context window")[0]
     # A reply that ran to the token limit is the model's own doing.
     return "" if error.startswith("Model response was truncated") else error
 
