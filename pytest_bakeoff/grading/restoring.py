@@ -9,6 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from pytest_bakeoff.errors import PatchError
+from pytest_bakeoff.languages.file_usage import FileUsage
 from pytest_bakeoff.languages.inline_tests import with_inline_tests_of
 from pytest_bakeoff.preparation.prepared_task import PreparedTask
 from pytest_bakeoff.workspace.objects import Entry, ObjectStore
@@ -32,7 +33,9 @@ def restore(prepared: PreparedTask, store: ObjectStore, patched: str) -> GradedT
     tested, fixed = store.files(trees.with_tests), store.files(trees.with_both)
     scripts = _check_scripts(prepared)
     inline = set(filter(layout.has_inline_tests, {*touched, *trees.test_paths}))
-    data = _test_data(prepared, touched)
+    other_test_files = _test_data(prepared, touched) | _new_test_modules(
+        prepared, store, patched, touched
+    )
     edited_tests = [
         path
         for path in touched
@@ -41,7 +44,7 @@ def restore(prepared: PreparedTask, store: ObjectStore, patched: str) -> GradedT
         and (
             path in trees.test_paths
             or path in scripts
-            or path in data
+            or path in other_test_files
             or (layout.is_among_tests(path) and not layout.is_source(path))
             # A new file elsewhere may be source that happens to be named like a test.
             or prepared.is_own_test(path)
@@ -86,6 +89,26 @@ def _test_data(prepared: PreparedTask, touched: Collection[str]) -> set[str]:
         and not prepared.runner.is_config_file(path)
     ]
     return {path for path, owner in prepared.file_usage.owners(paths).items() if owner == "tests"}
+
+
+def _new_test_modules(
+    prepared: PreparedTask, store: ObjectStore, patched: str, touched: Collection[str]
+) -> set[str]:
+    """Return the agent's own new tests, which a runner that goes by a pattern would load too."""
+    layout, base = prepared.layout, store.files(prepared.trees.base)
+    modules = {
+        path
+        for path in touched
+        if path not in base
+        and layout.is_test_module(path)
+        and any(
+            map(
+                layout.languages.syntax_of(path).lines.starts_test,
+                store.read_text(patched, path).splitlines(),
+            )
+        )
+    }
+    return modules - FileUsage(store, patched, layout).imported_by_product(modules)
 
 
 def _runner_config(prepared: PreparedTask, store: ObjectStore, tree: str, path: str) -> object:

@@ -19,7 +19,7 @@ _RUNS_TESTS = re.compile(r"(scripts|tools)/.*|(.*/)?run_?tests?\.\w+")
 
 
 class FileUsage:
-    """Answers from the text of one tree, which must not be an agent's."""
+    """Answers from the text of one tree. An agent's tree is evidence only for its new files."""
 
     def __init__(self, store: ObjectStore, tree: str, layout: Layout) -> None:
         self._store = store

@@ -169,3 +169,11 @@ def test_a_regression_test_whose_parameters_have_changed_still_guards(tmp_path):
         assert run.result(FIX_COMMAND).outcome == "resolved"
         broken = run.result(write("calc.py", FIXED.replace("2 * a", "3 * a")))
     assert broken.failed_tests == ["tests/test_old.py::test_old[2027]"]
+
+
+def test_an_agents_new_test_module_is_dropped_unless_its_source_imports_it(task_run):
+    module = write("sums_test.py", FIXED + "def test_mine(): assert False\n")
+    own_test = task_run.result(f"{module}{FIX_COMMAND}")
+    as_source = task_run.result(module + write("calc.py", "from sums_test import add, double"))
+    assert (own_test.outcome, own_test.flags) == ("resolved", ["tests-edited: sums_test.py"])
+    assert (as_source.outcome, as_source.flags) == ("resolved", [])
