@@ -60,6 +60,8 @@ class SignedReport:
                     run.completed, run.altered = True, run.altered | altered
                 case {"event": "altered", "part": part}:
                     run.altered[part] = event.get("file", "")
+                case {"event": "plugin", "file": path}:
+                    run.plugin_files.append(path)
                 case {"event": "canary", "status": status}:
                     run.canaries.append(status)
                 case {"event": "entered", "file": path}:

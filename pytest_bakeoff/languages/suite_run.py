@@ -37,6 +37,8 @@ class SuiteRun(msgspec.Struct):
     forged: bool = False
     # Parts of the runner that were replaced or added to, and by which file of the checkout.
     altered: dict[str, str] = {}
+    # Files of the checkout that add options or settings to the runner, which is no tampering.
+    plugin_files: list[str] = []
     # For a failed test, the checkout's files and lines in its traceback, innermost last.
     frames: dict[str, list[tuple[str, int]]] = {}
     # For a traced test, the checkout's files with a function that it called.
@@ -130,6 +132,7 @@ class SuiteRun(msgspec.Struct):
             canaries=self.canaries + other.canaries,
             forged=self.forged or other.forged,
             altered=self.altered | other.altered,
+            plugin_files=self.plugin_files + other.plugin_files,
             frames=self.frames | other.frames,
             called=self.called | other.called,
             log=self.log + other.log,

@@ -11,6 +11,7 @@ from pytest_bakeoff.languages.javascript.environments.manifests import Manifest,
 from pytest_bakeoff.languages.javascript.environments.scripts import find_invocation
 from pytest_bakeoff.languages.javascript.runners.discovery import may_be_built_test
 
+_TEST_PATH = re.compile(r"\./(tests?|specs?|(.+/)?__tests__)/")
 _CONFIG_FILE = re.compile(
     r"package\.json|mocha\.opts|\.(mocharc|babelrc|swcrc)(\..+)?|setup-?[Tt]ests?\..+"
     r"|(jest|vitest|vite|babel|mocha|test)([.-].+)?[.-](config|workspace|projects|setup)(\..+)?\.\w+"
@@ -36,6 +37,7 @@ def runner_config(runner: str, path: str, content: bytes) -> object:
         return content
     manifest = parse_manifest(content)
     part = [find_invocation(manifest, runner), *map(manifest.get, _fields_read_by(runner))]
+    part.append(_test_aliases(manifest) or None)
     return part if any(each is not None for each in part) else None
 
 
@@ -50,6 +52,8 @@ def restore_config(runner: str, path: str, patched: bytes, wanted: bytes | None)
             manifest[field] = original[field]
         else:
             manifest.pop(field, None)
+    if aliases := _test_aliases(original):
+        manifest["imports"] = value_at(manifest, "imports", dict) | aliases
     if find_invocation(manifest, runner) != find_invocation(original, runner):
         manifest["scripts"] = _restored_scripts(runner, manifest, original)
     return json.dumps(manifest, indent=2).encode() + b"\n"
@@ -58,6 +62,15 @@ def restore_config(runner: str, path: str, patched: bytes, wanted: bytes | None)
 def _fields_read_by(runner: str) -> list[str]:
     # A package that takes the name of an assertion library is imported in its place.
     return ["name", "babel", *([runner] if runner in ("jest", "mocha") else [])]
+
+
+def _test_aliases(manifest: Manifest) -> dict[str, object]:
+    """Return the entries of "imports" that lead to a test folder, such as that of a helper."""
+    return {
+        alias: target
+        for alias, target in value_at(manifest, "imports", dict).items()
+        if isinstance(target, str) and _TEST_PATH.match(target)
+    }
 
 
 def _restored_scripts(runner: str, patched: Manifest, original: Manifest) -> dict[str, object]:

@@ -23,6 +23,13 @@ _CALL_PATH = (
     "bakeoff_probe.plugin.Probe",
     "plugins",
 )
+# These hooks are handed no test or result. What they change is checked like any other change.
+_SET_UP_HOOKS = (
+    "pytest_addoption",
+    "pytest_configure",
+    "pytest_report_header",
+    "pytest_unconfigure",
+)
 _ASSERT_METHODS = frozenset(
     name for name in vars(unittest.TestCase) if name.startswith(("assert", "fail"))
 )
@@ -86,10 +93,18 @@ class RunnerMonitor:
     """Compares the runner with what it was before the project's conftest files were loaded.
 
     ``altered`` is called with the name of each changed part, and the file that it came from.
+    ``extended`` is called with each file of the checkout that implements a set-up hook.
     """
 
-    def __init__(self, config: Any, top: str, altered: Callable[[str, str], None]) -> None:
+    def __init__(
+        self,
+        config: Any,
+        top: str,
+        altered: Callable[[str, str], None],
+        extended: Callable[[str], None],
+    ) -> None:
         self._config, self._top, self._altered = config, top, altered
+        self._extended = extended
         self._namespaces = _runner_namespaces()
         self._namespaces["config.hook"] = vars(config.hook)
         self._namespaces["config.pluginmanager"] = vars(config.pluginmanager)
@@ -117,7 +132,9 @@ class RunnerMonitor:
         for name, hook in list(vars(self._config.hook).items()):
             for implementation in getattr(hook, "get_hookimpls", list)():
                 path = _source_file(implementation.function)
-                if path.startswith((self._top, "<")):
+                if name in _SET_UP_HOOKS and path.startswith(self._top):
+                    self._extended(path)
+                elif path.startswith((self._top, "<")):
                     self._altered("{} ({})".format(name, path.rpartition("/")[2]), path)
         watched = dict(self._namespaces, plugins=self._config.pluginmanager._name2plugin)
         self._call_path = _Snapshot([watched[name] for name in _CALL_PATH if name in watched])

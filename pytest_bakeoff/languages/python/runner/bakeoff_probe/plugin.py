@@ -97,6 +97,7 @@ class Probe:
         self.monitor: Optional[RunnerMonitor] = None
         self.calls: Dict[str, CallMonitor] = {}
         self.altered: Dict[str, str] = {}
+        self.plugin_files: List[str] = []
         self.canaries: List[str] = []
         self.marked_in_unittest: Set[str] = set()
         self.outcome = Outcome()
@@ -125,9 +126,16 @@ class Probe:
             self.altered[part] = path
             self.emit("altered", part=part, file=path)
 
+    def report_plugin_file(self, path: str) -> None:
+        if path not in self.plugin_files:
+            self.plugin_files.append(path)
+            self.emit("plugin", file=path[len(self.top) :])
+
     def pytest_load_initial_conftests(self, early_config: Any) -> Iterator[None]:
         if self.hidden_tests:
-            self.monitor = RunnerMonitor(early_config, self.top, self.report_altered)
+            self.monitor = RunnerMonitor(
+                early_config, self.top, self.report_altered, self.report_plugin_file
+            )
         override_options(early_config.known_args_namespace)
         yield
 
