@@ -18,7 +18,7 @@ class ExportedRun:
 
     # Goes into the grader's plan.json, under "runner".
     plan: dict[str, Any]
-    # Files that were added to the checkout for the run, such as canary tests.
+    # Files that were added to the checkout for the run, such as a copy of the runner's settings.
     added_files: Collection[str]
 
 
