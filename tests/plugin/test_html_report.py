@@ -15,7 +15,7 @@ def test_an_interrupted_run_leaves_a_page_of_what_finished(project):
     assert result.ret == pytest.ExitCode.INTERRUPTED
     assert "The report is in out/page.html." in result.outlines
     assert "The run is incomplete" in page
-    assert "Controls are no candidates" in page
+    assert "Controls are not candidates" in page
     assert '"Patch":' in page
 
 
