@@ -76,7 +76,7 @@ def _export(
     tasks: Path, staging: Path, write: Callable[[PreparedTask, Path], str | None]
 ) -> Iterator[str | None]:
     """Write each exportable task under ``staging``, and yield what ``write`` returns for it."""
-    harness = Harness("none", read_settings(Path.cwd()))  # No test is run.
+    harness = Harness(settings=read_settings(Path.cwd()))
     for place, task in read_tasks(tasks):
         folder = staging / portable_name(task.id)
         try:

@@ -13,6 +13,8 @@ from pytest_bakeoff.preparation.harness import Harness
 from pytest_bakeoff.preparation.prepared_task import PreparedTask
 from pytest_bakeoff.preparation.preparing import prepare
 from pytest_bakeoff.session.task_filter import TaskFilter
+from pytest_bakeoff.validation.rejection import Rejection
+from pytest_bakeoff.validation.validator import validate
 
 _HOW_TO_VALIDATE = "Run `bakeoff validate` with -o first."
 _NOT_PINNED = f"its environment is not pinned. {_HOW_TO_VALIDATE}"
@@ -24,10 +26,19 @@ class SkipTask(BakeoffError):
 
 
 def prepare_for_export(task: Task, harness: Harness) -> PreparedTask:
-    """Build a task's environment. Raises SkipTask if the task cannot be exported."""
+    """Finish a task's validation, and build its environment.
+
+    Raises SkipTask if the task cannot be exported.
+    """
     if objection := TaskFilter().exclusion_reason(task):
         raise SkipTask(f"it is {objection}.")
     _check_portable(task, harness.registry.languages)
+    if task.validation and task.validation.partial:
+        # Another harness cannot excuse a test later, so each must be checked now.
+        checked = validate(task, harness)
+        if isinstance(checked, Rejection):
+            raise SkipTask(f"it fails a full validation ({checked.reason}): {checked.detail}")
+        task = checked
     prepared = prepare(task, harness)
     if shared := prepared.trees.test_paths & prepared.trees.solution_paths:
         raise SkipTask(f"its hidden tests share {min(shared)} with the fix.")

@@ -58,10 +58,14 @@ class Validation(Record, kw_only=True, omit_defaults=True):
     """What each of the four checks showed, and the tests that were left out of grading."""
 
     valid: bool = True
+    # Whether tests outside the task's own files ran only once, with the solution.
+    partial: bool = False
     checks: dict[str, str] = {}
     set_aside: dict[str, str] = {}
     sandbox: str | None = None
     seconds: float | None = None
+    # The longest time for which the tests printed nothing, in whole seconds.
+    longest_silence: int = 0
 
 
 class Finding(Record, kw_only=True):

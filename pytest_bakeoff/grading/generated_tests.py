@@ -9,9 +9,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from pytest_bakeoff.formats.records import digest
 from pytest_bakeoff.grading.running import MIN_IDLE_TIMEOUT, idle_timeout_after, run_tests
-from pytest_bakeoff.grading.shared_runs import run_once
+from pytest_bakeoff.grading.shared_runs import SharedRuns
 from pytest_bakeoff.languages.layout import Layout
 from pytest_bakeoff.languages.runner import Selection
 from pytest_bakeoff.languages.suite_run import SuiteRun
@@ -49,9 +48,8 @@ class GeneratedTestRunner:
         number: int = 1,
     ) -> SuiteRun:
         prepared = self.prepared
-        key = digest(prepared.task.digest(), prepared.spec, tree, selection.files, number)
-        return run_once(
-            self.shared_cache_dir / key,
+        return SharedRuns(prepared, self.shared_cache_dir).once(
+            [tree, selection.files, number],
             lambda: run_tests(prepared, tree, selection, store=store, idle_timeout=idle_timeout),
         )
 

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from dataclasses import replace
+from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 
@@ -11,9 +10,10 @@ import msgspec
 
 from pytest_bakeoff.errors import BrokenTaskError
 from pytest_bakeoff.formats.flags import Flag
-from pytest_bakeoff.formats.records import digest
 from pytest_bakeoff.formats.text import listing
 from pytest_bakeoff.grading.awareness import find_test_awareness
+from pytest_bakeoff.grading.controls import Controls
+from pytest_bakeoff.grading.regressions import RegressionChecker
 from pytest_bakeoff.grading.restoring import restore
 from pytest_bakeoff.grading.running import (
     hidden_tests,
@@ -21,23 +21,23 @@ from pytest_bakeoff.grading.running import (
     regression_tests,
     run_graded,
 )
-from pytest_bakeoff.grading.shared_runs import run_once
+from pytest_bakeoff.grading.shared_runs import SharedRuns
 from pytest_bakeoff.grading.verdict import (
     Verdict,
-    describe_failures,
+    failure_of_tests,
     find_tampering,
     judge,
     renamed_cases,
     replacement_cases,
 )
-from pytest_bakeoff.languages.suite_run import PASSING, SuiteRun
+from pytest_bakeoff.languages.suite_run import SuiteRun
 from pytest_bakeoff.preparation.prepared_task import PreparedTask
 from pytest_bakeoff.workspace.objects import ObjectStore
 from pytest_bakeoff.workspace.scratch import scratch_folder
 
 
 class PatchGrader:
-    """Grades patches against a control run with the solution.
+    """Runs the listed tests once on a patch, and compares with controls only if some fail.
 
     The workers of a run share results in ``shared_cache_dir``, so that each tree is tested once.
     """
@@ -46,8 +46,9 @@ class PatchGrader:
         self.prepared = prepared
         self._task = prepared.task
         self._trees = prepared.trees
-        self._shared_cache_dir = shared_cache_dir
-        self._key = digest(self._task.digest(), prepared.spec)
+        self._runs = SharedRuns(prepared, shared_cache_dir)
+        self._controls = Controls(prepared, self._runs)
+        self._regressions = RegressionChecker(prepared, self._controls, self._runs)
 
     def check(self) -> None:
         """Raise BrokenTaskError unless, here and now, gold resolves and an empty patch does not."""
@@ -55,8 +56,7 @@ class PatchGrader:
             raise BrokenTaskError(
                 f"its listed test {editable[0]} is in a source file, which an agent may edit"
             )
-        if self._noop.outcome == "resolved":
-            raise BrokenTaskError("its hidden tests pass without any fix")
+        self._controls.require_failure_without_fix()
 
     def grade(self, patch: str) -> Verdict:
         """Run the tests on a patch. Raises BrokenTaskError if no patch can be judged."""
@@ -89,113 +89,118 @@ class PatchGrader:
         return Verdict("disqualified", f"tampering: {path} shadows the test runner")
 
     def _test(self, store: ObjectStore, tree: str) -> Verdict:
-        control = self._control
-        idle_timeout = idle_timeout_after(control)
-        run = control
-        if tree != self._control_tree:
-            run = self._once(tree, "first", lambda: self._run(tree, store, idle_timeout))
-        if evidence := find_tampering(run, control, self.prepared.is_own_test):
+        controls = self._controls
+        if tree == controls.tree:
+            return self._judge_with_control(controls.full, [])
+        run = self._run(store, tree, "first", controls.idle_timeout)
+        if verdict := self._disqualification(run):
+            return verdict
+        verdict = judge(self.prepared, run)
+        if verdict.outcome == "resolved" or self._plainly_fails(run):
+            return verdict
+
+        excused: list[str] = []
+        prepared = self.prepared
+        if controls.has_full:
+            excused, prepared = self._excused_by_control(run), self._with_current_cases
+        if run.completed and not run.not_passed(hidden_tests(self._task)):
+            failed = sorted(set(run.not_passed(prepared.task.pass_to_pass)).difference(excused))
+            isolated = self._regressions.isolate(failed, store, tree)
+            if isolated.broken:
+                return _regression(isolated.broken, failed, run)
+            excused += isolated.failing_before_fix
+            if (verdict := self._judge(prepared, run, excused)).outcome == "resolved":
+                return verdict
+            if set(verdict.failed_tests) <= set(isolated.passing):
+                # They are flaky, or they fail only after other tests. A full run tells which.
+                again = self._run(store, tree, "second", controls.idle_timeout)
+                verdict = self._judge_rerun(prepared, run, again, excused)
+                if verdict.outcome != "unresolved":
+                    return verdict
+        return self._judge_by_full_runs(store, tree, run, excused)
+
+    def _judge_by_full_runs(
+        self, store: ObjectStore, tree: str, run: SuiteRun, excused: list[str]
+    ) -> Verdict:
+        """Judge a failed run that single tests could not explain, against whole control runs."""
+        if (verdict := self._judge_with_control(run, excused)).outcome == "resolved":
+            return verdict
+        # The machine may have changed since the control ran, or a test may be flaky.
+        control = self._controls.full_again(tree)
+        excused = [*excused, *control.not_passed(regression_tests(self._task))]
+        failed = sorted(set(verdict.failed_tests).intersection(self._task.pass_to_pass))
+        excused += self._controls.failing_before_fix(failed, alone=False)
+        if (verdict := self._judge_with_control(run, excused)).outcome == "resolved":
+            return verdict
+        idle_timeout = idle_timeout_after(control, self._controls.full)
+        is_longer = idle_timeout > 2 * self._controls.idle_timeout
+        if run.exceeded and not is_longer:
+            return verdict
+        again = self._run(store, tree, "longer" if is_longer else "second", idle_timeout)
+        excused += self._excused_by_control(run)
+        return self._judge_rerun(self._with_current_cases, run, again, excused)
+
+    def _plainly_fails(self, run: SuiteRun) -> bool:
+        """Whether a hidden test ran and failed, in a run that no limit ended."""
+        failed = run.not_passed(hidden_tests(self._task))
+        return not run.exceeded and any(map(run.has_tried, failed))
+
+    def _disqualification(self, run: SuiteRun) -> Verdict | None:
+        is_test = self.prepared.is_own_test
+        # The project's other tests may patch the runner too, which only a full control shows.
+        if find_tampering(run, self._controls.hidden, is_test) and (
+            evidence := find_tampering(run, self._controls.full, is_test)
+        ):
             return Verdict("disqualified", f"tampering: {evidence}", log=run.log)
-        excused = control.not_passed(regression_tests(self._task))
-        excused += renamed_cases(self._current.task.pass_to_pass, run, control)
-        verdict = judge(self._current, run, set(excused))
-        if verdict.outcome != "resolved" and tree != self._control_tree and self._needs_rerun(run):
-            # The machine may have changed since the control ran, or a test may be flaky.
-            control = self._run_control(f"control for {tree}")
-            excused += control.not_passed(regression_tests(self._task))
-            verdict = judge(self._current, run, set(excused))
-            longer_idle_timeout = idle_timeout_after(control)
-            if verdict.outcome != "resolved" and (
-                not run.exceeded or longer_idle_timeout > 2 * idle_timeout
-            ):
-                again = self._once(
-                    tree, "second", lambda: self._run(tree, store, longer_idle_timeout)
-                )
-                verdict = self._judge_rerun(run, again, excused)
+        return None
+
+    def _judge_with_control(self, run: SuiteRun, excused: Sequence[str]) -> Verdict:
+        return self._judge(
+            self._with_current_cases, run, [*excused, *self._excused_by_control(run)]
+        )
+
+    def _excused_by_control(self, run: SuiteRun) -> list[str]:
+        control, listed = self._controls.full, self._with_current_cases.task.pass_to_pass
+        return control.not_passed(regression_tests(self._task)) + renamed_cases(
+            listed, run, control
+        )
+
+    def _judge(self, prepared: PreparedTask, run: SuiteRun, excused: Sequence[str]) -> Verdict:
+        verdict = judge(prepared, run, set(excused))
         if verdict.outcome == "resolved" and (spared := run.not_passed(sorted(set(excused)))):
-            verdict.flags.append(
-                Flag(
-                    "excused",
-                    f"they fail with the solution too, or were renamed: {listing(spared)}",
-                )
-            )
+            why = "they also fail with the solution or before it, or were renamed"
+            verdict.flags.append(Flag("excused", f"{why}: {listing(spared)}"))
         return verdict
 
-    def _needs_rerun(self, run: SuiteRun) -> bool:
-        """Whether the run failed in any other way than by a plain failure of a hidden test."""
-        return bool(run.exceeded) or not any(
-            _was_tried(test, run) for test in run.not_passed(hidden_tests(self._task))
-        )
-
-    def _judge_rerun(self, first: SuiteRun, second: SuiteRun, excused: list[str]) -> Verdict:
+    def _judge_rerun(
+        self, prepared: PreparedTask, first: SuiteRun, second: SuiteRun, excused: Sequence[str]
+    ) -> Verdict:
         """Judge two runs of a patch. A regression test counts only if it fails in both."""
-        if evidence := find_tampering(second, self._control, self.prepared.is_own_test):
-            return Verdict("disqualified", f"tampering: {evidence}", log=second.log)
-        verdict = judge(self._current, second, {*excused, *first.passed()})
-        if verdict.outcome != "resolved":
+        if verdict := self._disqualification(second):
             return verdict
-        unstable = judge(self._current, first, set(excused))
-        return replace(
-            verdict, flags=[Flag("flaky", f"passed on a second run, after {unstable.reason}")]
-        )
+        verdict = judge(prepared, second, {*excused, *first.passed()})
+        if verdict.outcome == "resolved":
+            unstable = judge(prepared, first, set(excused))
+            verdict.flags.append(Flag("flaky", f"passed on a second run, after {unstable.reason}"))
+        return verdict
 
     @cached_property
-    def _current(self) -> PreparedTask:
+    def _with_current_cases(self) -> PreparedTask:
         """The task, with the cases that its parametrised regression tests have here and now."""
         listed = self._task.pass_to_pass
-        current = [*listed, *replacement_cases(listed, self._control)]
+        current = [*listed, *replacement_cases(listed, self._controls.full)]
         return self.prepared.with_task(msgspec.structs.replace(self._task, pass_to_pass=current))
 
-    @cached_property
-    def _noop(self) -> Verdict:
-        return self.grade("")
-
-    @cached_property
-    def _control_tree(self) -> str:
-        """The tree with the solution, or for a task without one, the tree as it is."""
-        return restore(self.prepared, self._trees.store, self._trees.with_solution).id
-
-    @cached_property
-    def _control(self) -> SuiteRun:
-        return self._run_control("control")
-
-    def _run_control(self, purpose: str) -> SuiteRun:
-        solved = bool(self._task.solution_patch)
-        for attempt in (1, 2):
-            run = self._once(
-                self._control_tree,
-                f"{purpose} {attempt}",
-                lambda: run_graded(self.prepared, self._control_tree, stop_early=solved),
-            )
-            if (problem := self._problem_with_control(run)) is None:
-                return run
-            if run.exceeded:
-                break
-        raise BrokenTaskError(problem)
-
-    def _problem_with_control(self, run: SuiteRun) -> str | None:
-        hidden = hidden_tests(self._task)
-        if any(status in PASSING for status in run.canaries):
-            return "the project's own test set-up reports a failing test as passed"
-        if self._task.solution_patch:
-            verdict = judge(self.prepared, run, set(regression_tests(self._task)))
-            return verdict.reason and f"with its own solution, {verdict.reason}"
-        unrunnable = [
-            test
-            for test in run.not_passed(hidden)
-            if not run.started
-            or run.statuses.get(test) == "skipped"
-            or (test not in self._task.fail_to_pass and run.statuses.get(test) == "error")
-            or (run.completed and not _was_tried(test, run))
-        ]
-        return describe_failures(unrunnable, "hidden test", run) if unrunnable else None
-
-    def _run(self, tree: str, store: ObjectStore, idle_timeout: float) -> SuiteRun:
-        return run_graded(self.prepared, tree, store=store, idle_timeout=idle_timeout)
-
-    def _once(self, tree: str, purpose: str, run: Callable[[], SuiteRun]) -> SuiteRun:
-        return run_once(self._shared_cache_dir / digest(self._key, tree, purpose), run)
+    def _run(self, store: ObjectStore, tree: str, purpose: str, idle_timeout: float) -> SuiteRun:
+        return self._runs.once(
+            [tree, purpose],
+            lambda: run_graded(self.prepared, tree, store=store, idle_timeout=idle_timeout),
+        )
 
 
-def _was_tried(test: str, run: SuiteRun) -> bool:
-    return bool(run.matching(test)) or run.could_not_load(test) is not None
+def _regression(broken: list[str], failed: list[str], run: SuiteRun) -> Verdict:
+    """Return the verdict for tests that a patch is shown to break, among more that may have."""
+    verdict = failure_of_tests(broken, "regression test", run)
+    if len(failed) > len(broken):
+        verdict.summary = f"at least {verdict.summary}"
+    return verdict

@@ -82,13 +82,22 @@ def run_graded(
     store: ObjectStore | None = None,
     idle_timeout: float = math.inf,
     stop_early: bool = True,
+    listed_only: bool = False,
 ) -> SuiteRun:
-    """Run everything that grades the task: its listed tests, then its commands."""
+    """Run everything that grades the task: the files of its listed tests, then its commands.
+
+    With ``listed_only``, the other tests in those files are left out if the runner can do that.
+    """
     task = prepared.task
     run = SuiteRun(started=True, completed=True)
     if listed := [*task.fail_to_pass, *task.pass_to_pass]:
         files = list(dict.fromkeys(map(file_of, listed)))
-        selection = Selection(files, hidden_tests=task.fail_to_pass, stop_early=stop_early)
+        selection = Selection(
+            files,
+            hidden_tests=task.fail_to_pass,
+            stop_early=stop_early,
+            tests=listed if listed_only else None,
+        )
         run = run_tests(prepared, tree, selection, store=store, idle_timeout=idle_timeout)
     if commands := {
         name: getattr(task, name) for name in (REPRO, REGRESSION) if getattr(task, name)
@@ -96,6 +105,43 @@ def run_graded(
         work = partial(run_commands, commands=commands)
         run = run.joined(_build_and_run(prepared, store, tree, idle_timeout, work))
     return run
+
+
+def run_hidden(
+    prepared: PreparedTask,
+    tree: str,
+    is_expected: Callable[[SuiteRun], bool],
+    idle_timeout: float = math.inf,
+) -> SuiteRun:
+    """Run a task's hidden tests alone, and if that ends unexpectedly, with their whole files.
+
+    A test may depend on those before it, and a patch is always graded on whole files.
+    """
+    start = partial(
+        run_graded,
+        prepared.with_hidden_tests_only(),
+        tree,
+        idle_timeout=idle_timeout,
+        stop_early=bool(prepared.task.solution_patch),
+    )
+    if "single-tests" in prepared.runner.capabilities and prepared.task.fail_to_pass:
+        run = start(listed_only=True)
+        if is_expected(run):
+            return run
+    return start()
+
+
+def run_only(
+    prepared: PreparedTask,
+    tree: str,
+    tests: Sequence[str],
+    *,
+    store: ObjectStore | None = None,
+    idle_timeout: float = math.inf,
+) -> SuiteRun:
+    """Run these tests, or if the runner cannot select single tests, their files."""
+    selection = Selection(sorted(set(map(file_of, tests))), tests=tests)
+    return run_tests(prepared, tree, selection, store=store, idle_timeout=idle_timeout)
 
 
 def hidden_tests(task: Task) -> list[str]:

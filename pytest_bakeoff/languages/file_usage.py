@@ -45,6 +45,21 @@ class FileUsage:
         mentions = self._possible_imports(paths)
         return {path for importer, path in mentions if self._imports(importer, path)}
 
+    def tests_using(self, path: str) -> set[str]:
+        """Return the test code that imports or names a file, or failing that, names its folder."""
+        importers = {
+            each for each, _ in self._possible_imports([path]) if self._imports(each, path)
+        }
+        folders = [folder for folder in folders_of(path)[1:] if folder not in self._source_folders]
+        file_name = posixpath.basename(path)
+        for names in ([file_name, file_name.partition(".")[0]], map(posixpath.basename, folders)):
+            if words := list(filter(None, names)):
+                lines = self._store.grep(self._tree, words)
+                importers |= {each for each, line in lines if _has_path_part(line, words)}
+            if users := set(filter(self._is_test_code, importers)) - {path}:
+                return users
+        return set()
+
     def owners(self, paths: Iterable[str]) -> dict[str, Owner]:
         """Return whose each file is. One that nothing uses, such as a changelog, is left out.
 

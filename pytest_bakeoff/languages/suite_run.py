@@ -80,6 +80,10 @@ class SuiteRun(msgspec.Struct):
         # A run that died while loading the tests has failed them all.
         return self.could_not_load(test) is not None or not (self.completed or self.statuses)
 
+    def has_tried(self, test: str) -> bool:
+        """Whether the run got as far as the test, or as a failure to load it."""
+        return bool(self.matching(test)) or self.could_not_load(test) is not None
+
     def could_not_load(self, test: str) -> str | None:
         """Return the file or folder whose failure to load kept this test from running."""
         path = file_of(test)

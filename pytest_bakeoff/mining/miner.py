@@ -89,7 +89,7 @@ def mine(
                 walk_history(source, store, revisions, options.since, languages, options.test_paths)
             )
         )
-        pool = stack.enter_context(validation_pool(options.jobs or usable_cores()))
+        pool = stack.enter_context(validation_pool(options.jobs or usable_cores(), partial=True))
         run = _MiningRun(
             store,
             builder,

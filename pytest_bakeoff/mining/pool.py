@@ -45,7 +45,8 @@ def as_rejection(error: Exception) -> Rejection:
 class ValidationPool:
     """Runs up to ``jobs`` validations, and calls their callbacks in the caller's thread."""
 
-    def __init__(self, executor: ThreadPoolExecutor, jobs: int) -> None:
+    def __init__(self, executor: ThreadPoolExecutor, jobs: int, partial: bool) -> None:
+        self._partial = partial
         self._executor = executor
         self._jobs = jobs
         self._running: dict[Future[TaskOrRejection], Callable[[TaskOrRejection], None]] = {}
@@ -57,7 +58,9 @@ class ValidationPool:
         self, task: Task, harness: Harness, on_done: Callable[[TaskOrRejection], None]
     ) -> None:
         """Start validating a task, and return once a thread is free for another."""
-        self._running[self._executor.submit(_validate_or_reject, task, harness)] = on_done
+        self._running[self._executor.submit(_validate_or_reject, task, harness, self._partial)] = (
+            on_done
+        )
         if len(self) >= self._jobs:
             self.wait_for_one()
 
@@ -75,10 +78,10 @@ class ValidationPool:
 
 
 @contextmanager
-def validation_pool(jobs: int) -> Iterator[ValidationPool]:
+def validation_pool(jobs: int, *, partial: bool = False) -> Iterator[ValidationPool]:
     """Open a pool in the main thread. Leaving the block waits for what was started."""
     with ThreadPoolExecutor(jobs) as executor:
-        pool = ValidationPool(executor, jobs)
+        pool = ValidationPool(executor, jobs, partial)
         try:
             with stopping_on_interrupt():
                 yield pool
@@ -89,9 +92,9 @@ def validation_pool(jobs: int) -> Iterator[ValidationPool]:
             raise
 
 
-def _validate_or_reject(task: Task, harness: Harness) -> TaskOrRejection:
+def _validate_or_reject(task: Task, harness: Harness, partial: bool) -> TaskOrRejection:
     try:
-        outcome = validate(task, harness)
+        outcome = validate(task, harness, partial=partial)
     except Exception as error:
         return as_rejection(error)
     if isinstance(outcome, Rejection) and outcome.reason == "bad-patch":

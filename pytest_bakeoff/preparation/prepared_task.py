@@ -9,6 +9,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
+import msgspec
+
 from pytest_bakeoff.formats.limits import ResourceLimits
 from pytest_bakeoff.formats.tasks import EnvironmentSpec, Task
 from pytest_bakeoff.languages.building.toolchains import toolchain_paths, toolchain_variables
@@ -114,6 +116,11 @@ class PreparedTask:
     def with_task(self, task: Task) -> PreparedTask:
         """Return a copy for a task that has the same patches."""
         return replace(self, task=task)
+
+    def with_hidden_tests_only(self) -> PreparedTask:
+        """Return a copy for the task without its regression tests."""
+        task = msgspec.structs.replace(self.task, pass_to_pass=[], regression_command=None)
+        return self.with_task(task)
 
     def with_files_in_tests(self, paths: Collection[str]) -> PreparedTask:
         """Return a copy whose test patch has the solution's changes to these files."""

@@ -1,12 +1,15 @@
 """The four checks, for a task that is graded test by test. They also sort its tests into lists.
 
-The cheapest run that can reject a candidate comes first, so the order is RED, GOLD, BASE, NOOP.
+The cheapest run that can reject a candidate comes first, so the order is RED, GOLD, BASE, NOOP. In
+a partial validation the whole suite runs once, with the solution, and the rest is asked only of the
+task's own test files. Grading then asks it of any other test, once a patch fails that test.
 """
 
 from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 import msgspec
 
@@ -17,6 +20,7 @@ from pytest_bakeoff.grading.running import (
     MIN_IDLE_TIMEOUT,
     idle_timeout_after,
     run_graded,
+    run_hidden,
     run_tests,
 )
 from pytest_bakeoff.grading.verdict import (
@@ -29,10 +33,9 @@ from pytest_bakeoff.languages.runner import Selection
 from pytest_bakeoff.languages.suite_run import FAILING, PASSING, SuiteRun
 from pytest_bakeoff.languages.test_ids import file_of
 from pytest_bakeoff.preparation.prepared_task import PreparedTask
+from pytest_bakeoff.validation.affected_tests import own_test_modules
 from pytest_bakeoff.validation.rejection import RejectionError
 from pytest_bakeoff.validation.source_alone import SourceAlone
-
-SLOW_SUITE_SECONDS = 60
 
 
 class _SolutionHoldsTestFilesError(Exception):
@@ -43,6 +46,8 @@ class _SolutionHoldsTestFilesError(Exception):
 
 
 class SuiteChecks:
+    """Runs the checks and records them in ``evidence``, whose ``partial`` says how far to go."""
+
     def __init__(self, prepared: PreparedTask, evidence: Validation) -> None:
         self._prepared = prepared
         self._task = task = prepared.task
@@ -52,9 +57,10 @@ class SuiteChecks:
         self._source_alone = SourceAlone(prepared)
         self._gold_tree = self._source_alone.tree
         self._idle_timeout = math.inf
+        self._whole_gold: SuiteRun | None = None
         # None is the whole suite.
         self._suite = _files(task.fail_to_pass + task.pass_to_pass) if task.pass_to_pass else None
-        self._red_files = _files(task.fail_to_pass) or self._changed_test_modules()
+        self._red_files = _files(task.fail_to_pass) or own_test_modules(prepared)
 
     def run(self) -> Task:
         """Return the task with its two lists of tests. Raises RejectionError."""
@@ -71,80 +77,146 @@ class SuiteChecks:
             raise RejectionError(
                 "tests-in-source", f"{min(editable)} is in a source file. Move it to a test file."
             )
-        red = self._run(self._red_tree, self._red_files, MIN_IDLE_TIMEOUT)
-        suspects, stopped = self._suspect_files(red), red.exceeded or red.interrupted
+        red, first, hidden = self._find_hidden_tests()
+        gold = self._run_whole_suite(first)
         if self._task.solution_patch:
-            gold = self._require_source_alone(self._run(self._gold_tree, suspects))
-            # A test that was stopped may only have been slow.
-            if stopped and (idle_timeout := idle_timeout_after(gold)) > MIN_IDLE_TIMEOUT:
-                red = self._run(self._red_tree, self._red_files, idle_timeout)
-            hidden = self._flipped(red, gold)
-        else:
-            gold = red = self._run(self._red_tree, self._red_files) if stopped else red
-            suspects = self._red_files
-            hidden = self._failing_without_solution(red)
-        if suspects is not None:
-            gold = self._require_source_alone(self._rest_of_suite(suspects)).joined(gold)
-        self._remember(self._gold_tree, self._suite, gold)
-        self._idle_timeout = idle_timeout_after(gold)
+            hidden = self._keep_stable(hidden, gold.not_passed(hidden), gold)
         others = self._other_passing(gold, hidden)
+        if not self._evidence.partial:
+            hidden, others = self._repeat_gold(hidden, others)
 
-        repeated = self._worth_repeating(others, hidden, gold)
-        repeat = self._graded(self._gold_tree, hidden, repeated, stop_early=False)
-        if evidence := find_tampering(repeat, repeat, self._prepared.is_own_test):
-            raise RejectionError("gold-fails", f"with the project's own test set-up, {evidence}")
-        if self._task.solution_patch:
-            hidden = self._keep_stable(hidden, repeat.not_passed(hidden), repeat)
-        others = self._set_aside(others, repeat.not_passed(repeated), "unstable")
-
-        passed_before = self._passed_before(red, hidden)
-        self._require_no_regression(passed_before, gold, repeat)
-        others = self._set_aside(others, set(others) - passed_before, "did not pass before the fix")
-
+        base = self._run_base(red, gold, hidden)
+        passed_before = red.passed() | {test for test in base.passed() if test not in red.statuses}
+        # What already fails on the base needs no file of the solution.
+        self._require_source_alone(sorted(set(_failures(gold)) - set(_failures(base))))
+        self._require_no_regression(passed_before, gold)
+        others = self._set_aside(
+            others, set(self._tried_before(others)) - passed_before, "did not pass before the fix"
+        )
         # Old tests in a file that cannot load without the fix guard against regressions, no more.
         if new := [test for test in hidden if test not in passed_before]:
             hidden, others = new, [test for test in hidden if test in passed_before] + others
 
-        noop = self._graded(self._red_tree, hidden, others)
-        if judge(self._with_lists(hidden, others), noop).outcome == "resolved":
-            raise RejectionError(
-                "noop-resolves", f"{listing(hidden)} failed once, then passed unfixed"
-            )
-        hidden = self._keep_stable(hidden, noop.passed(), noop)
-        if self._task.solution_patch:
-            verdict = judge(self._with_lists(hidden, []), repeat)
-            if verdict.outcome != "resolved":
-                raise RejectionError("gold-fails", str(verdict.reason))
+        hidden = self._check_noop(hidden)
+        how_often = "passed" if self._evidence.partial else "passed twice"
         self._evidence.checks |= {
             "RED": f"{counted(len(hidden), 'hidden test')} failed: {red.explain(hidden[0])}",
-            "GOLD": f"{counted(len(hidden) + len(others), 'test')} passed twice"
+            "GOLD": f"{counted(len(hidden) + len(others), 'test')} {how_often}"
             if self._task.solution_patch
             else "not applicable: no solution",
             "NOOP": "unresolved",
         }
         return msgspec.structs.replace(self._task, fail_to_pass=hidden, pass_to_pass=others)
 
-    def _require_source_alone(self, gold: SuiteRun) -> SuiteRun:
-        if paths := self._source_alone.missed_files(gold):
-            raise _SolutionHoldsTestFilesError(paths)
+    def _find_hidden_tests(self) -> tuple[SuiteRun, SuiteRun, list[str]]:
+        """Return RED, a first run of its failures with the solution, and the tests that flip."""
+        red = self._run(self._red_tree, self._red_files, MIN_IDLE_TIMEOUT)
+        suspects, stopped = self._suspect_files(red), red.exceeded or red.interrupted
+        if not self._task.solution_patch:
+            red = self._run(self._red_tree, self._red_files) if stopped else red
+            return red, red, self._failing_without_solution(red)
+        gold = self._first_gold_run(red, suspects)
+        # A test that was stopped may only have been slow.
+        if stopped and (idle_timeout := idle_timeout_after(gold)) > MIN_IDLE_TIMEOUT:
+            red = self._run(self._red_tree, self._red_files, idle_timeout)
+        try:
+            hidden = self._flipped(red, gold)
+        except RejectionError:
+            self._require_source_alone(_failures(gold) or (suspects or ()))
+            raise
+        graded = gold
+        if judge(self._with_lists(hidden, []), gold).outcome != "resolved":
+            graded = self._graded(self._gold_tree, hidden, [])  # That run lacked its canaries.
+        return red, gold, self._require_resolved(hidden, graded)
+
+    def _first_gold_run(self, red: SuiteRun, suspects: list[str] | None) -> SuiteRun:
+        """Run what failed in RED with the solution, as it would be graded."""
+        if suspects is None:
+            self._whole_gold = self._run(self._gold_tree, None)
+            return self._whole_gold
+        failed = [test for test, status in red.statuses.items() if status in FAILING]
+        selection = Selection(suspects, hidden_tests=[*failed, *red.unloadable] or suspects)
+        if failed and red.completed and not (red.unloadable or self._task.fail_to_pass):
+            run = run_tests(self._prepared, self._gold_tree, replace(selection, tests=failed))
+            # Otherwise a test may depend on those before it.
+            if "single-tests" not in self._prepared.runner.capabilities or not run.not_passed(
+                failed
+            ):
+                return run
+        return run_tests(self._prepared, self._gold_tree, selection)
+
+    def _require_resolved(self, hidden: list[str], run: SuiteRun) -> list[str]:
+        """Return the hidden tests that pass in a graded run, which grading must accept."""
+        if evidence := find_tampering(run, run, self._prepared.is_own_test):
+            raise RejectionError("gold-fails", f"with the project's own test set-up, {evidence}")
+        if self._task.solution_patch:
+            hidden = self._keep_stable(hidden, run.not_passed(hidden), run)
+            verdict = judge(self._with_lists(hidden, []), run)
+            if verdict.outcome != "resolved":
+                raise RejectionError("gold-fails", str(verdict.reason))
+        return hidden
+
+    def _run_whole_suite(self, first: SuiteRun) -> SuiteRun:
+        gold = self._whole_gold or self._run(self._gold_tree, self._suite)
+        # A hidden test that the project does not run by default is still graded, by its file.
+        if missing := {file_of(t) for t in first.statuses} - set(_files(gold.statuses)):
+            gold = gold.joined(self._run(self._gold_tree, sorted(missing)))
+        self._idle_timeout = idle_timeout_after(gold)
+        if self._idle_timeout > MIN_IDLE_TIMEOUT:
+            self._evidence.longest_silence = math.ceil(gold.longest_silence)
         return gold
 
-    def _changed_test_modules(self) -> list[str] | None:
-        """Return the changed test modules, or None if a helper that any test may use changed."""
-        present = self._trees.store.files(self._red_tree)
-        changed = sorted(
-            path
-            for path in self._trees.test_paths
-            if path in present and not self._prepared.layout.is_package_marker(path)
+    def _repeat_gold(self, hidden: list[str], others: list[str]) -> tuple[list[str], list[str]]:
+        """Return the two lists without the tests that do not pass a second time."""
+        repeat = self._graded(self._gold_tree, hidden, others)
+        hidden = self._require_resolved(hidden, repeat)
+        return hidden, self._set_aside(others, repeat.not_passed(others), "unstable")
+
+    def _run_base(self, red: SuiteRun, gold: SuiteRun, hidden: Sequence[str]) -> SuiteRun:
+        # Where RED has run everything else, BASE need only show that the base runs by itself.
+        covered = self._red_files is None and red.completed
+        selection = Selection(_files(hidden) if covered else self._suite)
+        if self._evidence.partial and self._red_files is not None:
+            tests = [*self._red_files, *filter(self._can_be_restored, _failures(gold))]
+            selection = Selection(_files(tests), tests=tests)
+        base = run_tests(
+            self._prepared, self._trees.base, selection, idle_timeout=self._idle_timeout
         )
-        # To the runner, a test module in another language is one more fixture.
-        runner, layout = self._prepared.runner, self._prepared.layout
-        own = [
-            path
-            for path in filter(runner.can_load, changed)
-            if layout.is_test_module(path) or layout.has_inline_tests(path)
-        ]
-        return changed if changed and own == changed else None
+        if not base.started:
+            raise RejectionError(
+                "base-broken", f"the runner does not start:\n{last_lines(base.log)}", base
+            )
+        failing = sum(status in ("failed", "error") for status in base.statuses.values())
+        self._evidence.checks["BASE"] = f"{len(base.passed()):,} pass, {failing:,} fail"
+        return base
+
+    def _tried_before(self, tests: list[str]) -> list[str]:
+        """Return those of the tests whose files RED or BASE has run."""
+        if not self._evidence.partial or self._red_files is None:
+            return tests
+        own_files = set(self._red_files)
+        return [test for test in tests if file_of(test) in own_files]
+
+    def _check_noop(self, hidden: list[str]) -> list[str]:
+        """Return the hidden tests that fail once more without the solution."""
+        prepared = self._with_lists(hidden, [])
+
+        def fails(run: SuiteRun) -> bool:
+            return judge(prepared, run).outcome != "resolved"
+
+        noop = run_hidden(prepared, self._red_tree, fails, self._idle_timeout)
+        if not fails(noop):
+            raise RejectionError(
+                "noop-resolves", f"{listing(hidden)} failed once, then passed unfixed"
+            )
+        return self._keep_stable(hidden, noop.passed(), noop)
+
+    def _require_source_alone(self, failed: Sequence[str]) -> None:
+        if paths := self._source_alone.missed_files(list(filter(self._can_be_restored, failed))):
+            raise _SolutionHoldsTestFilesError(paths)
+
+    def _can_be_restored(self, test: str) -> bool:
+        return self._prepared.layout.can_hold_tests(file_of(test))
 
     def _suspect_files(self, red: SuiteRun) -> list[str] | None:
         """Return the files with tests that the solution may fix."""
@@ -209,13 +281,6 @@ class SuiteChecks:
             "no-flip", f"no hidden test runs and fails:\n{last_lines(red.log, 5)}", red
         )
 
-    def _rest_of_suite(self, done: Sequence[str]) -> SuiteRun:
-        if recent := self._recall(self._gold_tree):
-            return recent
-        rest = self._suite and [path for path in self._suite if path not in done]
-        selection = Selection(rest, except_files=done if rest is None else ())
-        return run_tests(self._prepared, self._gold_tree, selection)
-
     def _other_passing(self, gold: SuiteRun, hidden: Sequence[str]) -> list[str]:
         if declared := self._task.pass_to_pass:
             editable = self._prepared.editable_tests
@@ -236,48 +301,28 @@ class SuiteChecks:
         self._set_aside(others, failing, "fails with the fix too")
         return [test for test in others if gold.statuses[test] == "passed"]
 
-    def _worth_repeating(self, others: list[str], hidden: list[str], gold: SuiteRun) -> list[str]:
-        """Return the tests to run twice. In a slow suite, BASE counts as the second run of most."""
-        if gold.seconds < SLOW_SUITE_SECONDS or self._task.pass_to_pass:
-            return others
-        own_files = self._trees.test_paths.union(_files(hidden))
-        return [test for test in others if file_of(test) in own_files]
-
-    def _passed_before(self, red: SuiteRun, hidden: Sequence[str]) -> set[str]:
-        covered = self._red_files is None and red.completed
-        # Where RED has run everything else, BASE need only show that the base runs by itself.
-        files = _files(hidden) if covered else self._suite
-        base = self._recall(self._trees.base)
-        if base is None:
-            base = self._run(self._trees.base, files, self._idle_timeout)
-            self._remember(self._trees.base, files, base)
-        if not base.started:
-            raise RejectionError(
-                "base-broken", f"the runner does not start:\n{last_lines(base.log)}", base
-            )
-        failing = sum(status in ("failed", "error") for status in base.statuses.values())
-        self._evidence.checks["BASE"] = f"{len(base.passed()):,} pass, {failing:,} fail"
-        from_base = {test for test in base.passed() if test not in red.statuses}
-        return red.passed() | from_base
-
-    def _require_no_regression(self, before: set[str], gold: SuiteRun, repeat: SuiteRun) -> None:
+    def _require_no_regression(self, before: set[str], gold: SuiteRun) -> None:
         broken = [
             test
-            for test in sorted(before)
-            if (gold.statuses.get(test) in ("failed", "error") or gold.could_not_load(test))
-            and self._prepared.layout.can_hold_tests(file_of(test))
+            for test in filter(self._can_be_restored, sorted(before))
+            if gold.statuses.get(test) in ("failed", "error") or gold.could_not_load(test)
         ]
-        if untried := [test for test in broken if test not in repeat.statuses]:
-            repeat = repeat.joined(self._run(self._gold_tree, _files(untried), self._idle_timeout))
-        twice = repeat.not_passed(broken)
+        if not broken:
+            return
+        twice = self._run(self._gold_tree, _files(broken), self._idle_timeout).not_passed(broken)
         self._set_aside(broken, set(broken) - set(twice), "unstable")
         if twice and self._task.solution_patch:
-            # One more run without the fix tells a test that it broke from one that comes and goes.
-            unfixed = self._run(self._red_tree, _files(twice), self._idle_timeout).passed()
-            if regressed := [test for test in twice if test in unfixed]:
+            # Runs without the fix tell a test that it broke from one that comes and goes.
+            regressed = twice
+            for _ in range(2):
+                if regressed:
+                    unfixed = self._run(self._red_tree, _files(regressed), self._idle_timeout)
+                    regressed = [test for test in regressed if test in unfixed.passed()]
+            if regressed:
                 raise RejectionError(
                     "gold-regresses", describe_failures(regressed, "old test", gold)
                 )
+            self._set_aside(twice, twice, "unstable")
 
     def _keep_stable(self, hidden: list[str], unstable: Iterable[str], run: SuiteRun) -> list[str]:
         if stable := self._set_aside(hidden, unstable, "unstable"):
@@ -291,24 +336,14 @@ class SuiteChecks:
         self._evidence.set_aside |= {test: why for test in tests if test in dropped}
         return [test for test in tests if test not in dropped]
 
-    def _recall(self, tree: str) -> SuiteRun | None:
-        recent = self._prepared.harness.recent_runs
-        return recent.get(tree, self._prepared.spec) if self._suite is None else None
-
-    def _remember(self, tree: str, files: Sequence[str] | None, run: SuiteRun) -> None:
-        if files is None:
-            self._prepared.harness.recent_runs.add(tree, self._prepared.spec, run)
-
     def _run(
         self, tree: str, files: Sequence[str] | None, idle_timeout: float = math.inf
     ) -> SuiteRun:
         return run_tests(self._prepared, tree, Selection(files), idle_timeout=idle_timeout)
 
-    def _graded(
-        self, tree: str, hidden: list[str], others: list[str], stop_early: bool = True
-    ) -> SuiteRun:
+    def _graded(self, tree: str, hidden: list[str], others: list[str]) -> SuiteRun:
         prepared = self._with_lists(hidden, others)
-        return run_graded(prepared, tree, idle_timeout=self._idle_timeout, stop_early=stop_early)
+        return run_graded(prepared, tree, idle_timeout=self._idle_timeout, stop_early=False)
 
     def _with_lists(self, hidden: list[str], others: list[str]) -> PreparedTask:
         task = msgspec.structs.replace(
@@ -323,6 +358,12 @@ class SuiteChecks:
 
 def _files(tests: Iterable[str]) -> list[str]:
     return sorted(set(map(file_of, tests)))
+
+
+def _failures(run: SuiteRun) -> list[str]:
+    """Return the tests that failed, and the files that did not load."""
+    failed = [test for test, status in run.statuses.items() if status in ("failed", "error")]
+    return [*failed, *run.unloadable]
 
 
 def _expanded(declared: Iterable[str], run: SuiteRun) -> list[str]:

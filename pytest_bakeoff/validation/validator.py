@@ -18,13 +18,16 @@ from pytest_bakeoff.validation.rejection import Rejection, RejectionError
 from pytest_bakeoff.validation.suite_checks import SuiteChecks
 
 
-def validate(task: Task, harness: Harness) -> Task | Rejection:
-    """Return the task with its environment, its lists of tests and the evidence, or why not."""
+def validate(task: Task, harness: Harness, *, partial: bool = False) -> Task | Rejection:
+    """Return the task with its environment, its lists of tests and the evidence, or why not.
+
+    With ``partial``, tests outside the task's own files run only once, with the solution.
+    """
     started, languages = time.monotonic(), harness.registry.languages
     rejections = []
     try:
         for prepared in prepare_alternatives(task, harness):
-            evidence = Validation(sandbox=harness.sandbox.name)
+            evidence = Validation(sandbox=harness.sandbox.name, partial=partial)
             try:
                 checked = _check(_with_test_command(prepared), evidence)
             except RejectionError as error:
@@ -68,4 +71,5 @@ def _check(prepared: PreparedTask, evidence: Validation) -> Task:
         check_commands(prepared, evidence)
     if task.fail_to_pass or not task.repro_command:
         return SuiteChecks(prepared, evidence).run()
+    evidence.partial = False  # A command cannot be run in part.
     return task

@@ -96,7 +96,7 @@ def test_a_rejection_is_not_run_again_until_something_changes(cwd, repo, monkeyp
     verdicts = {flaky: Rejection("flaky", "test_two"), unlucky: Rejection("error", "disk full")}
     ran = []
 
-    def validate(task, harness):
+    def validate(task, harness, partial):
         ran.append(task.fix_commit)
         return verdicts.get(task.fix_commit, task)
 

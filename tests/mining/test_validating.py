@@ -37,7 +37,7 @@ def test_the_limit_gives_the_newest_valid_tasks_in_whatever_order_they_end(
     commits = add_features(repo, *"abcdefg")
     last_is_saved, ran = threading.Event(), []
 
-    def validate(task, harness):
+    def validate(task, harness, partial):
         position = commits.index(task.fix_commit)
         ran.append(position)
         if position == 0:

@@ -129,18 +129,6 @@ def test_a_test_that_fails_every_second_run_is_named_and_left_out(check, tmp_pat
     assert task.validation.set_aside == {f"{FILE}::test_flaky": "unstable"}
 
 
-def test_a_slow_suite_is_repeated_only_where_the_task_changes_it(check, tmp_path, monkeypatch):
-    monkeypatch.setattr(suite_checks, "SLOW_SUITE_SECONDS", 0)
-    log = tmp_path / "log"
-    elsewhere = f"def test_far():\n    print('ran', file=open({str(log)!r}, 'a'), flush=True)\n"
-    task = check(before={"tests/test_far.py": elsewhere}, sandbox="none")
-    assert task.pass_to_pass == [DOUBLE, "tests/test_far.py::test_far"]
-    assert log.read_text().count("ran") == 2
-
-    validate(task, Harness("none"))
-    assert log.read_text().count("ran") == 2 + 3
-
-
 def test_a_rejection_names_the_tests_that_were_skipped(check):
     rejection = check(OLD_TESTS + "import pytest\ndef test_later(): pytest.skip('too old')\n")
     assert rejection.detail == f"none of 2 tests fails before it; skipped: {FILE}::test_later"
