@@ -177,7 +177,9 @@ class SuiteChecks:
         covered = self._red_files is None and red.completed
         selection = Selection(_files(hidden) if covered else self._suite)
         if self._evidence.partial and self._red_files is not None:
-            tests = [*self._red_files, *filter(self._can_be_restored, _failures(gold))]
+            # In the files that RED could load, it has shown which of the other tests pass.
+            own = hidden if red.completed and not red.unloadable else self._red_files
+            tests = [*own, *filter(self._can_be_restored, _failures(gold))]
             selection = Selection(_files(tests), tests=tests)
         base = run_tests(
             self._prepared, self._trees.base, selection, idle_timeout=self._idle_timeout
@@ -187,7 +189,11 @@ class SuiteChecks:
                 "base-broken", f"the runner does not start:\n{last_lines(base.log)}", base
             )
         failing = sum(status in ("failed", "error") for status in base.statuses.values())
-        self._evidence.checks["BASE"] = f"{len(base.passed()):,} pass, {failing:,} fail"
+        self._evidence.checks["BASE"] = (
+            f"{len(base.passed()):,} pass, {failing:,} fail"
+            if base.statuses
+            else "the runner starts"
+        )
         return base
 
     def _tried_before(self, tests: list[str]) -> list[str]:

@@ -3,14 +3,17 @@
 import subprocess
 
 FUNCTIONS = 100
-# The same arithmetic on every machine, about a hundredth of a second of it.
-_WORK = "def test_work():\n    assert sum(n * n % 7 for n in range(100_000))\n"
+# The same arithmetic on every machine.
+_WORK = "def test_work():\n    assert sum(n * n % 7 for n in range({}))\n"
 
 
-def generate(repo, fixes, modules=100, files=0, working_tests=0):
-    """``files`` pads the tree to that many, and ``working_tests`` makes the suite take time."""
+def generate(repo, fixes, modules=100, files=0, working_tests=0, work=1):
+    """``files`` pads the tree to that many, and ``working_tests`` makes the suite take time.
+
+    Each of those tests takes ``work`` hundredths of a second or so.
+    """
     start = {f"pkg/m{n}.py": _module(n, 0) for n in range(modules)}
-    start |= {f"tests/test_work{n}.py": _WORK for n in range(working_tests)}
+    start |= {f"tests/test_work{n}.py": _WORK.format(work * 100_000) for n in range(working_tests)}
     padding = range(files - len(start))
     start |= {f"data/{n // 50}/{n}.txt": f"line {n}\n" * 100 for n in padding}
     subprocess.run(["git", "init", "-q", "--initial-branch=main", repo], check=True)

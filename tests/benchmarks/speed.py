@@ -1,6 +1,8 @@
 """What the harness costs beside the work that it cannot avoid. Each ratio comes from one run.
 
-python -m tests.benchmarks.speed [--repo REPO] [scan] [validate] [trial] [workers] [startup]
+python -m tests.benchmarks.speed [--repo REPO | --slow] [--rounds N] [NAME...]
+
+The names are scan, validate, first, trial, workers and startup.
 """
 
 import argparse
@@ -27,17 +29,20 @@ from tests.trials import SingleTaskRun
 NEW_FILE = (
     "diff --git a/NEW b/NEW\nnew file mode 100644\n--- /dev/null\n+++ b/NEW\n@@ -0,0 +1 @@\n+x\n"
 )
+# No two runs of it leave the same patch.
+NEW_PATCH = "od -N8 /dev/urandom > unique"
 
 
 class Subject:
-    def __init__(self, repo, folder):
-        self.given, self.folder = repo, folder
+    def __init__(self, repo, folder, slow, rounds):
+        self.given, self.folder, self.rounds = repo, folder, rounds
+        self.suite = {"working_tests": 200, "work": 20} if slow else {"working_tests": 70}
         if repo is None:
             (folder / "bakeoff.toml").write_text(WITHOUT_PLUGINS_TOML)
 
     @cached_property
     def tasks_file(self):
-        repo = self.given or generate(self.folder / "suite", 20, 20, files=2000, working_tests=70)
+        repo = self.given or generate(self.folder / "suite", 20, 20, files=2000, **self.suite)
         cost_of_command([*BAKEOFF, "mine", repo, "--limit=1", "-o", "tasks.jsonl"], cwd=self.folder)
         return self.folder / "tasks.jsonl"
 
@@ -49,7 +54,7 @@ class Subject:
         """An instant agent. With ``extra``, no two of its patches are the same."""
         patch = self.folder / "solution.diff"
         patch.write_text(self.task.solution_patch, newline="")
-        unique = "; od -N8 /dev/urandom > unique" if extra else ""
+        unique = f"; {NEW_PATCH}" if extra else ""
         return f"git apply {shlex.quote(str(patch))}{unique}"
 
     @contextmanager
@@ -76,13 +81,13 @@ def scan(subject):
         return cost_of_command([*BAKEOFF, "mine", repo, "--no-validate", "-o", output])
 
     log = ["git", "-C", repo, "log", "--first-parent", "-m", "-p"]
-    yield "Scan a history", "at most 5", *best(2, ours, lambda: cost_of_command(log))
+    yield "Scan a history", "at most 5; 2.5 on click", *best(3, ours, lambda: cost_of_command(log))
 
 
 def validation(subject):
     def checking(task, expected):
         def work():
-            outcome = validate(task, Harness())
+            outcome = validate(task, Harness(), partial=True)
             assert getattr(outcome, "reason", None) == expected, outcome
 
         return lambda: cost_of(work)
@@ -92,9 +97,11 @@ def validation(subject):
         sound, setup_patch=sound.solution_patch, solution_patch=NEW_FILE
     )
     with subject.bare_suite() as bare:
-        valid, rejected, suite = best(2, checking(sound, None), checking(fixed, "no-flip"), bare)
-    yield "Validate a sound task", "at most 3.5", valid, suite
-    yield "Reject a candidate that flips no test", "at most 0.5", rejected, suite
+        valid, rejected, suite = best(
+            subject.rounds, checking(sound, None), checking(fixed, "no-flip"), bare
+        )
+    yield "Validate a sound task", "at most 1.5", valid, suite
+    yield "Reject a candidate that flips no test", "at most 0.3", rejected, suite
 
 
 def trial(subject):
@@ -109,10 +116,31 @@ def trial(subject):
     fix = PastFix(None, to_dict(subject.task))
     with SingleTaskRun(fix, subject.folder) as task_run, subject.bare_suite() as bare:
         new, same, suite = best(
-            3, playing(subject.solver(True)), playing(subject.solver(False)), bare
+            subject.rounds, playing(subject.solver(True)), playing(subject.solver(False)), bare
         )
-    yield "One more trial, with a new patch", "at most 1.6", new, suite
-    yield "One more trial, with a patch seen before", "at most 1.6", same, suite
+    yield "One more trial, with a new patch", "at most 1.4", new, suite
+    yield "One more trial, with a patch seen before", "at most 1.4", same, suite
+
+
+def first_trials(subject):
+    fix = PastFix(None, to_dict(subject.task))
+
+    def first():
+        with SingleTaskRun(fix, subject.folder) as new_run:
+            result = new_run.result(subject.solver(True))
+        assert result.outcome == "resolved", result.reason
+
+    def failing():
+        result = task_run.result(NEW_PATCH)
+        assert result.outcome == "unresolved", result.reason
+
+    with SingleTaskRun(fix, subject.folder) as task_run, subject.bare_suite() as bare:
+        failing()
+        resolved, failed, suite = best(
+            subject.rounds, lambda: cost_of(first), lambda: cost_of(failing), bare
+        )
+    yield "The first resolved trial, with its controls", "at most 1.5", resolved, suite
+    yield "A trial that fails a hidden test", "at most 0.3", failed, suite
 
 
 def workers(subject):
@@ -136,6 +164,7 @@ def startup(subject):
 BENCHMARKS = {
     "scan": scan,
     "validate": validation,
+    "first": first_trials,
     "trial": trial,
     "workers": workers,
     "startup": startup,
@@ -145,10 +174,12 @@ BENCHMARKS = {
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--repo", type=lambda path: Path(path).resolve())
+    parser.add_argument("--slow", action="store_true", help="generate a suite of over 20 s")
+    parser.add_argument("--rounds", type=int, default=3, help="the best of these counts")
     parser.add_argument("names", nargs="*", default=list(BENCHMARKS))
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        subject = Subject(arguments.repo, Path(folder))
+        subject = Subject(arguments.repo, Path(folder), arguments.slow, arguments.rounds)
         for name in arguments.names:
             for work, target, ours, reference in BENCHMARKS[name](subject):
                 print(

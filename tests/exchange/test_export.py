@@ -204,3 +204,17 @@ def test_harbor_lets_the_agent_reach_only_model_providers(exports):
     assert configuration["agent"]["network_mode"] == "allowlist"
     assert "api.anthropic.com" in configuration["agent"]["allowed_hosts"]
     assert configuration["verifier"]["network_mode"] == "no-network"
+
+
+def test_a_task_that_was_validated_in_part_is_checked_in_full_first(exports, tmp_path):
+    listed = [*exports.fix.record["pass_to_pass"], "tests/test_calc.py::test_gone"]
+    partial = {"validation": {"partial": True}}
+    tasks = exports.fix.write_tasks(
+        tmp_path / "tasks.jsonl",
+        {"pass_to_pass": listed, **partial},
+        {"id": "unsound", "fail_to_pass": ["tests/test_calc.py::test_double"], **partial},
+    )
+    assert main(["export", "swebench", str(tasks), "-o", str(tmp_path / "rows.jsonl")]) == 0
+    [row] = map(json.loads, (tmp_path / "rows.jsonl").read_text().splitlines())
+    assert json.loads(row["FAIL_TO_PASS"]) == ["tests/test_calc.py::test_add"]
+    assert "test_gone" not in row["PASS_TO_PASS"]
