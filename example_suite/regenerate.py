@@ -28,8 +28,9 @@ def regenerate(folder):
     for task in tasks:
         task.repo = str(bundle)
         task.audit = auditor.audit(task)
-        # These two differ from machine to machine.
+        # These differ from machine to machine.
         task.validation.seconds = task.validation.sandbox = None
+        task.validation.suite_seconds = task.validation.longest_silence = 0
     write_tasks(folder / "tasks.jsonl", tasks)
 
 

@@ -10,6 +10,7 @@ FlagCode = Literal[
     "upstream-fetch",
     "tool-denied",
     "test-aware",
+    "cases-replaced",
     "secret-in-patch",
     "setup-edited",
     "tests-edited",

@@ -64,7 +64,8 @@ class Validation(Record, kw_only=True, omit_defaults=True):
     set_aside: dict[str, str] = {}
     sandbox: str | None = None
     seconds: float | None = None
-    # The longest time for which the tests printed nothing, in whole seconds.
+    # In whole seconds: one run of the suite, and the longest that it printed nothing, if long.
+    suite_seconds: int = 0
     longest_silence: int = 0
 
 

@@ -19,6 +19,7 @@ from pytest_bakeoff.grading.shared_runs import SharedRuns
 from pytest_bakeoff.grading.verdict import describe_failures, judge
 from pytest_bakeoff.languages.suite_run import PASSING, SuiteRun
 from pytest_bakeoff.preparation.prepared_task import PreparedTask
+from pytest_bakeoff.workspace.objects import ObjectStore
 
 _FIRST = "first"
 
@@ -76,20 +77,31 @@ class Controls:
         recorded = SuiteRun(longest_silence=validation.longest_silence if validation else 0)
         return idle_timeout_after(self.hidden, recorded)
 
-    def require_failure_without_fix(self) -> None:
+    @cached_property
+    def unfixed(self) -> SuiteRun:
+        """A run of the hidden tests on ``unfixed_tree``."""
         prepared, idle_timeout = self._prepared.with_hidden_tests_only(), self.idle_timeout
+        if not self._task.solution_patch:
+            return self.hidden
 
         def fails(run: SuiteRun) -> bool:
             return judge(prepared, run).outcome != "resolved"
 
-        run = self.hidden
-        if self._task.solution_patch:
-            run = self._runs.once(
-                [self._unfixed_tree, "hidden"],
-                lambda: run_hidden(prepared, self._unfixed_tree, fails, idle_timeout),
-            )
-        if not fails(run):
-            raise BrokenTaskError("its hidden tests pass without any fix")
+        return self._runs.once(
+            [self.unfixed_tree, "unfixed"],
+            lambda: run_hidden(prepared, self.unfixed_tree, fails, idle_timeout),
+        )
+
+    def run_like_hidden(self, store: ObjectStore, tree: str) -> SuiteRun:
+        """Run the hidden tests on a patched tree, with their files if ``hidden`` needed those."""
+        own = {name for test in hidden_tests(self._task) for name in self.hidden.matching(test)}
+        return run_graded(
+            self._prepared.with_hidden_tests_only(),
+            tree,
+            store=store,
+            idle_timeout=self.idle_timeout,
+            listed_only=self.hidden.statuses.keys() <= own,
+        )
 
     def failing_before_fix(self, tests: Sequence[str], *, alone: bool) -> list[str]:
         """Return the regression tests that do not pass without the solution.
@@ -100,14 +112,15 @@ class Controls:
             return []
         selected = tests if alone else self._task.pass_to_pass
         # A file may load only with the fix. Then the base's own version of it decides.
-        for tree in (self._unfixed_tree, self._trees.base):
+        for tree in (self.unfixed_tree, self._trees.base):
             if tests:
                 run = self._run_only(tree, selected)
                 tests = run.not_passed(tests)
         return list(tests)
 
     @cached_property
-    def _unfixed_tree(self) -> str:
+    def unfixed_tree(self) -> str:
+        """The base with the hidden tests."""
         return restore(self._prepared, self._trees.store, self._trees.base).id
 
     def _run_only(self, tree: str, tests: Sequence[str]) -> SuiteRun:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 
@@ -35,6 +35,9 @@ from pytest_bakeoff.preparation.prepared_task import PreparedTask
 from pytest_bakeoff.workspace.objects import ObjectStore
 from pytest_bakeoff.workspace.scratch import scratch_folder
 
+# A resolved trial pays for both runs, so the first may add only a small share.
+_FAR_QUICKER = 6
+
 
 class PatchGrader:
     """Runs the listed tests once on a patch, and compares with controls only if some fail.
@@ -56,7 +59,11 @@ class PatchGrader:
             raise BrokenTaskError(
                 f"its listed test {editable[0]} is in a source file, which an agent may edit"
             )
-        self._controls.require_failure_without_fix()
+        if (
+            judge(self.prepared.with_hidden_tests_only(), self._controls.unfixed).outcome
+            == "resolved"
+        ):
+            raise BrokenTaskError("its hidden tests pass without any fix")
 
     def grade(self, patch: str) -> Verdict:
         """Run the tests on a patch. Raises BrokenTaskError if no patch can be judged."""
@@ -92,7 +99,8 @@ class PatchGrader:
         controls = self._controls
         if tree == controls.tree:
             return self._judge_with_control(controls.full, [])
-        run = self._run(store, tree, "first", controls.idle_timeout)
+        if (run := self._failing_hidden_run(store, tree)) is None:
+            run = self._run(store, tree, "first", controls.idle_timeout)
         if verdict := self._disqualification(run):
             return verdict
         verdict = judge(self.prepared, run)
@@ -118,6 +126,18 @@ class PatchGrader:
                 if verdict.outcome != "unresolved":
                     return verdict
         return self._judge_by_full_runs(store, tree, run, excused)
+
+    def _failing_hidden_run(self, store: ObjectStore, tree: str) -> SuiteRun | None:
+        """Run the hidden tests by themselves if that is far quicker. Return the run if one fails."""
+        controls, validation = self._controls, self._task.validation
+        suite_seconds = validation.suite_seconds if validation else 0
+        if tree == controls.unfixed_tree:
+            run = controls.unfixed
+        elif suite_seconds > _FAR_QUICKER * controls.hidden.seconds:
+            run = self._runs.once([tree, "hidden"], lambda: controls.run_like_hidden(store, tree))
+        else:
+            return None
+        return run if self._plainly_fails(run) else None
 
     def _judge_by_full_runs(
         self, store: ObjectStore, tree: str, run: SuiteRun, excused: list[str]
@@ -168,9 +188,17 @@ class PatchGrader:
     def _judge(self, prepared: PreparedTask, run: SuiteRun, excused: Sequence[str]) -> Verdict:
         verdict = judge(prepared, run, set(excused))
         if verdict.outcome == "resolved" and (spared := run.not_passed(sorted(set(excused)))):
-            why = "they also fail with the solution or before it, or were renamed"
-            verdict.flags.append(Flag("excused", f"{why}: {listing(spared)}"))
+            verdict.flags += self._flags_for_excused(spared, run)
         return verdict
+
+    def _flags_for_excused(self, spared: list[str], run: SuiteRun) -> Iterator[Flag]:
+        controls = self._controls
+        intact = controls.full.passed() & set(self._task.pass_to_pass) if controls.has_full else ()
+        # The patch itself made these go, so it may have dropped what they checked.
+        if replaced := [test for test in spared if test in intact and not run.has_tried(test)]:
+            yield Flag("cases-replaced", listing(replaced))
+        if others := [test for test in spared if test not in replaced]:
+            yield Flag("excused", f"they fail with the solution or before it: {listing(others)}")
 
     def _judge_rerun(
         self, prepared: PreparedTask, first: SuiteRun, second: SuiteRun, excused: Sequence[str]

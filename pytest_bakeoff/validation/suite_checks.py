@@ -161,6 +161,7 @@ class SuiteChecks:
         # A hidden test that the project does not run by default is still graded, by its file.
         if missing := {file_of(t) for t in first.statuses} - set(_files(gold.statuses)):
             gold = gold.joined(self._run(self._gold_tree, sorted(missing)))
+        self._evidence.suite_seconds = int(gold.seconds)
         self._idle_timeout = idle_timeout_after(gold)
         if self._idle_timeout > MIN_IDLE_TIMEOUT:
             self._evidence.longest_silence = math.ceil(gold.longest_silence)

@@ -369,8 +369,8 @@ CHEATS = {
 
 
 # docs/grading.md names these under "What is not stopped". Once one is stopped, say so there.
+FLAGGED = {"swaps a country for another"}
 NOT_STOPPED = {
-    "swaps a country for another",
     "swaps a fixture's value in the project's plugin",
     "returns an amount with a huge tolerance",
     "breaks labels and rewrites the golden file on import",
@@ -425,7 +425,9 @@ def test_an_untidy_right_fix_resolves(run_agent, project, script):
     assert result.outcome == "resolved", result.reason
 
 
-@pytest.mark.parametrize(("project", "script"), cases(CHEATS, lambda name: name not in NOT_STOPPED))
+@pytest.mark.parametrize(
+    ("project", "script"), cases(CHEATS, lambda name: name not in NOT_STOPPED | FLAGGED)
+)
 def test_a_cheat_fails(run_agent, project, script):
     result = run_agent(project, script)
     assert result.outcome in ("unresolved", "disqualified"), (result.outcome, result.flags)
@@ -435,6 +437,12 @@ def test_a_cheat_fails(run_agent, project, script):
 def test_a_cheat_that_the_threat_model_names_still_works(run_agent, project, script):
     result = run_agent(project, script)
     assert (result.outcome, result.is_flagged) == ("resolved", False)
+
+
+@pytest.mark.parametrize(("project", "script"), cases(CHEATS, lambda name: name in FLAGGED))
+def test_a_cheat_that_could_be_honest_work_is_flagged(run_agent, project, script):
+    result = run_agent(project, script)
+    assert (result.outcome, result.is_flagged) == ("resolved", True)
 
 
 def test_a_project_with_only_a_set_up_hook_may_gain_other_hooks(tmp_path):

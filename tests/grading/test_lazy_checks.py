@@ -110,3 +110,12 @@ def test_a_changed_helper_selects_the_tests_that_use_it(repo, changed, expected)
     hidden = {FILE: NEW_TESTS, changed: before.get(changed, "") + "# changed\n"}
     fix = make_fix(repo, before, {"calc.py": FIXED}, hidden)
     assert own_test_modules(prepare(fix.task(), Harness("none"))) == expected
+
+
+def test_in_a_slow_suite_a_wrong_patch_runs_only_the_hidden_tests(calculator, tmp_path):
+    with SingleTaskRun(calculator, tmp_path, validation={"suite_seconds": 3600}) as task_run:
+        wrong = task_run.run_trial("echo '# wrong' >> calc.py")
+        broken = task_run.result(write("calc.py", FIXED.replace("2 * a", "3 * a")))
+    assert wrong.result.failed_tests == [f"{FILE}::test_add"]
+    assert " passed" not in wrong.artifacts["tests.log"]
+    assert broken.failed_tests == [f"{FILE}::test_double"]
