@@ -113,7 +113,8 @@ class PatchGrader:
             excused, prepared = self._excused_by_control(run), self._with_current_cases
         if run.completed and not run.not_passed(hidden_tests(self._task)):
             failed = sorted(set(run.not_passed(prepared.task.pass_to_pass)).difference(excused))
-            isolated = self._regressions.isolate(failed, store, tree)
+            # A case that is gone may have been renamed, which only a full control shows.
+            isolated = self._regressions.isolate(list(filter(run.has_tried, failed)), store, tree)
             if isolated.broken:
                 return _regression(isolated.broken, failed, run)
             excused += isolated.failing_before_fix
@@ -128,7 +129,7 @@ class PatchGrader:
         return self._judge_by_full_runs(store, tree, run, excused)
 
     def _failing_hidden_run(self, store: ObjectStore, tree: str) -> SuiteRun | None:
-        """Run the hidden tests by themselves if that is far quicker. Return the run if one fails."""
+        """Run the hidden tests alone if that is far quicker, and return the run if one fails."""
         controls, validation = self._controls, self._task.validation
         suite_seconds = validation.suite_seconds if validation else 0
         if tree == controls.unfixed_tree:

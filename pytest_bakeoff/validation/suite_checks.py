@@ -305,7 +305,8 @@ class SuiteChecks:
             (test for test in dict.fromkeys(candidates) if test not in taken), key=file_of
         )
         failing = [test for test in others if gold.statuses[test] in ("failed", "error")]
-        self._set_aside(others, failing, "fails with the fix too")
+        new_failures = set(failing) - self._evidence.set_aside.keys()
+        self._set_aside(others, new_failures, "fails with the fix too")
         return [test for test in others if gold.statuses[test] == "passed"]
 
     def _require_no_regression(self, before: set[str], gold: SuiteRun) -> None:
