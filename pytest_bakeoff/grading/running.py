@@ -8,6 +8,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
+from pytest_bakeoff.formats.records import digest
 from pytest_bakeoff.formats.tasks import Task
 from pytest_bakeoff.formats.text import last_lines, one_line
 from pytest_bakeoff.grading.commands import run_commands
@@ -18,6 +19,7 @@ from pytest_bakeoff.preparation.job_folder import JobFolder
 from pytest_bakeoff.preparation.prepared_task import PreparedTask
 from pytest_bakeoff.sandbox.base import Finished
 from pytest_bakeoff.workspace.disk_space import watching_disk
+from pytest_bakeoff.workspace.file_cache import FileCache
 from pytest_bakeoff.workspace.objects import ObjectStore
 from pytest_bakeoff.workspace.scratch import scratch_folder
 
@@ -172,6 +174,7 @@ def _build_and_run(
 ) -> SuiteRun:
     """Check the tree out, build it, and call ``work`` on it."""
     changed, added = _differences(prepared, store, tree) if store else ([], [])
+    file_cache = _file_cache(prepared, store, tree)
     store, spec = store or prepared.trees.store, prepared.spec
     allowance_mb = prepared.harness.settings.test_limits.memory_mb
     with scratch_folder() as folder, watching_disk(folder, allowance_mb):
@@ -195,8 +198,18 @@ def _build_and_run(
                 spec.test_command,
                 changed,
                 added,
+                file_cache,
             )
         )
+
+
+def _file_cache(prepared: PreparedTask, store: ObjectStore | None, tree: str) -> FileCache:
+    """Return the tree's view of its project's cache, which no agent's code may add to."""
+    task = prepared.task
+    # An agent's patch is in a store of its own. It may also be the tests of a task with no fix.
+    trusted = store is None and bool(task.solution_patch)
+    key = digest(task.repo, prepared.spec.interpreter)
+    return FileCache(key, store or prepared.trees.store, tree, trusted=trusted)
 
 
 def _differences(

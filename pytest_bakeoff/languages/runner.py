@@ -11,6 +11,7 @@ from pytest_bakeoff.languages.files import suffix_of
 from pytest_bakeoff.languages.suite_run import SuiteRun
 from pytest_bakeoff.languages.test_ids import TestIdFormat
 from pytest_bakeoff.sandbox.base import Finished
+from pytest_bakeoff.workspace.file_cache import FileCache
 
 # canaries: it adds tests that must fail to a graded run, and reports them in SuiteRun.canaries.
 # signed-report: the project's code cannot add to its report without setting SuiteRun.forged.
@@ -60,6 +61,8 @@ class RunnerContext:
     # Where an agent's tree differs from the solved one, and those of its files that are new.
     changed_files: Sequence[str] = ()
     added_files: Sequence[str] = ()
+    # What earlier runs derived from files that this checkout has too.
+    file_cache: FileCache | None = None
 
 
 class Runner:

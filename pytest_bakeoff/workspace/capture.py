@@ -213,16 +213,16 @@ class _Files:
                     pending.append(f"{path}/")
                 elif not entry.is_symlink() and not entry.is_file():
                     os.unlink(entry)
-                elif entry.is_symlink() or _make_readable(Path(entry)):
+                elif entry.is_symlink() or _make_readable(entry.path):
                     self.sizes[path] = entry.stat(follow_symlinks=False).st_size
                 else:
                     self.unreadable.add(path)
 
 
-def _make_readable(file: Path) -> bool:
+def _make_readable(file: str) -> bool:
     if os.access(file, os.R_OK):
         return True
-    _add_permissions(file, stat.S_IRUSR)
+    _add_permissions(Path(file), stat.S_IRUSR)
     return os.access(file, os.R_OK)
 
 

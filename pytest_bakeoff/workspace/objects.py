@@ -103,9 +103,11 @@ class ObjectStore:
 
     def fork(self, git_dir: Path) -> ObjectStore:
         """Create a store that reads this one's objects and keeps new ones to itself."""
-        return self.create(
+        forked = self.create(
             git_dir, borrowing=[self.git_dir / "objects"], object_format=self.object_format
         )
+        forked._listings = self._listings
+        return forked
 
     def git(
         self,

@@ -6,7 +6,9 @@ import posixpath
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 
+from pytest_bakeoff.formats.settings import parse_toml
 from pytest_bakeoff.languages.building.config_values import lines_of, parse_ini, value_at
 from pytest_bakeoff.languages.python.environments.project_files import ProjectFiles
 
@@ -64,12 +66,21 @@ def unpin(line: str) -> tuple[str, str | None]:
 def locked_versions(files: ProjectFiles) -> list[str]:
     """Return the pins in the project's lock file, or else in its workspace's."""
     for name in _LOCK_FILES:
-        if packages := value_at(files.toml(name), "package", list):
-            pins = (
-                f"{value_at(one, 'name', str)}=={value_at(one, 'version', str)}" for one in packages
-            )
-            return list(filter(_PIN.fullmatch, pins))
+        if packages := _locked_packages(files.text(name)):
+            return list(filter(_PIN.fullmatch, packages))
     return locked_versions(files.workspace) if files.workspace else []
+
+
+# Lock files are long, and neighbouring commits have the same one.
+@lru_cache(maxsize=8)
+def _locked_packages(text: str) -> tuple[str, ...]:
+    try:
+        packages = value_at(parse_toml(text), "package", list)
+    except ValueError:
+        return ()
+    return tuple(
+        f"{value_at(one, 'name', str)}=={value_at(one, 'version', str)}" for one in packages
+    )
 
 
 def tox_dependencies(files: ProjectFiles) -> ToxDependencies:

@@ -50,6 +50,7 @@ class PytestRunner(Runner):
         root = context.checkout / (context.project_dir if inside else "")
         targets = [f"./{os.path.relpath(context.checkout / path, root)}" for path in files]
         report = SignedReport(context.folder, numbered=True)
+        cache, bytecode = context.file_cache, context.folder / "bytecode"
         params = report.write_params(
             arguments=[
                 *("-c", str(self._find_config(context))),
@@ -70,6 +71,12 @@ class PytestRunner(Runner):
             tests=None if selection.tests is None else list(selection.tests),
             except_tests=list(selection.except_tests),
             traced=list(selection.traced),
+            cache=cache
+            and {
+                "folder": str(bytecode),
+                "object_format": cache.object_format,
+                "trusted": cache.trusted,
+            },
         )
         probe = shutil.copy(_PROBE, context.folder)
         shutil.copytree(
@@ -78,8 +85,12 @@ class PytestRunner(Runner):
             ignore=shutil.ignore_patterns("__pycache__"),
             dirs_exist_ok=True,
         )
+        if cache:
+            cache.copy_to(bytecode)
         # A fixed seed keeps ids that come from sets the same from run to run.
         finished = context.execute(["python", str(probe), str(params)], {"PYTHONHASHSEED": "0"})
+        if cache:
+            cache.update_from(bytecode)
         return report.read(finished, None)
 
     def accepts_test_command(self, command: str) -> bool:

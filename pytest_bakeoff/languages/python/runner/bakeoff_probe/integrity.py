@@ -72,7 +72,7 @@ def _callables(namespace: Mapping[str, Any]) -> Dict[str, Tuple[Any, Any]]:
     }
 
 
-class _Snapshot:
+class Snapshot:
     """Tells whether anything in some namespaces has changed, without a loop in Python."""
 
     def __init__(self, namespaces: List[Mapping[str, Any]]) -> None:
@@ -109,8 +109,8 @@ class RunnerMonitor:
         self._namespaces["config.hook"] = vars(config.hook)
         self._namespaces["config.pluginmanager"] = vars(config.pluginmanager)
         self._original = {name: _callables(each) for name, each in self._namespaces.items()}
-        self._snapshots = {name: _Snapshot([each]) for name, each in self._namespaces.items()}
-        self._call_path = _Snapshot([])
+        self._snapshots = {name: Snapshot([each]) for name, each in self._namespaces.items()}
+        self._call_path = Snapshot([])
 
     def check_call_path(self) -> None:
         """Check what every test passes through, and everything else if that has changed."""
@@ -127,7 +127,7 @@ class RunnerMonitor:
     def check_everything(self) -> None:
         for name, namespace in self._namespaces.items():
             if name not in self._snapshots or not self._snapshots[name].is_current():
-                self._snapshots[name] = _Snapshot([namespace])
+                self._snapshots[name] = Snapshot([namespace])
                 self._compare(name, namespace)
         for name, hook in list(vars(self._config.hook).items()):
             for implementation in getattr(hook, "get_hookimpls", list)():
@@ -137,7 +137,7 @@ class RunnerMonitor:
                 elif path.startswith((self._top, "<")):
                     self._altered("{} ({})".format(name, path.rpartition("/")[2]), path)
         watched = dict(self._namespaces, plugins=self._config.pluginmanager._name2plugin)
-        self._call_path = _Snapshot([watched[name] for name in _CALL_PATH if name in watched])
+        self._call_path = Snapshot([watched[name] for name in _CALL_PATH if name in watched])
 
     def check_assert_methods(self, test_class: Any) -> None:
         """Check that no other module has put its own assert methods on a test's class."""

@@ -10,6 +10,7 @@ import traceback
 from pathlib import Path
 from typing import Any, Callable, Dict, Generator, Iterator, List, Optional, Set
 
+from .bytecode import BytecodeCache
 from .canaries import with_canaries
 from .integrity import CallMonitor, RunnerMonitor, function_of
 from .report import open_report
@@ -93,6 +94,7 @@ class Probe:
         self.traced, self.hidden_tests = set(params["traced"]), set(params["hidden_tests"])
         self.hidden_files = {path: read_file(path) for path in params["first_files"]}
         self.session: Any = None
+        self.bytecode = BytecodeCache(self.top, params["cache"]) if params["cache"] else None
         # Only a graded run is monitored.
         self.monitor: Optional[RunnerMonitor] = None
         self.calls: Dict[str, CallMonitor] = {}
@@ -132,6 +134,8 @@ class Probe:
             self.emit("plugin", file=path[len(self.top) :])
 
     def pytest_load_initial_conftests(self, early_config: Any) -> Iterator[None]:
+        if self.bytecode:
+            self.bytecode.config = early_config
         if self.hidden_tests:
             self.monitor = RunnerMonitor(
                 early_config, self.top, self.report_altered, self.report_plugin_file
@@ -190,6 +194,8 @@ class Probe:
         if self.monitor:
             self.monitor.include_new_modules()
             self.monitor.check_everything()
+        if self.bytecode:
+            self.bytecode.stop()
         getattr(gc, "freeze", gc.enable)()
         gc.enable()
 
@@ -311,6 +317,8 @@ def main(params_file: str) -> int:
     # By name, because this is the project's pytest and not the harness's.
     pytest = importlib.import_module("pytest")
     declare_hooks(pytest.hookimpl)
+    if probe.bytecode:
+        probe.bytecode.start(pytest)
     os.chdir(params["project_dir"] or ".")
     # From here on, as under `python -m pytest`.
     sys.path[0] = os.getcwd()
