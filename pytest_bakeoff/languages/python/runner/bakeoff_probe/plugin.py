@@ -12,6 +12,7 @@ from typing import Any, Callable, Dict, Generator, Iterator, List, Optional, Set
 
 from .bytecode import BytecodeCache
 from .canaries import with_canaries
+from .directories import CollectedDirectories
 from .integrity import CallMonitor, RunnerMonitor, function_of
 from .report import open_report
 from .shadowing import hide_shadowing_modules
@@ -94,6 +95,7 @@ class Probe:
         self.traced, self.hidden_tests = set(params["traced"]), set(params["hidden_tests"])
         self.hidden_files = {path: read_file(path) for path in params["first_files"]}
         self.session: Any = None
+        self.directories = CollectedDirectories()
         self.bytecode = BytecodeCache(self.top, params["cache"]) if params["cache"] else None
         # Only a graded run is monitored.
         self.monitor: Optional[RunnerMonitor] = None
@@ -160,7 +162,9 @@ class Probe:
             self.monitor.check_everything()
             if read_file(self.top + path) != self.hidden_files[path]:
                 self.report_altered("the content of " + path, "")
-        if not (yield).excinfo:
+        result = yield
+        if not result.excinfo:
+            self.directories.remember(collector, result.get_result())
             self.emit("collecting", file=None)
 
     def pytest_collectreport(self, report: Any) -> None:
@@ -323,7 +327,7 @@ def main(params_file: str) -> int:
     # From here on, as under `python -m pytest`.
     sys.path[0] = os.getcwd()
     sys.argv = [os.path.join(os.path.dirname(pytest.__file__ or ""), "__main__.py")]
-    exit_code = int(pytest.main(params["arguments"], plugins=[probe]))
+    exit_code = int(pytest.main(params["arguments"], plugins=[probe.directories, probe]))
     if probe.canaries:
         names = ", ".join(map(probe.id_of, probe.canaries))
         line = "Canary tests, which the grader adds and which are meant to fail: " + names
