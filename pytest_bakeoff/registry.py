@@ -8,13 +8,13 @@ from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
 from functools import cached_property
 from importlib import import_module
+from types import ModuleType
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 import pluggy
 
 from pytest_bakeoff import hookspecs
-from pytest_bakeoff.agents.base import Preset
-from pytest_bakeoff.compat.runners import adapt_runner
+from pytest_bakeoff.compat import fields  # noqa: F401
 from pytest_bakeoff.errors import InputError, suggest
 from pytest_bakeoff.languages.environment import EnvironmentBuilder
 from pytest_bakeoff.languages.language import Languages
@@ -22,21 +22,20 @@ from pytest_bakeoff.languages.runner import Runner
 from pytest_bakeoff.sandbox.base import Sandbox
 
 if TYPE_CHECKING:
+    from pytest_bakeoff.agents.base import Preset
     from pytest_bakeoff.audit.detector import Detector
 
 Part = TypeVar("Part")
 
 HOOK_NAMES = tuple(name for name in vars(hookspecs) if name.startswith("bakeoff_"))
 ALL_HOOK_NAMES = (*HOOK_NAMES, "pytest_bakeoff_result")
-BUILT_IN = (
-    "pytest_bakeoff.agents.controls",
-    "pytest_bakeoff.agents.presets",
-    "pytest_bakeoff.audit.detectors",
-    "pytest_bakeoff.languages.builtin",
-    "pytest_bakeoff.sandbox.bubblewrap",
-    "pytest_bakeoff.sandbox.landlock",
-    "pytest_bakeoff.sandbox.unconfined",
-)
+# The modules that implement each hook. They are imported when it is first called.
+BUILT_IN = {
+    "bakeoff_presets": ("agents.controls", "agents.presets"),
+    "bakeoff_detectors": ("audit.detectors",),
+    "bakeoff_languages": ("languages.builtin",),
+    "bakeoff_sandboxes": ("sandbox.bubblewrap", "sandbox.landlock", "sandbox.unconfined"),
+}
 
 
 class Registry:
@@ -48,8 +47,8 @@ class Registry:
     def __init__(self, plugins: Iterable[object] = ()) -> None:
         self._manager = _PluginManager("bakeoff")
         self._manager.add_hookspecs(hookspecs)
-        for name in BUILT_IN:
-            self._manager.register(import_module(name))
+        for hook in BUILT_IN:
+            self._manager.register(_built_in_plugin(hook))
         try:
             self._manager.load_setuptools_entrypoints("bakeoff")
             for plugin in plugins:
@@ -79,6 +78,8 @@ class Registry:
 
     @cached_property
     def runners(self) -> dict[str, Runner]:
+        from pytest_bakeoff.compat.runners import adapt_runner  # It imports every runner.
+
         of_languages = [each for language in self.languages for each in language.runners]
         runners = _by_name([*self._call("bakeoff_runners"), of_languages])
         return {name: adapt_runner(runner) for name, runner in runners.items()}
@@ -122,6 +123,18 @@ class _PluginManager(pluggy.PluginManager):
         if name in HOOK_NAMES and inspect.isfunction(function) and not _is_fixture(function):
             return cast("pluggy.HookimplOpts", _marker_options(function))
         return super().parse_hookimpl_opts(plugin, name)
+
+
+def _built_in_plugin(hook: str) -> ModuleType:
+    """Return a plugin that answers a hook with the parts of all its built-in modules."""
+
+    def collect() -> list[object]:
+        modules = [import_module(f"pytest_bakeoff.{name}") for name in BUILT_IN[hook]]
+        return [part for module in modules for part in getattr(module, hook)()]
+
+    plugin = ModuleType(f"built-in {hook}")
+    setattr(plugin, hook, collect)
+    return plugin
 
 
 def similar_hook(name: str) -> str | None:

@@ -5,8 +5,6 @@ from __future__ import annotations
 import re
 from datetime import datetime, timedelta, timezone
 
-from dateutil import parser
-
 
 def parse_date(text: str) -> datetime:
     """Parse a date, as UTC unless it names a zone. A missing month or day is the first.
@@ -25,6 +23,8 @@ def parse_end_of_period(text: str) -> datetime:
 
     Raises as ``parse_date``.
     """
+    from dateutil import parser  # Slow to import.
+
     start = parse_date(text)
     latest = parser.parse(text, default=datetime(2000, 12, 31, 23, 59, 59), fuzzy=True)
     if (latest.year, latest.hour) == (start.year, 23) and latest.month >= start.month:
@@ -33,6 +33,8 @@ def parse_end_of_period(text: str) -> datetime:
 
 
 def _parse_loosely(text: str) -> datetime:
+    from dateutil import parser  # Slow to import.
+
     year_first = bool(re.match(r"\d{4}", text))
     try:
         readings = {

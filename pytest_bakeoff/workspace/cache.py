@@ -12,7 +12,6 @@ from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 
-from filelock import FileLock
 from platformdirs import user_cache_path
 
 from pytest_bakeoff.errors import DiskFullError, InputError, is_out_of_space
@@ -69,6 +68,8 @@ def cached(section: str, key: str, build: Callable[[Path], object]) -> Path:
     parent = cache_section(section)
     entry, finished = parent / key, parent / f"{key}.done"
     if not (finished.exists() and entry.exists()):
+        from filelock import FileLock  # Slow to import.
+
         with FileLock(parent / f"{key}.lock"):
             if not (finished.exists() and entry.exists()):
                 finished.unlink(missing_ok=True)

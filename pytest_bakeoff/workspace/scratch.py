@@ -7,11 +7,9 @@ import os
 import stat
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from functools import cache
 from pathlib import Path
-
-from filelock import FileLock
 
 from pytest_bakeoff.formats.records import digest
 from pytest_bakeoff.workspace.cache import cache_section, remove_tree
@@ -42,7 +40,7 @@ def scratch_folder() -> Iterator[Path]:
     """Yield a private folder, and remove it afterwards. A lock marks it as in use until then."""
     parent = scratch_root()
     _sweep_once(parent)
-    with FileLock(parent / ".lock"):
+    with _lock(parent):
         folder = Path(tempfile.mkdtemp(prefix="s", dir=parent))
         descriptor = os.open(folder, os.O_RDONLY)
         fcntl.flock(descriptor, fcntl.LOCK_EX)
@@ -58,7 +56,7 @@ def scratch_folder() -> Iterator[Path]:
 def sweep_abandoned(parent: Path | None = None) -> None:
     """Remove the scratch folders whose owners have died."""
     parent = parent or scratch_root()
-    with FileLock(parent / ".lock"):
+    with _lock(parent):
         for folder in parent.glob("s*"):
             with suppress(OSError):
                 descriptor = os.open(folder, os.O_RDONLY)
@@ -67,6 +65,12 @@ def sweep_abandoned(parent: Path | None = None) -> None:
                     remove_tree(folder)
                 finally:
                     os.close(descriptor)
+
+
+def _lock(parent: Path) -> AbstractContextManager[object]:
+    from filelock import FileLock  # Slow to import.
+
+    return FileLock(parent / ".lock")
 
 
 _sweep_once = cache(sweep_abandoned)

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import re
 
-import tomlkit
-
 
 def replace_tool_table(text: str, source: str, tool: str) -> str:
     """Return a TOML document with the ``[tool.NAME]`` of ``source``, or none if that has none."""
+    import tomlkit  # Slow to import.
+
     document = tomlkit.parse(text)
     document.get("tool", {}).pop(tool, None)
     if (table := tomlkit.parse(source).unwrap().get("tool", {}).get(tool)) is not None:
