@@ -23,6 +23,7 @@ from pytest_bakeoff.statements.fix_descriptions import (
     without_how,
 )
 from pytest_bakeoff.statements.references import references_in
+from pytest_bakeoff.workspace.patches import file_changes
 
 _MIN_LINE_LENGTH = 12
 _TINY_FIX = 2
@@ -51,7 +52,7 @@ def solution_in_statement(context: AuditContext) -> Iterator[Detection]:
             *(
                 quote.strip("`")
                 for quote in FixCode(
-                    edit.patch, context.original_statement, context.languages
+                    file_changes(edit.patch), context.original_statement, context.languages
                 ).quotes
             ),
             *spans,

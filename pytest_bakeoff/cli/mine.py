@@ -15,6 +15,7 @@ from __future__ import annotations
 import argparse
 import os
 import shlex
+import sys
 import textwrap
 import time
 from collections import Counter
@@ -91,6 +92,7 @@ def run(arguments: argparse.Namespace) -> int:
     note(f"Mining {source.name}" + (f" (sandbox: {harness.sandbox.name})" if harness else ""))
     funnel = MiningFunnel()
     examples: dict[str, MiningEvent] = {}
+    shows_status = sys.stderr.isatty()
     try:
         with status_line() as set_status:
 
@@ -100,7 +102,8 @@ def run(arguments: argparse.Namespace) -> int:
                     examples.setdefault(event.rejection.reason, event)
                 if event.validated and event.task:
                     validating.note_verdict(event.task, event.rejection)
-                set_status(_status(funnel, options.limit))
+                if shows_status:
+                    set_status(_status(funnel, options.limit))
 
             mine(source, options, harness, on_event)
     except KeyboardInterrupt:

@@ -51,7 +51,7 @@ def to_json(record: Record) -> str:
     """Return the record as one line of JSON, without a newline."""
     text = msgspec.json.encode(to_dict(record)).decode()
     # Some readers take these three for line ends.
-    return re.sub("[\x85\u2028\u2029]", lambda found: f"\\u{ord(found.group()):04x}", text)
+    return text.replace("\x85", r"\u0085").replace("\u2028", r"\u2028").replace("\u2029", r"\u2029")
 
 
 def to_dict(record: Record) -> dict[str, Any]:

@@ -21,7 +21,7 @@ def printable(text: str) -> str:
 
 def without_credentials(text: str) -> str:
     """Return the text with the user and password taken out of every HTTP URL in it."""
-    return re.sub(r"(https?://)[^/\s]*@", r"\1", text)
+    return re.sub(r"(https?://)[^/\s]*@", r"\1", text) if "@" in text else text
 
 
 def problem_with_name(name: str) -> str | None:

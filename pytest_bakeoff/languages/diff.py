@@ -65,7 +65,7 @@ class Diff:
             for change in self.tests
         )
 
-    @property
+    @cached_property
     def size(self) -> Size:
         lines = sum(len(change.added) + len(change.removed) for change in self.source)
         return Size(files=len(self.source), lines=lines)

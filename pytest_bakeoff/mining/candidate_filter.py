@@ -59,7 +59,8 @@ class CandidateFilter:
         self._revert_of: dict[str, _Revert] = {}
         self._target_of: dict[str, str] = {}
         self._diff = lru_cache(maxsize=2 * _PORT_DISTANCE)(self._read_diff)
-        self._recent_tasks: deque[tuple[str, bool]] = deque(maxlen=_PORT_DISTANCE)
+        self._recent_tasks: deque[str] = deque(maxlen=_PORT_DISTANCE)
+        self._ports: set[str] = set()
 
     def record_reverts(self, change: Change) -> None:
         """Record which commits a change reverts. Call it for non-candidates too."""
@@ -116,19 +117,18 @@ class CandidateFilter:
 
     def record_task(self, change: Change) -> None:
         """Record a task, so that its backports can be recognised."""
-        self._recent_tasks.append((change.commit, _is_port(change)))
+        self._recent_tasks.append(change.commit)
+        if _is_port(change):
+            self._ports.add(change.commit)
 
     def _find_port(self, change: Change, diff: Diff) -> str | None:
         """Return a recent task that this change is a port of, or that is a port of it."""
-        is_port = _is_port(change)
-        for commit, other_is_port in self._recent_tasks:
-            if is_port or other_is_port:
-                other = self._diff(commit, change.layout)
-                if (
-                    min(diff.share_repeated_by(other), other.share_repeated_by(diff))
-                    >= _MIN_SHARE_REPEATED
-                ):
-                    return commit
+        recent = self._recent_tasks
+        for commit in recent if _is_port(change) else filter(self._ports.__contains__, recent):
+            other = self._diff(commit, change.layout)
+            shared = min(diff.share_repeated_by(other), other.share_repeated_by(diff))
+            if shared >= _MIN_SHARE_REPEATED:
+                return commit
         return None
 
     def _reverted_by(self, change: Change, diff: Diff) -> str | None:

@@ -44,6 +44,8 @@ def _only_follows_imports(change: FileChange, diff: Diff) -> bool:
     An import that the source lacks may be the input of a test, as for a linter.
     """
     syntax = diff.syntax_of(change.path)
+    if not all(syntax.lines.imported_module(line) for line in change.added if line.strip()):
+        return False
     added, removed = _imported(change.added, syntax.lines), _imported(change.removed, syntax.lines)
     if not (added or removed) or not all(m and syntax.is_standard_module(m) for m in added):
         return False

@@ -107,7 +107,8 @@ def walk_history(
             project.add(path, entry.object_id)
         for commit, edits in store.first_parent_log(*arguments):
             for edit in edits:
-                if edit.old:
+                # A file that was only edited is in the list already, and only a licence is read.
+                if edit.old and (not edit.new or is_license_file(edit.path)):
                     project.add(edit.path, edit.old.object_id)
             # Here the project has the files of both sides, so a deleted test is still a test.
             paths = [edit.path for edit in edits]

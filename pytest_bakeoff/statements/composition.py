@@ -10,7 +10,13 @@ from pytest_bakeoff.formats.issues import Issue
 from pytest_bakeoff.formats.tasks import StatementAge, TaskKind
 from pytest_bakeoff.languages.diff import Diff
 from pytest_bakeoff.statements.changelogs import ChangelogEntry, is_mostly_in, word_pairs
-from pytest_bakeoff.statements.extraction import Statement, from_entry, from_issue, from_messages
+from pytest_bakeoff.statements.extraction import (
+    Statement,
+    StatementSource,
+    from_entry,
+    from_issue,
+    from_messages,
+)
 from pytest_bakeoff.statements.fix_descriptions import FixCode, describes_fix
 
 _MIN_WORDS = 10
@@ -38,7 +44,7 @@ def build_statement(
         *(body for body, _ in bodies),
     ]
     asked_for = diff.new_names if kind == "feature" else set()
-    code = FixCode(diff.source_patch, "\n".join(texts), diff.layout.languages, asked_for)
+    code = FixCode(diff.source, "\n".join(texts), diff.layout.languages, asked_for)
 
     def candidates() -> Iterator[Statement]:
         reports = [
@@ -59,10 +65,9 @@ def build_statement(
     if best is None:
         return None
     text = best.text
-    for other in others:
+    for other in others if asked_for or _is_short(best.source, text) else ():
         opening, *rest = other.text.split("\n\n")
-        is_short = best.source == "changelog" and len(text.split()) < _MIN_WORDS
-        if is_short and not (
+        if _is_short(best.source, text) and not (
             describes_fix(opening) or is_mostly_in(word_pairs(opening), word_pairs(text))
         ):
             text = f"{opening}\n\n{text}"
@@ -72,5 +77,9 @@ def build_statement(
     return best._replace(text=text)
 
 
+def _is_short(source: StatementSource, text: str) -> bool:
+    return source == "changelog" and len(text.split()) < _MIN_WORDS
+
+
 def _names_in(names: set[str], text: str) -> set[str]:
-    return names.intersection(re.findall(r"\w+", text))
+    return names and names.intersection(re.findall(r"\w+", text))

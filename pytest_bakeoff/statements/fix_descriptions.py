@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 from pytest_bakeoff.languages.language import Languages
-from pytest_bakeoff.workspace.patches import file_changes
+from pytest_bakeoff.workspace.patches import FileChange
 
 _EDIT = r"""(?:use|replace|change|switch|swap|move|rename|refactor|rewrite|reorder|extract|inline
     |call|wrap|cast|convert|copy|store|cache|track|pass|set|initiali[sz]e|check|validate|guard|catch
@@ -104,13 +104,12 @@ class FixCode:
 
     def __init__(
         self,
-        source_patch: str,
+        changes: Sequence[FileChange],
         messages: str,
         languages: Languages,
         asked_for: Collection[str] = (),
     ) -> None:
         self._asked_for = asked_for
-        changes = file_changes(source_patch)
         added = {line.strip() for change in changes for line in change.added}
         removed = {line.strip() for change in changes for line in change.removed}
         patterns = {languages.syntax_of(change.path).lines.statement for change in changes}
@@ -140,7 +139,7 @@ class FixCode:
 
     def is_asked_for_in(self, text: str) -> bool:
         """Whether the text has a name that a feature must have."""
-        return any(word in self._asked_for for word in re.findall(r"\w+", text))
+        return any(name in text and name in re.findall(r"\w+", text) for name in self._asked_for)
 
     def masked(self, text: str) -> str:
         for quote in self.quotes:

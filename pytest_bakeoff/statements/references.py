@@ -40,12 +40,16 @@ _MENTION = re.compile(
     | ,?[ ]*(?:{_LEAD_IN}){{0,5}}{_REFERENCE}""",
     _FLAGS,
 )
+# _MENTION is slow, and every reference has one of these: a number, a URL or a hash.
+_PART_OF_REFERENCE = re.compile(r"(?:\b|issue|ticket|pr|request)\d|://|[0-9a-f]{7}", re.IGNORECASE)
 _REFERENCE_EVEN_IF_QUOTED = re.compile(rf"{_URL}|`(?:[0-9a-f]{{40}}|\#[1-9]\d{{3,4}})`")
 _LEFTOVER_PUNCTUATION = re.compile(
     r"(?:^| )[(\[][ ,;:]*(?:follow[ -]?up)?[)\]](?=[ .,:]|$)|^[ ,;:.—\u2013-]+(?= )"
     r"|[;:,](?=\.$)| -$"
 )
 
+# Each of the patterns below needs one of these.
+_MARKUP_CHARACTER = re.compile(r"[`\[@]")
 _REFERENCE_ROLE = re.compile(r"[:{](?:issue|pr|pull|gh\w*|bug|ticket)[:}]`#?(\d+)[^`]*`")
 _REFERENCE_AS_NOUN = re.compile(r"(?<=[a-z]\s)[:{](?:pr|pull)[:}]`#?\d+`(?=\s+(?!and\b)[a-z])")
 _LINKED_NUMBER = re.compile(r"(?:\[|`)#(\d+)(?:\](?:\([^()\s]*\))?| <[^<>]*>`__?)")
@@ -60,6 +64,8 @@ _CREDIT = re.compile(
 
 def without_markup(text: str) -> str:
     """Return the text without credits, and with Sphinx roles as plain code or references."""
+    if not _MARKUP_CHARACTER.search(text):
+        return text
     text = _CREDIT.sub("", _LINKED_NUMBER.sub(r"#\1", text))
     text = _REFERENCE_AS_NOUN.sub("an earlier change", text)
     text = _REFERENCE_ROLE.sub(r"#\1", text)
@@ -81,7 +87,7 @@ def references_in(text: str) -> list[str]:
 
 def without_references(text: str) -> str:
     """Return one line of prose without its references and the words that introduce them."""
-    if not re.search(r"\d", text):
+    if not (re.search(r"\d", text) and _PART_OF_REFERENCE.search(text)):
         return text
     stripped = _REFERENCE_EVEN_IF_QUOTED.sub(
         "", _MENTION.sub(lambda found: found["quoted"] or "", text)

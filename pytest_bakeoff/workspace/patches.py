@@ -10,6 +10,9 @@ from typing import NamedTuple
 from pytest_bakeoff.git import to_text
 
 _SECTION_START = re.compile(rb"\ndiff --git ")
+_ADDED_LINE = re.compile(r"\n\+(.*)")
+_REMOVED_LINE = re.compile(r"\n-(.*)")
+_NEW_NAME = re.compile(rb"\n(?:rename|copy) to (.*)")
 _ESCAPE = re.compile(rb'\\(?:[0-3][0-7]{2}|[abfnrtv"\\])')
 
 
@@ -47,14 +50,13 @@ def file_changes(patch: str | None) -> list[FileChange]:
 
 def file_change(path: str, section: str) -> FileChange:
     """Return the added and removed lines of one file's section."""
-    lines = section.partition("\n@@")[2].split("\n")
-    added = [line[1:] for line in lines if line.startswith("+")]
-    return FileChange(path, added, [line[1:] for line in lines if line.startswith("-")])
+    hunks = section.partition("\n@@")[2]
+    return FileChange(path, _ADDED_LINE.findall(hunks), _REMOVED_LINE.findall(hunks))
 
 
 def _path_of(section: bytes) -> str:
     names = section[len(b"diff --git ") : section.find(b"\n")]
-    if renamed := re.search(rb"\n(?:rename|copy) to (.*)", section[:4096]):
+    if renamed := _NEW_NAME.search(section[:4096].partition(b"\n@@")[0]):
         return _unquote(renamed[1])
     # Both names are the same, so the second half of the line is one of them, spaces and all.
     return _unquote(names[len(names) // 2 + 1 :]).removeprefix("b/")

@@ -10,6 +10,7 @@ from pytest_bakeoff.statements.changelogs import ChangelogEntry, added_entries
 from pytest_bakeoff.statements.extraction import from_entry, from_issue
 from pytest_bakeoff.statements.fix_descriptions import FixCode
 from pytest_bakeoff.statements.issue_links import IssueIndex
+from pytest_bakeoff.workspace.patches import file_changes
 from tests.mining.histories import add_feature, start
 from tests.mining.test_statements import LANGUAGES, PATCH, SYMPTOM
 
@@ -64,7 +65,8 @@ def test_copies_release_notes_and_other_files_give_no_entry():
 )
 def test_an_entry_loses_markup_references_credits_and_fix_details(entry):
     assert (
-        from_entry(entry, FixCode(PATCH, entry, LANGUAGES), "fix") == "`add` gives the right sum."
+        from_entry(entry, FixCode(file_changes(PATCH), entry, LANGUAGES), "fix")
+        == "`add` gives the right sum."
     )
 
 
@@ -72,7 +74,7 @@ def test_an_entry_keeps_output_that_the_fix_has_to_print():
     patch = PATCH.replace("a + b", 'f"{a} is too big"')
     entry = "`add` says `is too big`."
 
-    assert from_entry(entry, FixCode(patch, entry, LANGUAGES), "fix") == entry
+    assert from_entry(entry, FixCode(file_changes(patch), entry, LANGUAGES), "fix") == entry
 
 
 @pytest.mark.parametrize(
@@ -91,7 +93,8 @@ def test_an_issue_keeps_its_steps_and_loses_its_proposal(remedy):
     body = f"{report}\n\n{remedy}".replace("\n", "\r\n")
 
     assert (
-        from_issue("Wrong sums", body, FixCode(PATCH, body, LANGUAGES)) == f"Wrong sums\n\n{report}"
+        from_issue("Wrong sums", body, FixCode(file_changes(PATCH), body, LANGUAGES))
+        == f"Wrong sums\n\n{report}"
     )
 
 

@@ -6,6 +6,7 @@ from pytest_bakeoff.languages.builtin import bakeoff_languages
 from pytest_bakeoff.languages.language import Languages
 from pytest_bakeoff.statements.extraction import from_messages
 from pytest_bakeoff.statements.fix_descriptions import FixCode
+from pytest_bakeoff.workspace.patches import file_changes
 
 LANGUAGES = Languages(bakeoff_languages())
 PATCH = """\
@@ -22,7 +23,9 @@ SYMPTOM = "add(2, 3) gives -1 when it should give 5."
 
 def write_statement(message, branch):
     return from_messages(
-        message, branch, FixCode(PATCH, "\n".join([message, *(branch or ())]), LANGUAGES)
+        message,
+        branch,
+        FixCode(file_changes(PATCH), "\n".join([message, *(branch or ())]), LANGUAGES),
     )
 
 
