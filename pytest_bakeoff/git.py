@@ -81,6 +81,13 @@ class Git:
             env["GIT_INDEX_FILE"] = str(index)
         return cls(work_tree or git_dir, env)
 
+    def with_config(self, config: Mapping[str, str]) -> Git:
+        """Return a git that also has these settings. Before 2.31, git ignores them."""
+        env = {**self.env, "GIT_CONFIG_COUNT": str(len(config))}
+        for number, (key, value) in enumerate(config.items()):
+            env |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
+        return Git(self.cwd, env)
+
     def start(self, *args: str) -> subprocess.Popen[bytes]:
         """Start a command with pipes for its input and output."""
         try:

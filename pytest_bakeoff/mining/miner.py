@@ -25,6 +25,7 @@ from pytest_bakeoff.mining.pool import (
     usable_cores,
     validation_pool,
 )
+from pytest_bakeoff.mining.prefetching import prefetch_diffs
 from pytest_bakeoff.mining.rejection_cache import RejectionCache
 from pytest_bakeoff.mining.synthetic import FixReverter
 from pytest_bakeoff.mining.task_builder import TaskBuilder
@@ -105,7 +106,8 @@ def mine(
         merges = MergeExpander(store, revisions.excluded, options.since)
         # Before a merge is looked into, and again for the changes that it holds.
         correct = LayoutCorrector(store).correct
-        for position, change in enumerate(map(correct, merges.expand(map(correct, changes)))):
+        expanded = map(correct, merges.expand(map(correct, changes)))
+        for position, change in enumerate(prefetch_diffs(store, expanded, tasks.known_commits)):
             run.process(change, position)
             # Go on only when an older task is sure to be needed, whatever the running ones give.
             while pool and run.found + len(pool) >= limit:

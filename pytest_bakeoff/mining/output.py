@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import heapq
 import math
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,7 +15,7 @@ from pytest_bakeoff.formats.records import Record, to_json
 from pytest_bakeoff.formats.rewriting import ends_mid_line, keyed_lines, rewrite
 from pytest_bakeoff.formats.tasks import Size, Task, TaskKind, TaskType, read_tasks, task_line
 from pytest_bakeoff.formats.text import without_credentials
-from pytest_bakeoff.formats.writing import append_line
+from pytest_bakeoff.formats.writing import LineAppender, append_line
 from pytest_bakeoff.languages.language import Languages
 from pytest_bakeoff.languages.layout import Layout
 from pytest_bakeoff.mining.diffs import join_patches
@@ -52,6 +52,7 @@ class _HistoryOrderWriter:
         append_line(path, "")
         if ends_mid_line(path):
             rewrite(path, field)
+        self._appender = LineAppender(path)
         self._positions: dict[str, int] = {}
         self._last_position = -1
         self._needs_sorting = False
@@ -59,7 +60,7 @@ class _HistoryOrderWriter:
     def _append(self, name: str, position: int, line: str) -> None:
         self._needs_sorting |= bool(self._existing) or position < self._last_position
         self._positions[name] = self._last_position = position
-        append_line(self._path, line)
+        self._appender.append(line)
 
     def _split_by_reached(self, names: list[str]) -> tuple[list[str], list[str]]:
         """Return the names that this scan reached, newest first, and the others in file order."""
@@ -91,6 +92,10 @@ class TaskWriter(_HistoryOrderWriter):
     def was_empty(self) -> bool:
         return not self._existing
 
+    @property
+    def known_commits(self) -> Container[str]:
+        return self._by_commit.keys()
+
     def find(self, commit: str, position: int) -> KnownTask | None:
         """Return the task that the file already had for the commit, and record its position."""
         if known := self._by_commit.get(commit):
@@ -109,6 +114,7 @@ class TaskWriter(_HistoryOrderWriter):
 
     def close(self) -> None:
         """Sort the file, or remove it if it is new and empty."""
+        self._appender.close()
         if self._needs_sorting:
             rewrite(self._path, "id", self._newest_first)
         elif self._is_new and not self._positions:
@@ -147,6 +153,7 @@ class RejectionWriter(_HistoryOrderWriter):
             self._needs_sorting = True
 
     def close(self) -> None:
+        self._appender.close()
         if self._needs_sorting:
             rewrite(self._path, "commit", self._still_rejected)
 

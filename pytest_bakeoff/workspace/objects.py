@@ -6,8 +6,8 @@ import os
 import re
 import subprocess
 import uuid
-from collections.abc import Collection, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from functools import partial
 from io import BufferedReader
 from pathlib import Path
@@ -28,8 +28,13 @@ _RAW_FORMAT = ("-r", "--raw", "-z", "--no-abbrev", "--no-renames", "--ignore-sub
 _PATCH_FORMAT = ("-p", "--binary", "--ignore-submodules")
 # diff-tree echoes an input line that names no commit, and no line of a patch starts with "#".
 _END_MARKER = "#end\n"
+_SEPARATOR = "\n#next\n"
+# A scan never returns to most objects, so filling git's default of 96 MB only slows it down.
+_SMALL_DELTA_CACHE = {"core.deltaBaseCacheLimit": "16m"}
 _CACHED_LISTINGS = 8
 _CACHED_COMMITS = 4096
+# A scan goes back in time, so the commits that it asks for next are mostly ancestors.
+_COMMITS_READ_AHEAD = 1024
 
 
 class Entry(NamedTuple):
@@ -72,9 +77,10 @@ class ObjectStore:
         self._keep_alive = keep_alive
         self._listings: dict[str, dict[str, Entry]] = {}
         self._commits: dict[str, Commit] = {}
-        batch = partial(BatchCommand, Git.isolated(git_dir), keep_alive=keep_alive)
+        self._prefetched: dict[tuple[str, str], bytes] = {}
+        git = Git.isolated(git_dir).with_config(_SMALL_DELTA_CACHE)
+        batch = partial(BatchCommand, git, keep_alive=keep_alive)
         self._cat_file = batch("cat-file", "--batch")
-        self._show_commit = batch("diff-tree", "--stdin", "--always", "-s", *_COMMIT_FORMAT)
         self._diff_commits: dict[tuple[str, ...], BatchCommand] = {
             options: batch("diff-tree", "--stdin", "--no-commit-id", *options)
             for options in (_RAW_FORMAT, _PATCH_FORMAT)
@@ -131,7 +137,7 @@ class ObjectStore:
 
     def close(self) -> None:
         """Stop the processes that were kept alive."""
-        for command in (self._cat_file, self._show_commit, *self._diff_commits.values()):
+        for command in (self._cat_file, *self._diff_commits.values()):
             command.close()
 
     def commit_id(self, name: str) -> str:
@@ -142,10 +148,15 @@ class ObjectStore:
         """Read a commit, given its full id."""
         if commit := self._commits.get(commit_id):
             return commit
-        request = f"{commit_id}\n{_END_MARKER}"
-        if reply := self._show_commit.request(request, partial(_read_to_end_marker, b"\0")):
-            return self._cache(_parse_commit(reply.removesuffix(b"\0")))
-        raise GitError(f"unable to read {commit_id}")
+        count = _COMMITS_READ_AHEAD if self._keep_alive else 1
+        log = Git.isolated(self.git_dir).stream("log", f"-{count}", *_COMMIT_FORMAT, commit_id)
+        commits = []
+        with suppress(GitError):  # It may be only an ancestor that is missing.
+            for record in log:
+                commits.append(self._cache(_parse_commit(record)))
+        if not commits:
+            raise GitError(f"unable to read {commit_id}")
+        return commits[0]
 
     def first_parent_log(self, *revisions: str) -> Iterator[tuple[Commit, list[ChangedFile]]]:
         """Yield commits, newest first, each with its changes against its first parent."""
@@ -158,9 +169,10 @@ class ObjectStore:
             if field.startswith(b":"):
                 changes.append(_parse_raw_row(field, next(fields)))
             elif field:
+                parent = self._cache(_parse_commit(field))  # First, so that the caller finds it.
                 if commit:
                     yield commit, changes
-                commit, changes = self._cache(_parse_commit(field)), []
+                commit, changes = parent, []
         if commit:
             yield commit, changes
 
@@ -226,10 +238,14 @@ class ObjectStore:
         """Return a patch that rebuilds every byte, and is itself valid UTF-8."""
         if paths is not None and not paths:
             return ""
+        patch = self._prefetched.get((old, new)) or self._diff_tree(_PATCH_FORMAT, old, new)
+        if paths is None:
+            with suppress(UnicodeDecodeError):
+                return patch.decode()
         wanted = None if paths is None else set(paths)
         binary_sections = None
         parts = []
-        for number, (path, raw) in enumerate(split_patch(self._diff_tree(_PATCH_FORMAT, old, new))):
+        for number, (path, raw) in enumerate(split_patch(patch)):
             if wanted is not None and path not in wanted:
                 continue
             text = to_text(raw)
@@ -240,6 +256,15 @@ class ObjectStore:
                 text = to_text(binary_sections[number][1])
             parts.append(text)
         return "".join(parts)
+
+    def prefetch_diffs(self, pairs: Sequence[tuple[str, str]]) -> None:
+        """Compare a few (old, new) commits in one request, for ``diff`` until the next call."""
+        if pairs:
+            request = _SEPARATOR.join(f"{new} {old}\n" for old, new in pairs) + _END_MARKER
+            read = partial(_read_to_end_marker, b"\n")
+            with suppress(GitError):  # ``diff`` then reports it, for the commits that it concerns.
+                reply = self._diff_commits[_PATCH_FORMAT].request(request, read)
+                self._prefetched = dict(zip(pairs, reply.split(_SEPARATOR.encode()), strict=True))
 
     def apply(self, tree: str, patch: str | None) -> str:
         """Return the id of ``tree`` with the patch applied. Nothing touches a working tree."""

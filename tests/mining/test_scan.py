@@ -1,10 +1,13 @@
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 
 from pytest_bakeoff.formats.tasks import read_tasks
+from pytest_bakeoff.git import BatchCommand
+from pytest_bakeoff.mining import prefetching
 from pytest_bakeoff.mining.licenses import identify_license
 from pytest_bakeoff.statements import extraction
 from pytest_bakeoff.workspace.patches import file_changes
@@ -225,6 +228,52 @@ def test_a_change_whose_file_is_missing_from_the_clone_is_rejected_alone(cwd, re
     assert [task["fix_commit"] for task in cwd.scan(repo, "--rejected", "no.jsonl")] == [older]
     [line] = cwd.read("no.jsonl")
     assert (line["commit"], line["reason"]) == (newer, "unreadable")
+
+
+def test_the_changes_after_an_unreadable_commit_are_saved(cwd, repo):
+    start(repo)
+    commits = add_features(repo, "one", "two", "three", "four")
+    tree = repo.git("rev-parse", "HEAD~4^{tree}").strip()
+    (repo.path / ".git/objects" / tree[:2] / tree[2:]).unlink()
+
+    outcome = cwd.mine(repo, "--no-validate")
+
+    assert outcome.code == 2
+    assert "git cannot read all of" in outcome.err
+    assert [task["fix_commit"] for task in cwd.read("tasks.jsonl")][:2] == commits[:2]
+
+
+def test_diffs_are_asked_for_in_batches(cwd, repo, monkeypatch):
+    start(repo)
+    add_features(repo, *"abcde")
+    requests = []
+    original = BatchCommand.request
+
+    def counting(self, lines, read_reply):
+        requests.append(lines)
+        return original(self, lines, read_reply)
+
+    monkeypatch.setattr(BatchCommand, "request", counting)
+    monkeypatch.setattr(prefetching, "_BATCH_SIZE", 3)
+
+    solutions = [paths_of(task["solution_patch"]) for task in cwd.scan(repo)]
+
+    assert solutions == [[f"{name}.py"] for name in "edcba"]
+    assert len(requests) == 2
+
+
+def test_a_scan_imports_no_agent_or_sandbox_backend(repo, tmp_path):
+    start(repo)
+    add_feature(repo, "one")
+    command = ["-m", "pytest_bakeoff", "mine", repo.path, "--no-validate", "-o", tmp_path / "tasks"]
+
+    imports = subprocess.run(
+        [sys.executable, "-X", "importtime", *command], capture_output=True, text=True, check=True
+    ).stderr
+
+    assert "pytest_bakeoff.mining.history" in imports
+    assert "pytest_bakeoff.agents.presets." not in imports
+    assert "pytest_bakeoff.sandbox.landlock." not in imports
 
 
 @pytest.mark.parametrize(("depth", "code"), [(1, 2), (2, 0)])

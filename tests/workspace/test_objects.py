@@ -32,6 +32,26 @@ def test_a_message_is_read_in_the_encoding_that_its_commit_declares(repo, store,
     assert [commit for commit, _ in store.first_parent_log(second)] == commits
 
 
+def test_a_commit_is_read_although_an_old_ancestor_is_missing(repo, store):
+    lost, _, _, newest = (repo.commit(name, {name: "x"}) for name in "abcd")
+    (repo.path / ".git/objects" / lost[:2] / lost[2:]).unlink()
+
+    assert store.commit(newest).message == "d\n"
+    with pytest.raises(GitError, match=f"unable to read {lost}"):
+        store.commit(lost)
+
+
+def test_a_prefetched_diff_is_the_same_as_one_read_alone(repo, store):
+    contents = ["one\n", "\n#next\n#end\n", b"caf\xe9", b"\0"]
+    a, b, c, d = (repo.commit("Edit", {"file": content}) for content in contents)
+    pairs = [(a, a), (a, b), (b, c), (b, b), (c, d), (d, d)]
+    expected = [store.diff(*pair) for pair in pairs]
+
+    store.prefetch_diffs(pairs)
+
+    assert [store.diff(*pair) for pair in pairs] == expected
+
+
 def test_only_the_files_that_are_not_utf8_are_binary_in_a_patch(repo, store):
     old = repo.commit("Start", {"latin": b"caf\xe9\n", "text": "\ufffd\n"})
     new = repo.commit("Edit", {"latin": b"th\xe9\n", "text": "thé\n#end\n"})
