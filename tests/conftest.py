@@ -1,3 +1,5 @@
+import os
+
 import pytest
 from hypothesis import HealthCheck, settings
 
@@ -58,3 +60,16 @@ def sealed_run(calculator, sandbox_name, tmp_path_factory):
     folder, options = tmp_path_factory.mktemp("sealed"), TrialOptions(disqualify_flagged=True)
     with SingleTaskRun(calculator, folder, sandbox=sandbox_name, options=options) as shared:
         yield shared
+
+
+@pytest.fixture
+def no_settings(monkeypatch, tmp_path_factory):
+    """None of this machine's settings for pip and uv."""
+    for name in list(os.environ):
+        if name.startswith(("PIP_", "UV_")) or name.upper().endswith("_PROXY"):
+            monkeypatch.delenv(name)
+    shared = tmp_path_factory.getbasetemp()
+    monkeypatch.setenv("UV_CACHE_DIR", str(shared / "uv"))
+    monkeypatch.setenv("PIP_CONFIG_FILE", os.devnull)
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(shared / "no-config"))
+    monkeypatch.setenv("XDG_CONFIG_DIRS", str(shared / "no-config"))

@@ -15,6 +15,7 @@ from pytest_bakeoff.workspace.seal import seal_problems
 from pytest_bakeoff.workspace.source import SourceRepository
 from tests.exchange.conftest import PINNED, SOLUTION
 from tests.exchange.containers import Container
+from tests.languages.python.index import Index
 from tests.repositories import BUGGY, FIXED, OLD_TESTS
 
 if sys.version_info >= (3, 11):
@@ -206,9 +207,18 @@ def test_harbor_lets_the_agent_reach_only_model_providers(exports):
     assert configuration["verifier"]["network_mode"] == "no-network"
 
 
-def test_a_task_that_was_validated_in_part_is_checked_in_full_first(exports, tmp_path):
+@pytest.fixture
+def pytest_pins(no_settings, monkeypatch):
+    with Index() as index:
+        monkeypatch.setenv("PIP_INDEX_URL", index.url)
+        yield index.publish_installed("pytest")
+        index.shutdown()
+
+
+def test_a_task_that_was_validated_in_part_is_checked_in_full_first(exports, tmp_path, pytest_pins):
     listed = [*exports.fix.record["pass_to_pass"], "tests/test_calc.py::test_gone"]
-    partial = {"validation": {"partial": True}}
+    environment = {**PINNED, "dependencies": pytest_pins}
+    partial = {"validation": {"partial": True}, "environment": environment}
     tasks = exports.fix.write_tasks(
         tmp_path / "tasks.jsonl",
         {"pass_to_pass": listed, **partial},

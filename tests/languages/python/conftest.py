@@ -1,5 +1,3 @@
-import os
-
 import pytest
 
 from tests.languages.python.index import Index
@@ -20,19 +18,6 @@ def index():
         server.publish("hooked", "1.0", "2020-01-01", files=hook)
         yield server
         server.shutdown()
-
-
-@pytest.fixture
-def no_settings(monkeypatch, tmp_path_factory):
-    """None of this machine's settings for pip and uv."""
-    for name in list(os.environ):
-        if name.startswith(("PIP_", "UV_")) or name.upper().endswith("_PROXY"):
-            monkeypatch.delenv(name)
-    shared = tmp_path_factory.getbasetemp()
-    monkeypatch.setenv("UV_CACHE_DIR", str(shared / "uv"))
-    monkeypatch.setenv("PIP_CONFIG_FILE", os.devnull)
-    monkeypatch.setenv("XDG_CONFIG_HOME", str(shared / "no-config"))
-    monkeypatch.setenv("XDG_CONFIG_DIRS", str(shared / "no-config"))
 
 
 @pytest.fixture
