@@ -2,9 +2,11 @@ import json
 import os
 import sys
 import venv
+from importlib.metadata import distribution
 from pathlib import Path
 
 import pytest
+from packaging.requirements import Requirement
 
 from pytest_bakeoff.cli import main
 from pytest_bakeoff.exchange.export_files import portable_name
@@ -207,11 +209,23 @@ def test_harbor_lets_the_agent_reach_only_model_providers(exports):
     assert configuration["verifier"]["network_mode"] == "no-network"
 
 
+def publish_installed(index, name):
+    """Publish an installed package and all that it requires. Returns their pins."""
+    package = distribution(name)
+    files = {str(path): path.read_binary() for path in package.files if path.suffix == ".py"}
+    index.publish(name, package.version, None, files=files)
+    pins = [f"{name}=={package.version}"]
+    for required in map(Requirement, package.requires or []):
+        if not required.marker or required.marker.evaluate({"extra": ""}):
+            pins += publish_installed(index, required.name)
+    return pins
+
+
 @pytest.fixture
 def pytest_pins(no_settings, monkeypatch):
     with Index() as index:
         monkeypatch.setenv("PIP_INDEX_URL", index.url)
-        yield index.publish_installed("pytest")
+        yield publish_installed(index, "pytest")
         index.shutdown()
 
 

@@ -1,13 +1,13 @@
-"""A package index on the loopback interface, with tiny wheels and their upload times."""
+"""A package index on the loopback interface, with tiny wheels and their upload times.
+
+Tests copy this file into build back ends, so it may import only the standard library.
+"""
 
 import io
 import json
 import threading
 import zipfile
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from importlib.metadata import distribution
-
-from packaging.requirements import Requirement
 
 
 def wheel(name, version, requires=(), files=None, entry_points=""):
@@ -43,17 +43,6 @@ class Index(ThreadingHTTPServer):
         if day:
             release["upload-time"] = f"{day}T00:00:00Z"
         self.releases.setdefault(name, []).append(release)
-
-    def publish_installed(self, name):
-        """Publish an installed package and all that it requires. Returns their pins."""
-        package = distribution(name)
-        files = {str(path): path.read_binary() for path in package.files if path.suffix == ".py"}
-        self.publish(name, package.version, None, files=files)
-        pins = [f"{name}=={package.version}"]
-        for required in map(Requirement, package.requires or []):
-            if not required.marker or required.marker.evaluate({"extra": ""}):
-                pins += self.publish_installed(required.name)
-        return pins
 
 
 class _Handler(BaseHTTPRequestHandler):
