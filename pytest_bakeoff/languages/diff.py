@@ -34,10 +34,6 @@ class Diff:
         return "".join(text for path, text in self.sections.items() if wanted(path))
 
     @cached_property
-    def source_patch(self) -> str:
-        return self.part(self.layout.is_source)
-
-    @cached_property
     def test_patch(self) -> str:
         return self.part(self.layout.is_test)
 
