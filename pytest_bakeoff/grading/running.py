@@ -14,7 +14,7 @@ from pytest_bakeoff.formats.text import last_lines, one_line
 from pytest_bakeoff.grading.commands import run_commands
 from pytest_bakeoff.languages.runner import Runner, RunnerContext, Selection
 from pytest_bakeoff.languages.suite_run import SuiteRun
-from pytest_bakeoff.languages.test_ids import file_of
+from pytest_bakeoff.languages.test_ids import file_of, files_of
 from pytest_bakeoff.preparation.job_folder import JobFolder
 from pytest_bakeoff.preparation.prepared_task import PreparedTask
 from pytest_bakeoff.sandbox.base import Finished
@@ -142,7 +142,7 @@ def run_only(
     idle_timeout: float = math.inf,
 ) -> SuiteRun:
     """Run these tests, or if the runner cannot select single tests, their files."""
-    selection = Selection(sorted(set(map(file_of, tests))), tests=tests)
+    selection = Selection(files_of(tests), tests=tests)
     return run_tests(prepared, tree, selection, store=store, idle_timeout=idle_timeout)
 
 

@@ -13,7 +13,8 @@ from pytest_bakeoff.languages.test_ids import TestIdFormat, file_of
 # From best to worst.
 Status = Literal["passed", "xpassed", "skipped", "xfailed", "failed", "error"]
 PASSING = ("passed", "xpassed")
-FAILING = ("failed", "error", "xfailed")
+FAILED_OR_ERROR = ("failed", "error")
+FAILING = (*FAILED_OR_ERROR, "xfailed")
 
 
 class SuiteRun(msgspec.Struct):

@@ -7,7 +7,7 @@ translates them. ``NAME`` is the runner's, and its ``TestIdFormat`` says how to 
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
 
@@ -42,3 +42,8 @@ class TestIdFormat:
 def file_of(test: str) -> str:
     """Return the path of the file that defines a test."""
     return test.partition("::")[0]
+
+
+def files_of(tests: Iterable[str]) -> list[str]:
+    """Return the paths of the files that define the tests, sorted and without repeats."""
+    return sorted(set(map(file_of, tests)))

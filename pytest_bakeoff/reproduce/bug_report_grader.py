@@ -12,7 +12,7 @@ from pytest_bakeoff.grading.generated_tests import GeneratedTestRunner, Generate
 from pytest_bakeoff.grading.verdict import Verdict
 from pytest_bakeoff.languages.failures import FailureKind, FailurePatterns
 from pytest_bakeoff.languages.runner import Selection
-from pytest_bakeoff.languages.suite_run import PASSING, SuiteRun
+from pytest_bakeoff.languages.suite_run import FAILED_OR_ERROR, PASSING, SuiteRun
 from pytest_bakeoff.languages.test_ids import file_of
 from pytest_bakeoff.preparation.prepared_task import PreparedTask
 from pytest_bakeoff.reproduce.conclusion import Conclusion, Evidence, Reason, inconclusive
@@ -85,7 +85,7 @@ class BugReportGrader:
         runs = candidate.on_base
         statuses: list[str] = [run.statuses.get(test, "absent") for run in runs]
         evidence = Evidence(test=test, statuses=statuses, explanation="it passes")
-        failed = [run for run in runs if run.statuses.get(test) in ("failed", "error")]
+        failed = [run for run in runs if run.statuses.get(test) in FAILED_OR_ERROR]
         if not failed:
             if not set(statuses) <= set(PASSING):
                 evidence.reason = "no-test"

@@ -30,8 +30,8 @@ from pytest_bakeoff.grading.verdict import (
     replacement_cases,
 )
 from pytest_bakeoff.languages.runner import Selection
-from pytest_bakeoff.languages.suite_run import FAILING, PASSING, SuiteRun
-from pytest_bakeoff.languages.test_ids import file_of
+from pytest_bakeoff.languages.suite_run import FAILED_OR_ERROR, FAILING, PASSING, SuiteRun
+from pytest_bakeoff.languages.test_ids import file_of, files_of
 from pytest_bakeoff.preparation.prepared_task import PreparedTask
 from pytest_bakeoff.validation.affected_tests import own_test_modules
 from pytest_bakeoff.validation.rejection import RejectionError
@@ -59,8 +59,8 @@ class SuiteChecks:
         self._idle_timeout = math.inf
         self._whole_gold: SuiteRun | None = None
         # None is the whole suite.
-        self._suite = _files(task.fail_to_pass + task.pass_to_pass) if task.pass_to_pass else None
-        self._red_files = _files(task.fail_to_pass) or own_test_modules(prepared)
+        self._suite = files_of(task.fail_to_pass + task.pass_to_pass) if task.pass_to_pass else None
+        self._red_files = files_of(task.fail_to_pass) or own_test_modules(prepared)
 
     def run(self) -> Task:
         """Return the task with its two lists of tests. Raises RejectionError."""
@@ -159,7 +159,7 @@ class SuiteChecks:
     def _run_whole_suite(self, first: SuiteRun) -> SuiteRun:
         gold = self._whole_gold or self._run(self._gold_tree, self._suite)
         # A hidden test that the project does not run by default is still graded, by its file.
-        if missing := {file_of(t) for t in first.statuses} - set(_files(gold.statuses)):
+        if missing := set(files_of(first.statuses)) - set(files_of(gold.statuses)):
             gold = gold.joined(self._run(self._gold_tree, sorted(missing)))
         self._evidence.suite_seconds = int(gold.seconds)
         self._idle_timeout = idle_timeout_after(gold)
@@ -176,12 +176,12 @@ class SuiteChecks:
     def _run_base(self, red: SuiteRun, gold: SuiteRun, hidden: Sequence[str]) -> SuiteRun:
         # Where RED has run everything else, BASE need only show that the base runs by itself.
         covered = self._red_files is None and red.completed
-        selection = Selection(_files(hidden) if covered else self._suite)
+        selection = Selection(files_of(hidden) if covered else self._suite)
         if self._evidence.partial and self._red_files is not None:
             # In the files that RED could load, it has shown which of the other tests pass.
             own = hidden if red.completed and not red.unloadable else self._red_files
             tests = [*own, *filter(self._can_be_restored, _failures(gold))]
-            selection = Selection(_files(tests), tests=tests)
+            selection = Selection(files_of(tests), tests=tests)
         base = run_tests(
             self._prepared, self._trees.base, selection, idle_timeout=self._idle_timeout
         )
@@ -189,7 +189,7 @@ class SuiteChecks:
             raise RejectionError(
                 "base-broken", f"the runner does not start:\n{last_lines(base.log)}", base
             )
-        failing = sum(status in ("failed", "error") for status in base.statuses.values())
+        failing = sum(status in FAILED_OR_ERROR for status in base.statuses.values())
         self._evidence.checks["BASE"] = (
             f"{len(base.passed()):,} pass, {failing:,} fail"
             if base.statuses
@@ -232,7 +232,7 @@ class SuiteChecks:
                 "no-flip", f"{listing(self._task.fail_to_pass)} pass without the fix"
             )
         present = self._trees.store.files(self._red_tree)
-        failing = _files(test for test, status in red.statuses.items() if status in FAILING)
+        failing = files_of(test for test, status in red.statuses.items() if status in FAILING)
         suspects = sorted({*failing, *red.unloadable})
         if self._task.fail_to_pass or not red.completed or not set(suspects) <= present.keys():
             return self._red_files
@@ -264,10 +264,8 @@ class SuiteChecks:
             return flipped
         # Blame the fix only for tests that came with it.
         for test in [*gold.unloadable, *gold.statuses]:
-            if file_of(test) in self._trees.test_paths and gold.statuses.get(test, "error") in (
-                "failed",
-                "error",
-            ):
+            status = gold.statuses.get(test, "error")
+            if file_of(test) in self._trees.test_paths and status in FAILED_OR_ERROR:
                 raise RejectionError(
                     "gold-fails", f"no test flips, and {test} fails: {gold.explain(test)}"
                 )
@@ -297,14 +295,14 @@ class SuiteChecks:
         else:
             # A test outside the test files, such as a doctest, cannot be put back for grading.
             is_test = {
-                path: self._prepared.layout.can_hold_tests(path) for path in _files(gold.statuses)
+                path: self._prepared.layout.can_hold_tests(path) for path in files_of(gold.statuses)
             }
             candidates = [test for test in gold.statuses if is_test[file_of(test)]]
         taken = set(hidden)
         others = sorted(
             (test for test in dict.fromkeys(candidates) if test not in taken), key=file_of
         )
-        failing = [test for test in others if gold.statuses[test] in ("failed", "error")]
+        failing = [test for test in others if gold.statuses[test] in FAILED_OR_ERROR]
         new_failures = set(failing) - self._evidence.set_aside.keys()
         self._set_aside(others, new_failures, "fails with the fix too")
         return [test for test in others if gold.statuses[test] == "passed"]
@@ -313,18 +311,18 @@ class SuiteChecks:
         broken = [
             test
             for test in filter(self._can_be_restored, sorted(before))
-            if gold.statuses.get(test) in ("failed", "error") or gold.could_not_load(test)
+            if gold.statuses.get(test) in FAILED_OR_ERROR or gold.could_not_load(test)
         ]
         if not broken:
             return
-        twice = self._run(self._gold_tree, _files(broken), self._idle_timeout).not_passed(broken)
+        twice = self._run(self._gold_tree, files_of(broken), self._idle_timeout).not_passed(broken)
         self._set_aside(broken, set(broken) - set(twice), "unstable")
         if twice and self._task.solution_patch:
             # Runs without the fix tell a test that it broke from one that comes and goes.
             regressed = twice
             for _ in range(2):
                 if regressed:
-                    unfixed = self._run(self._red_tree, _files(regressed), self._idle_timeout)
+                    unfixed = self._run(self._red_tree, files_of(regressed), self._idle_timeout)
                     regressed = [test for test in regressed if test in unfixed.passed()]
             if regressed:
                 raise RejectionError(
@@ -364,13 +362,9 @@ class SuiteChecks:
         return self._prepared.with_task(task)
 
 
-def _files(tests: Iterable[str]) -> list[str]:
-    return sorted(set(map(file_of, tests)))
-
-
 def _failures(run: SuiteRun) -> list[str]:
     """Return the tests that failed, and the files that did not load."""
-    failed = [test for test, status in run.statuses.items() if status in ("failed", "error")]
+    failed = [test for test, status in run.statuses.items() if status in FAILED_OR_ERROR]
     return [*failed, *run.unloadable]
 
 

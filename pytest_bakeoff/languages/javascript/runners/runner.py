@@ -28,7 +28,7 @@ from pytest_bakeoff.languages.javascript.runners.frameworks import (
 from pytest_bakeoff.languages.runner import GUARDS, Runner, RunnerContext, Selection
 from pytest_bakeoff.languages.signed_report import SignedReport
 from pytest_bakeoff.languages.suite_run import PASSING, SuiteRun
-from pytest_bakeoff.languages.test_ids import file_of
+from pytest_bakeoff.languages.test_ids import file_of, files_of
 
 _SUBCOMMANDS = ("run", "watch", "dev")
 
@@ -47,7 +47,7 @@ class JavaScriptRunner(Runner):
         launcher = _Launcher.create(context, self._framework, selection)
         if not selection.hidden_tests:
             return launcher.run_restarting_after_exits(selection.files, selection.except_files)
-        first = sorted(set(map(file_of, selection.hidden_tests)))
+        first = files_of(selection.hidden_tests)
         run = launcher.run_with_canaries(first)
         rest = selection.files and [path for path in selection.files if path not in first]
         failed = any(

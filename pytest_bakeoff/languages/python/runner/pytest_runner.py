@@ -20,7 +20,7 @@ from pytest_bakeoff.languages.python.runner.shared_config import (
 from pytest_bakeoff.languages.runner import GUARDS, Runner, RunnerContext, Selection
 from pytest_bakeoff.languages.signed_report import SignedReport
 from pytest_bakeoff.languages.suite_run import SuiteRun
-from pytest_bakeoff.languages.test_ids import file_of
+from pytest_bakeoff.languages.test_ids import file_of, files_of
 
 _PROBE = Path(__file__).parent / "pytest_probe.py"
 _PROBE_PACKAGE = _PROBE.with_name("bakeoff_probe")
@@ -65,7 +65,7 @@ class PytestRunner(Runner):
             project_dir=context.project_dir if inside else "",
             hidden_tests=list(selection.hidden_tests),
             stop_early=selection.stop_early,
-            first_files=sorted(set(map(file_of, selection.hidden_tests))),
+            first_files=files_of(selection.hidden_tests),
             added_files=list(context.added_files),
             changed_files=list(context.changed_files),
             tests=None if selection.tests is None else list(selection.tests),
