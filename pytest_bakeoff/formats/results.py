@@ -12,6 +12,7 @@ from pytest_bakeoff.formats.agents import Prices
 from pytest_bakeoff.formats.flags import HARMLESS, code_of
 from pytest_bakeoff.formats.reading import Place, read_values
 from pytest_bakeoff.formats.records import Record, convert
+from pytest_bakeoff.formats.tasks import TaskKind
 
 # From a task, an agent and a number.
 TRIAL_NAME = "{}[{}-{}]"
@@ -24,6 +25,9 @@ Fault = Literal["agent", "task", "harness"]
 ErrorEvidence = Literal["structured", "wording"]
 Mode = Literal["fix", "reproduce"]
 Stage = Literal["none", "generated", "collected", "wrong-reason", "fail-to-pass", "unsupported"]
+FailureKind = Literal[
+    "changed-nothing", "wrong-place", "hidden-test-failed", "broke-another-test", "timeout", "other"
+]
 Count = Annotated[int, msgspec.Meta(ge=0)]
 Amount = Annotated[float, msgspec.Meta(ge=0, le=1e15)]
 
@@ -59,6 +63,8 @@ class Result(Record, kw_only=True):
     fault: Fault | None = None
     # For an error: whether it is known from a status or an event, or only from the output's words.
     error_evidence: ErrorEvidence | None = None
+    # For an unresolved trial in fix mode.
+    failure_kind: FailureKind | None = None
     flags: list[str] = []
     input_tokens: Count | None = None
     output_tokens: Count | None = None
@@ -79,6 +85,27 @@ class Result(Record, kw_only=True):
     failed_tests: list[str] = []
     # How many tests failed without counting, since they fail with the solution or before it.
     excused_tests: int = 0
+    # The task's repository by a short name, never by its path or address.
+    repo: str | None = None
+    kind: TaskKind | None = None
+    language: str | None = None
+    solution_lines: Count | None = None
+    patch_lines: Count | None = None
+    patch_files: Count | None = None
+    stray_files: Count | None = None
+    stray_paths: list[str] = []
+    # Whether the patch passed each check. None where the check does not count.
+    checks: dict[str, bool | None] | None = None
+    steps: Count | None = None
+    tool_calls: Count | None = None
+    # How often each MCP server and skill was used, with 0 for one that was only on offer.
+    mcp_calls: dict[str, Count] | None = None
+    skill_uses: dict[str, Count] | None = None
+    # For an agent from a matrix: the name of its entry, and its value on each axis, in order.
+    experiment: str | None = None
+    axes: dict[str, str] | None = None
+    # Its place among the agents of that matrix, from 0. The first has each axis's first value.
+    matrix_index: Count | None = None
     model: str | None = None
     agent_version: str | None = None
     # Its keys in agents.json, without secrets.

@@ -16,6 +16,7 @@ def without_code(results: Iterable[Result]) -> list[Result]:
             result,
             reason=None,
             failed_tests=[],
+            stray_paths=[],
             flags=list(map(code_of, result.flags)),
             artifacts=None,
             agent_config=result.agent_config
