@@ -51,6 +51,12 @@ class AgentDrift:
     flips: list[FlippedTask]
     changes: list[ConfigChange]
     needed: RequiredSize
+    # The baseline's scored trials of each task in ``flips``.
+    baseline_trials: dict[str, list[Result]]
+
+    @property
+    def change(self) -> float:
+        return self.current_pass_rate - self.baseline_pass_rate
 
     @property
     def regressions(self) -> list[str]:
@@ -76,11 +82,16 @@ class Drift:
         return any(agent.regressions for agent in self.agents)
 
     @property
+    def worst_first(self) -> list[AgentDrift]:
+        """The agents that regressed, then the others, each by the change in its pass rate."""
+        return sorted(self.agents, key=lambda agent: (not agent.regressions, agent.change))
+
+    @property
     def gate_problem(self) -> str | None:
         """Why a gate must not pass, if it must not."""
         regressions = [
             f"{agent.name} ({', '.join(agent.regressions)})"
-            for agent in self.agents
+            for agent in self.worst_first
             if agent.regressions
         ]
         found = [f"Regression: {'; '.join(regressions)}."] if regressions else []
@@ -144,6 +155,7 @@ class _PairedRuns:
         sides = self.before, self.after
         old, new = ([side.tallies[task] for task in self.tasks] for side in sides)
         attempted = {attempt.task for side in sides for attempt in side.attempts}
+        flips = flipped_tasks(self.tasks, old, new)
         return AgentDrift(
             name=name,
             tasks=len(self.tasks),
@@ -155,9 +167,10 @@ class _PairedRuns:
             minimum_detectable_effect=minimum_detectable_effect(old, new, agents=self.agents),
             cost=self._rise(lambda trial: trial.cost_usd, max_cost, noise=0),
             latency=self._rise(lambda trial: trial.agent_seconds, max_latency, _JITTER_SECONDS),
-            flips=flipped_tasks(self.tasks, old, new),
+            flips=flips,
             changes=changes_between(self.before.attempts[-1], self.after.attempts[-1]),
             needed=needed_to_detect(effect, old, new, agents=self.agents),
+            baseline_trials={flip.task: self.before.scored[flip.task] for flip in flips},
         )
 
     def _rise(

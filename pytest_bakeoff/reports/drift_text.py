@@ -1,10 +1,10 @@
-"""The drift between two runs, as lines of text."""
+"""The drift between two runs as lines of text, and the rows and sentences that formats share."""
 
 from __future__ import annotations
 
 import json
 import operator
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 
 from pytest_bakeoff.formats.text import counted, listing, one_line
 from pytest_bakeoff.reports import formatting
@@ -24,24 +24,100 @@ def drift_lines(drift: Drift) -> list[str]:
     baseline, current = drift.baseline or "the baseline", drift.current or "the current run"
     return sections(
         paragraph(f"Drift from {baseline} to {current}"),
-        *map(_agent_drift, drift.agents),
-        paragraphs(_drift_notes(drift)),
+        *map(_agent_lines, drift.worst_first),
+        paragraphs(drift_notes(drift)),
         paragraph(drift.gate_problem or "No regression."),
     )
 
 
-def _agent_drift(agent: AgentDrift) -> list[str]:
-    title = f"{agent.name}, on {counted(agent.tasks, 'task')}"
+def drift_rows(drift: Drift) -> Sequence[Sequence[str]]:
+    """Return a header, and a row for each agent, the worst first."""
+    header = ("agent", "tasks", "before", "after", "points", "paired p", "cost", "latency")
+    return [(*header, "regression")] + [
+        (
+            agent.name,
+            f"{agent.tasks:,}",
+            percent(agent.baseline_pass_rate),
+            percent(agent.current_pass_rate),
+            points(agent.change),
+            p_value(agent.drop.paired_p),
+            relative_change(agent.cost),
+            relative_change(agent.latency),
+            ", ".join(agent.regressions) or "no",
+        )
+        for agent in drift.worst_first
+    ]
+
+
+def changed_task_rows(agent: AgentDrift) -> Sequence[Sequence[str]]:
+    """Return a header, and a row for each task whose pass rate changed, the worst first."""
+    return [("task", "before", "after", "change")] + [
+        (
+            flip.task,
+            "{}/{}".format(*flip.before),
+            "{}/{}".format(*flip.after),
+            "worse" if flip.change < 0 else "better",
+        )
+        for flip in agent.flips
+    ]
+
+
+def changed_tasks_title(agent: AgentDrift) -> str:
+    """Return how many tasks changed, as in "worse on 3 tasks, better on 1"."""
+    worse = sum(flip.change < 0 for flip in agent.flips)
+    if not agent.flips:
+        return "no task changed"
+    return f"worse on {counted(worse, 'task')}, better on {len(agent.flips) - worse:,}"
+
+
+def regression_sentence(agent: AgentDrift) -> str:
+    """Return what got worse for an agent that regressed, with the figures."""
+    before, after = percent(agent.baseline_pass_rate), percent(agent.current_pass_rate)
+    changes = [f"pass rate fell from {before} to {after}"] * agent.drop.regression
+    for name, rise, show in (
+        ("cost per trial", agent.cost, formatting.dollars),
+        ("time per trial", agent.latency, formatting.seconds),
+    ):
+        if rise and rise.regression:
+            changes.append(f"{name} rose from {show(rise.baseline)} to {show(rise.current)}")
+    return f"{agent.name}: {join_with_and(changes)}."
+
+
+def agent_notes(agent: AgentDrift) -> Iterator[str]:
+    """Yield what changed in an agent's configuration, and what its comparison could detect."""
     if agent.tasks_left_out:
-        title += f" ({agent.tasks_left_out:,} left out: changed, or not scored in both runs)"
-    before, after = agent.baseline_pass_rate, agent.current_pass_rate
+        yield f"Changed, or not scored in both runs: {agent.tasks_left_out:,} left out."
+    changes = [
+        f"{what} from {one_line(json.dumps(before), 60)} to {one_line(json.dumps(after), 60)}"
+        for what, before, after in agent.changes
+    ]
+    if changes or agent.reconfigured:
+        yield f"It has a changed configuration: {'; '.join(changes) or 'in its files or scripts'}."
+    detectable = detectable_note([agent.minimum_detectable_effect])
+    if agent.baseline_pass_rate < agent.minimum_detectable_effect < 1:
+        detectable += " That is more than it had to lose."
+    yield f"{detectable} {_needed(agent)}".rstrip()
+
+
+def drift_notes(drift: Drift) -> list[str]:
+    """Return the notes on the comparison as a whole."""
+    return list(filter(None, _drift_notes(drift)))
+
+
+def relative_change(rise: MeanRise | None) -> str:
+    if rise is None:
+        return "unknown"
+    return f"{points(rise.current / rise.baseline - 1)}%" if rise.baseline else "-"
+
+
+def _agent_lines(agent: AgentDrift) -> list[str]:
     rows = [
         ("", "baseline", "current", "change", "z", "paired p", ""),
         (
             "pass rate",
-            percent(before),
-            percent(after),
-            f"{points(after - before)} points",
+            percent(agent.baseline_pass_rate),
+            percent(agent.current_pass_rate),
+            f"{points(agent.change)} points",
             f"{agent.drop.z:.2f}",
             p_value(agent.drop.paired_p),
             _verdict(agent.drop.regression),
@@ -49,27 +125,24 @@ def _agent_drift(agent: AgentDrift) -> list[str]:
         ("cost", *_rise(agent.cost, formatting.dollars)),
         ("latency", *_rise(agent.latency, formatting.seconds)),
     ]
-    detectable = detectable_note([agent.minimum_detectable_effect])
-    if before < agent.minimum_detectable_effect < 1:
-        detectable += " That is more than it had to lose."
-    notes = [*_explanations(agent), f"{detectable} {_needed(agent)}"]
-    indented = (line for note in notes for line in paragraph(note, indent="  "))
-    return [*paragraph(title), *table(rows, indent="  "), *indented]
+    notes = [*_changed_tasks(agent), *agent_notes(agent)]
+    return [
+        *paragraph(f"{agent.name}, on {counted(agent.tasks, 'task')}"),
+        *table(rows, indent="  "),
+        *(line for note in notes for line in paragraph(note, indent="  ")),
+    ]
 
 
-def _explanations(agent: AgentDrift) -> Iterator[str]:
+def _changed_tasks(agent: AgentDrift) -> Iterator[str]:
     for word, is_meant in (("Worse", operator.lt), ("Better", operator.gt)):
         if flips := [flip for flip in agent.flips if is_meant(flip.change, 0)]:
             shown = [
                 "{} ({}/{} to {}/{})".format(each.task, *each.before, *each.after) for each in flips
             ]
-            yield f"{word} on {counted(len(flips), 'task')}: {listing(shown)}."
-    changes = [
-        f"{what} from {one_line(json.dumps(before), 60)} to {one_line(json.dumps(after), 60)}"
-        for what, before, after in agent.changes
-    ]
-    if changes or agent.reconfigured:
-        yield f"It has a changed configuration: {'; '.join(changes) or 'in its files or scripts'}."
+            # The tasks behind a regression are what its reader came for.
+            is_cause = agent.drop.regression and word == "Worse"
+            names = ", ".join(shown) if is_cause else listing(shown)
+            yield f"{word} on {counted(len(flips), 'task')}: {names}."
 
 
 def _needed(agent: AgentDrift) -> str:
@@ -84,11 +157,11 @@ def _rise(
     rise: MeanRise | None, show: Callable[[float], str]
 ) -> tuple[str, str, str, str, str, str]:
     if rise is None:
-        return "-", "-", "unknown", "", "", ""
+        return "-", "-", relative_change(rise), "", "", ""
     return (
         show(rise.baseline),
         show(rise.current),
-        f"{points(rise.current / rise.baseline - 1)}%" if rise.baseline else "",
+        relative_change(rise),
         "",
         "" if rise.paired_p is None else p_value(rise.paired_p),
         _verdict(rise.regression),

@@ -1,7 +1,7 @@
 import pytest
 
 from pytest_bakeoff.reports.drift import compare, drift_json
-from pytest_bakeoff.reports.drift_text import drift_lines
+from pytest_bakeoff.reports.drift_text import changed_task_rows, drift_lines, drift_rows
 from tests.store.rows import row, rows
 
 GOOD, BAD = "P " * 10, "F " * 10
@@ -14,6 +14,19 @@ def test_a_drop_is_a_regression_and_a_rise_is_not():
     assert drift.regression
     assert drift_lines(drift)[-1] == drift.gate_problem == "Regression: a (pass rate)."
     assert drift_lines(compare(rows(BAD), rows(GOOD)))[-1] == "No regression."
+
+
+def test_an_agent_that_regressed_comes_first_with_every_task_that_got_worse():
+    steady = rows(GOOD, cost_usd=1)
+    drift = compare(steady + rows(GOOD, agent="b"), steady + rows(BAD, agent="b"))
+    assert drift_rows(drift)[1:] == [
+        ("b", "10", "100%", "0%", "-100", "<0.001", "unknown", "unknown", "pass rate"),
+        ("a", "10", "100%", "100%", "0", "1.000", "0%", "unknown", "no"),
+    ]
+    worse = [(f"t{number}", "1/1", "0/1", "worse") for number in range(10)]
+    assert changed_task_rows(drift.worst_first[0])[1:] == worse
+    text = " ".join(drift_lines(drift))
+    assert text.index("b, on 10 tasks") < text.index("t9 (1/1") < text.index("a, on 10 tasks")
 
 
 def test_only_tasks_that_both_runs_scored_unchanged_count():
