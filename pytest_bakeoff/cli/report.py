@@ -27,7 +27,8 @@ from pytest_bakeoff.reports.layout import sections
 from pytest_bakeoff.reports.markdown import markdown_lines
 from pytest_bakeoff.reports.recommendation import MARGIN
 from pytest_bakeoff.reports.redaction import without_code
-from pytest_bakeoff.reports.summary import summarize, summary_json
+from pytest_bakeoff.reports.summary import summarize
+from pytest_bakeoff.reports.summary_json import summary_json
 from pytest_bakeoff.reports.text import summary_lines
 from pytest_bakeoff.store.database import is_database
 from pytest_bakeoff.store.sources import load_history, load_results

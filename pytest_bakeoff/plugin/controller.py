@@ -24,7 +24,8 @@ from pytest_bakeoff.plugin.worker import RECORD
 from pytest_bakeoff.reports.drift import Drift, compare, drift_json
 from pytest_bakeoff.reports.drift_text import drift_lines
 from pytest_bakeoff.reports.layout import paragraph
-from pytest_bakeoff.reports.summary import Summary, summarize, summary_json
+from pytest_bakeoff.reports.summary import Summary, summarize
+from pytest_bakeoff.reports.summary_json import summary_json
 from pytest_bakeoff.reports.text import summary_lines
 from pytest_bakeoff.session.benchmark import trial_name
 from pytest_bakeoff.session.run_state import RunState

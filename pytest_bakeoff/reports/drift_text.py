@@ -11,12 +11,8 @@ from pytest_bakeoff.reports import formatting
 from pytest_bakeoff.reports.drift import AgentDrift, Drift
 from pytest_bakeoff.reports.formatting import join_with_and, p_value, percent, points
 from pytest_bakeoff.reports.layout import paragraph, sections, table
-from pytest_bakeoff.reports.text import (
-    detectable_note,
-    few_tasks_note,
-    outdated_note,
-    paragraphs,
-)
+from pytest_bakeoff.reports.notes import detectable_note, few_tasks_note, outdated_note
+from pytest_bakeoff.reports.text import paragraphs
 from pytest_bakeoff.stats.comparisons import MeanRise
 
 

@@ -20,6 +20,10 @@ def points(difference: float) -> str:
     return f"{size:+.{0 if abs(size) >= 1 else 1}f}" if size else "0"
 
 
+def multiple(ratio: float) -> str:
+    return f"{ratio:,.{2 if ratio < 2 else 1 if ratio < 10 else 0}f}x"
+
+
 def p_value(p: float) -> str:
     return "<0.001" if p < 0.001 else f"{p:.3f}"
 

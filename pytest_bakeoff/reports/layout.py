@@ -25,7 +25,7 @@ def paragraph(text: str, indent: str = "") -> list[str]:
 def table(rows: Sequence[Sequence[str]], indent: str = "") -> list[str]:
     """Return a table with names on the left and right-aligned figures."""
     names = [indent + _single_line(row[0]) for row in rows]
-    _, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
+    _, *widths = (max(map(cell_len, column)) for column in zip(*rows, strict=True))
     # Rich would break or cut a long name. On a line of its own it can still be copied.
     figures_width = sum(width + _GAP for width in widths)
     fits = [cell_len(name) + figures_width <= WIDTH for name in names]
@@ -40,6 +40,25 @@ def table(rows: Sequence[Sequence[str]], indent: str = "") -> list[str]:
         lines += [] if fit else paragraph(name, indent)
         lines.append("".join(segment.text for segment in segments).rstrip())
     return lines
+
+
+def wide_table(rows: Sequence[Sequence[str]]) -> list[str]:
+    """Return a table whose header may hold any text, in as many parts as its columns need."""
+    names, *columns = zip(*rows, strict=True)
+    room = WIDTH - min(max(map(cell_len, names)), WIDTH // 2)
+    parts: list[list[Sequence[str]]] = []
+    used = room
+    for title, *figures in columns:
+        heading = Text(_single_line(title))
+        heading.truncate(room - _GAP, overflow="ellipsis")
+        column = [heading.plain, *figures]
+        width = max(map(cell_len, column)) + _GAP
+        if used + width > room:
+            parts.append([])
+            used = 0
+        parts[-1].append(column)
+        used += width
+    return sections(*(table(list(zip(names, *part, strict=True))) for part in parts))
 
 
 def sections(*blocks: list[str]) -> list[str]:

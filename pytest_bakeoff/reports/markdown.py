@@ -6,9 +6,11 @@ import re
 from collections.abc import Sequence
 
 from pytest_bakeoff.formats.text import printable
-from pytest_bakeoff.reports import text
+from pytest_bakeoff.reports import notes, text
+from pytest_bakeoff.reports.details import detail_tables
 from pytest_bakeoff.reports.drift import Drift
 from pytest_bakeoff.reports.drift_text import drift_lines
+from pytest_bakeoff.reports.effects_text import EFFECTS_NOTE, effect_rows, effect_sentences
 from pytest_bakeoff.reports.layout import sections
 from pytest_bakeoff.reports.summary import Summary
 
@@ -23,12 +25,14 @@ def markdown_lines(summary: Summary, drift: Drift | None) -> list[str]:
     return sections(
         [f"### {escaped(text.headline(summary))}"],
         [f"**{escaped(answer.sentence)}** {escaped(answer.reasons)}".rstrip()],
-        _table(text.score_rows(summary)),
+        [f"- {escaped(sentence)}" for sentence in effect_sentences(summary.effects)],
+        _table(text.score_rows(summary), text.mark_note(summary)),
         *map(_table, text.funnel_tables(summary)),
-        _table(text.comparison_rows(summary)),
-        [escaped(text.comparison_note(summary))] if summary.comparisons else [],
+        _table(effect_rows(summary.effects), EFFECTS_NOTE),
+        *(_table(each.rows, each.note) for each in detail_tables(summary)),
+        _table(text.comparison_rows(summary), text.comparison_note(summary)),
         _table(text.cutoff_rows(summary)),
-        [f"- {escaped(note)}" for note in text.caveats(summary)],
+        [f"- {escaped(note)}" for note in notes.caveats(summary)],
         _drift(drift) if drift else [],
     )
 
@@ -41,11 +45,12 @@ def _drift(drift: Drift) -> list[str]:
     )
 
 
-def _table(rows: Sequence[Sequence[str]]) -> list[str]:
+def _table(rows: Sequence[Sequence[str]], note: str = "") -> list[str]:
     if len(rows) < 2:
         return []
     header, *body = (f"| {' | '.join(map(escaped, row))} |" for row in rows)
-    return [header, "|:--|" + "--:|" * (len(rows[0]) - 1), *body]
+    lines = [header, "|:--|" + "--:|" * (len(rows[0]) - 1), *body]
+    return sections(lines, [escaped(note)] if note else [])
 
 
 def fenced(code: str, language: str = "text") -> list[str]:

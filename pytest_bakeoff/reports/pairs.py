@@ -44,13 +44,7 @@ class Candidate:
         spent: defaultdict[str, float] = defaultdict(float)
         for attempt in self.run.attempts:
             spent[attempt.task] += attempt.cost_usd or 0
-        return {
-            task: spent[task]
-            for task, trials in self.run.scored.items()
-            if all(
-                each.cost_usd is not None and each.cost_basis != "lower-bound" for each in trials
-            )
-        }
+        return {task: spent[task] for task in self.run.mean_costs}
 
     def tallies(self, tasks: list[str]) -> list[Tally]:
         return [self.run.tallies[task] for task in tasks]
@@ -63,10 +57,6 @@ class Candidate:
         if not (passed and self.is_priced(tasks)):
             return None
         return fsum(self.task_costs[task] for task in tasks) / passed
-
-    def cost_per_trial(self, task: str) -> float:
-        """Return the mean of the scored trials, so that an outage cannot make an agent dear."""
-        return fmean([trial.cost_usd or 0 for trial in self.run.scored[task]])
 
 
 @dataclass
@@ -125,10 +115,9 @@ class Pair:
         """Whether the first costs less for a pass, and a sign test on the tasks agrees."""
         if not self.is_cheaper:
             return False
-        savings = [
-            round(self.second.cost_per_trial(task) - self.first.cost_per_trial(task), 12)
-            for task in self.tasks
-        ]
+        # Of scored trials alone, so that an outage cannot make an agent dear.
+        first, second = self.first.run.mean_costs, self.second.run.mean_costs
+        savings = [round(second[task] - first[task], 12) for task in self.tasks]
         signs = [(saving > 0) - (saving < 0) for saving in savings]
         return fmean(savings) > 0 and sign_flip_p(signs) <= self._level
 

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from functools import cached_property
+from math import fsum
 
 from pytest_bakeoff.errors import InputError
 from pytest_bakeoff.formats.results import Mode, Result
@@ -42,6 +44,22 @@ class AgentRun:
     def tasks(self) -> set[str]:
         """The tasks on which it was scored or had an error."""
         return self.scored.keys() | {error.task for error in self.errors}
+
+    @cached_property
+    def mean_costs(self) -> dict[str, float]:
+        """The mean cost of a scored trial, on each task where all are fully known."""
+        return self._means(lambda each: None if each.cost_basis == "lower-bound" else each.cost_usd)
+
+    @cached_property
+    def mean_seconds(self) -> dict[str, float]:
+        """The agent's mean time in a scored trial, on each task where all are known."""
+        return self._means(lambda each: each.agent_seconds)
+
+    def _means(self, amount: Callable[[Result], float | None]) -> dict[str, float]:
+        amounts = ((task, list(map(amount, trials))) for task, trials in self.scored.items())
+        return {
+            task: fsum(filter(None, each)) / len(each) for task, each in amounts if None not in each
+        }
 
 
 @dataclass

@@ -4,14 +4,17 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from itertools import pairwise
 from statistics import median_high
-from typing import Any
 
 from pytest_bakeoff.formats.results import Mode, Result
-from pytest_bakeoff.reports.cutoff import CutoffSplit, cutoff_json, split_at_cutoff
+from pytest_bakeoff.reports.activity import Activity, activity_of
+from pytest_bakeoff.reports.cutoff import CutoffSplit, split_at_cutoff
+from pytest_bakeoff.reports.effects import Effect, find_effects
+from pytest_bakeoff.reports.groups import Group, group_tasks
 from pytest_bakeoff.reports.missing import find_missing
+from pytest_bakeoff.reports.patch_quality import PatchQuality, patch_quality, quality_warning
 from pytest_bakeoff.reports.recommendation import MARGIN, Recommendation, recommend
 from pytest_bakeoff.reports.reproduction_funnel import ReproductionFunnel, funnel_of
 from pytest_bakeoff.reports.runs import AgentRun, Run, group_results
@@ -20,7 +23,6 @@ from pytest_bakeoff.reports.task_quality import (
     OwnStatements,
     agents_finding_it_easy,
     own_statements,
-    task_notes,
 )
 from pytest_bakeoff.stats import rates
 from pytest_bakeoff.stats.comparisons import PairedLead, paired_lead
@@ -49,6 +51,13 @@ class AgentSummary:
     minimum_detectable_effect: float | None
     spent: Spending
     cutoff: CutoffSplit | None
+    patches: PatchQuality | None
+    activity: Activity
+
+    @property
+    def cost_per_trial(self) -> Spending:
+        """All spending, that on errors included, for each scored trial."""
+        return self.spent.per(self.trials)
 
     @property
     def cost_per_passed_task(self) -> Spending:
@@ -77,6 +86,9 @@ class Summary:
     recommendation: Recommendation
     agents: list[AgentSummary]
     comparisons: list[Comparison]
+    effects: list[Effect]
+    # By "repo", "kind", "size" and "language".
+    groups: dict[str, list[Group]]
     tasks: int
     usual_trials: int
     spent: Spending
@@ -109,9 +121,11 @@ def summarize(results: Iterable[Result], *, margin: float = MARGIN) -> Summary:
     missing = find_missing(run).sentences()
     return Summary(
         label=run.label,
-        recommendation=recommend(run, margin, incomplete=bool(missing)),
+        recommendation=_with_warning(recommend(run, margin, incomplete=bool(missing)), agents),
         agents=agents,
         comparisons=list(_compare([agent for agent in agents if agent.trials], run)),
+        effects=find_effects(run),
+        groups=group_tasks(run),
         tasks=len({verdict.task for verdict in scored}),
         usual_trials=median_high(map(len, groups)) if groups else 1,
         spent=total_spending(run.attempts),
@@ -132,6 +146,12 @@ def summarize(results: Iterable[Result], *, margin: float = MARGIN) -> Summary:
             if run.mode == "reproduce"
         },
     )
+
+
+def _with_warning(answer: Recommendation, agents: list[AgentSummary]) -> Recommendation:
+    """Add what is wrong with the recommended agent's patches. That never changes the choice."""
+    warnings = (quality_warning(a.name, a.patches) for a in agents if a.name == answer.agent)
+    return answer._replace(reasons=" ".join([answer.reasons, *warnings]).strip())
 
 
 def _tasks_where_all(run: Run, holds: Callable[[rates.Tally], bool]) -> list[str]:
@@ -174,6 +194,8 @@ def _summarize_agent(name: str, agent: AgentRun, agents: int) -> AgentSummary:
         ),
         spent=total_spending(agent.attempts),
         cutoff=split_at_cutoff(agent),
+        patches=patch_quality(scored),
+        activity=activity_of(scored),
     )
 
 
@@ -187,71 +209,3 @@ def _compare(ranked: list[AgentSummary], run: Run) -> Iterator[Comparison]:
                 [one[task] for task in shared], [other[task] for task in shared], agents=len(ranked)
             )
             yield Comparison(first.name, second.name, len(shared), first.is_tied_with(second), lead)
-
-
-def summary_json(summary: Summary) -> dict[str, Any]:
-    funnels = {name: asdict(funnel) for name, funnel in summary.funnels.items()}
-    return {
-        "format": 1,
-        "label": summary.label,
-        "mode": summary.mode,
-        "tasks": summary.tasks,
-        "recommendation": {
-            "agent": summary.recommendation.agent,
-            "strength": summary.recommendation.strength,
-            "why": summary.recommendation.why,
-        },
-        "cost_usd": summary.spent.usd,
-        "cost_basis": summary.spent.basis,
-        "sandboxes": sorted(summary.sandboxes),
-        "exit_code_tasks": summary.exit_code_tasks,
-        "excused_tests": summary.excused_tests,
-        "outdated": summary.outdated,
-        "missing": summary.missing,
-        "solved_by_none": summary.solved_by_none,
-        "solved_by_all": summary.solved_by_all,
-        "too_easy": bool(summary.too_easy_for),
-        "own_statements": list(map(asdict, summary.own_statements)),
-        "task_notes": task_notes(summary.too_easy_for, summary.own_statements),
-        "agents": [
-            _agent_json(agent, summary.agents) | {"funnel": funnels.get(agent.name)}
-            for agent in summary.agents
-        ],
-        "comparisons": [
-            {
-                "agents": [comparison.first, comparison.second],
-                "tasks": comparison.tasks,
-                "tied": comparison.tied,
-                "difference": comparison.lead.difference,
-                "wins": comparison.lead.wins,
-                "losses": comparison.lead.losses,
-                "paired_p": comparison.lead.p,
-            }
-            for comparison in summary.comparisons
-        ],
-    }
-
-
-def _agent_json(agent: AgentSummary, everyone: list[AgentSummary]) -> dict[str, Any]:
-    return {
-        "name": agent.name,
-        "tasks": agent.tasks,
-        "trials": agent.trials,
-        "resolved": agent.resolved,
-        "disqualified": agent.disqualified,
-        "flagged": agent.flagged,
-        "errors": agent.errors,
-        "errors_by_wording": agent.errors_by_wording,
-        "pass_rate": agent.pass_rate,
-        "interval": list(agent.interval) if agent.interval else None,
-        "pass_at_k": {str(k): chance for k, chance in agent.pass_at_k.items()},
-        "pass_hat_k": {str(k): chance for k, chance in agent.pass_hat_k.items()},
-        "minimum_detectable_effect": agent.minimum_detectable_effect,
-        "tied_with": [
-            each.name for each in everyone if each is not agent and agent.is_tied_with(each)
-        ],
-        "cost_usd": agent.spent.usd,
-        "cost_basis": agent.spent.basis,
-        "cost_per_passed_task": agent.cost_per_passed_task.usd,
-        "cutoff": agent.cutoff and cutoff_json(agent.cutoff),
-    }

@@ -57,14 +57,18 @@ def paired_lead(first: Sequence[Tally], second: Sequence[Tally], *, agents: int 
     The p-value is corrected for all pairs of agents, as the results decide which are shown.
     """
     differences = _differences(first, second)
-    mean = fmean(differences)
-    one_sided = sign_flip_p(differences if mean > 0 else [-each for each in differences])
     return PairedLead(
-        difference=mean,
+        difference=fmean(differences),
         wins=sum(each > 0 for each in differences),
         losses=sum(each < 0 for each in differences),
-        p=min(2 * one_sided * comb(agents, 2), 1.0),
+        p=min(two_sided_p(differences) * comb(agents, 2), 1.0),
     )
+
+
+def two_sided_p(differences: Sequence[float]) -> float:
+    """Return the sign-flip test's p-value against a difference in either direction."""
+    ahead = differences if fmean(differences) > 0 else [-each for each in differences]
+    return min(2 * sign_flip_p(ahead), 1.0)
 
 
 def pass_rate_drop(

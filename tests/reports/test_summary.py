@@ -6,7 +6,8 @@ from rich.cells import cell_len
 from pytest_bakeoff.errors import InputError
 from pytest_bakeoff.reports.drift import compare
 from pytest_bakeoff.reports.drift_text import drift_lines
-from pytest_bakeoff.reports.summary import summarize, summary_json
+from pytest_bakeoff.reports.summary import summarize
+from pytest_bakeoff.reports.summary_json import summary_json
 from pytest_bakeoff.reports.text import summary_lines
 from tests.store.rows import row, rows
 
@@ -91,7 +92,7 @@ def test_agents_are_paired_on_the_tasks_that_both_were_scored_on():
     results = rows("P P P", agent="a") + rows("P F E", agent="b")
     (comparison,) = summary_json(summarize(results))["comparisons"]
     assert (comparison["tasks"], comparison["difference"]) == (2, 0.5)
-    assert "b: scored on only 2 of the 3 tasks" in text(results)
+    assert "scored on fewer than the 3 tasks (b: 2)" in text(results)
 
 
 @pytest.mark.parametrize("digest", ["task_digest", "agent_digest"])

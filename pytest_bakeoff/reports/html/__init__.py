@@ -14,7 +14,7 @@ from markupsafe import Markup
 from pytest_bakeoff import __version__
 from pytest_bakeoff.formats.results import Result
 from pytest_bakeoff.formats.text import counted, printable
-from pytest_bakeoff.reports import formatting, text
+from pytest_bakeoff.reports import formatting, notes, text
 from pytest_bakeoff.reports.drift import Drift
 from pytest_bakeoff.reports.drift_text import drift_lines
 from pytest_bakeoff.reports.html import charts
@@ -101,7 +101,9 @@ def _templates() -> Environment:
         finalize=_shown,
     )
     templates.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "ensure_ascii": False}
-    templates.globals.update(text=text, drift_lines=drift_lines, counted=counted, plot=charts.PLOT)
+    templates.globals.update(
+        text=text, notes=notes, drift_lines=drift_lines, counted=counted, plot=charts.PLOT
+    )
     templates.filters.update(
         percent=formatting.percent,
         points=formatting.points,
