@@ -5,9 +5,9 @@ from __future__ import annotations
 import os
 import shutil
 import site
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import islice
 from pathlib import Path
 
@@ -15,11 +15,14 @@ import msgspec
 
 from pytest_bakeoff.agents.base import Preset, chosen_variables
 from pytest_bakeoff.agents.command import ShellCommand
-from pytest_bakeoff.agents.instruction_files import read_files
+from pytest_bakeoff.agents.instruction_files import InstructionFiles
+from pytest_bakeoff.agents.mcp_setup import McpSetup, set_up_servers
 from pytest_bakeoff.agents.providers import SECRET_NAME, searches_the_web
 from pytest_bakeoff.agents.versions import look_up_version
 from pytest_bakeoff.errors import suggest
 from pytest_bakeoff.formats.agents import AgentConfig, read_agents
+from pytest_bakeoff.formats.matrix import Variant
+from pytest_bakeoff.formats.mcp import McpServer
 from pytest_bakeoff.formats.reading import Place, resolve_path
 from pytest_bakeoff.formats.records import digest
 from pytest_bakeoff.sandbox.hosts import parse_host
@@ -38,11 +41,14 @@ _CA_BUNDLE_VARIABLES = (
 
 @dataclass(frozen=True)
 class Agent:
-    """An entry of agents.json, with the preset that runs it."""
+    """An agent of agents.json, with the preset that runs it."""
 
     config: AgentConfig
     preset: Preset
     place: Place
+    files: InstructionFiles
+    mcp: Sequence[McpSetup]
+    variant: Variant | None
 
     @property
     def name(self) -> str:
@@ -53,9 +59,34 @@ class Agent:
         """The folder of agents.json."""
         return self.place.path.resolve().parent
 
-    @cached_property
-    def files(self) -> dict[str, bytes]:
-        return read_files(self.config.files, self.folder)
+    @property
+    def experiment(self) -> str | None:
+        """The name of the entry whose matrix it comes from."""
+        return self.variant.experiment if self.variant else None
+
+    @property
+    def axes(self) -> dict[str, str] | None:
+        """The name of its value on each axis of that matrix, in the file's order."""
+        return self.variant.axes if self.variant else None
+
+    @property
+    def matrix_index(self) -> int | None:
+        return self.variant.index if self.variant else None
+
+    @property
+    def parallel_group(self) -> str:
+        """A name for the agents whose trials count together against their ``max_parallel``."""
+        return self.variant.parallel_group if self.variant else self.name
+
+    @property
+    def skills(self) -> list[str]:
+        """The names of the skills that its ``files`` lay in."""
+        return self.files.skills
+
+    @property
+    def mcp_servers(self) -> list[McpServer]:
+        """Its MCP servers, ready to start in the sandbox with the checkout as their folder."""
+        return [setup.server for setup in self.mcp]
 
     def digest(self) -> str:
         """Return a hash of what can affect the agent's work.
@@ -74,9 +105,11 @@ class Agent:
                 name: None if SECRET_NAME.search(name) else value
                 for name, value in self.config.env.items()
             }
+        if self.config.mcp:
+            fields["mcp"] = {setup.server.name: setup.public_entry() for setup in self.mcp}
         models = {name: value for name, value in self.variables().items() if "MODEL" in name}
         contents = [path.read_bytes() for path in islice(self._own_files(), _MAX_FILES)]
-        return digest(fields, self.files, models, contents)
+        return digest(fields, self.files.for_digest(), models, contents)
 
     def _own_files(self) -> Iterator[Path]:
         """Yield the agent's scripts and prompts beside agents.json, but not its data files."""
@@ -100,12 +133,15 @@ class Agent:
         }
 
     def hosts(self) -> list[str]:
+        """Return the hosts that the agent may reach, which include its remote MCP servers."""
         network = self.config.network
-        return self.preset.hosts(self.config) if network is None else network
+        own = self.preset.hosts(self.config) if network is None else network
+        return [*own, *dict.fromkeys(s.host for s in self.mcp if s.host and s.host not in own)]
 
     def problem(self) -> str | None:
         """Return what this machine lacks to run the agent, with the remedy, or None."""
-        return self.preset.problem(self.config, self.folder)
+        of_servers = (setup.problem for setup in self.mcp if setup.problem)
+        return self.preset.problem(self.config, self.folder) or next(of_servers, None)
 
     def version(self) -> str | None:
         """Return the version of the agent's program, if its preset can query it."""
@@ -127,23 +163,41 @@ class Agent:
         return [
             *self.preset.paths(self.config, self.folder),
             *self.read_paths,
+            *(path for setup in self.mcp for path in setup.paths),
             *(path for program in programs for path in installation_of(program)),
             *(Path(os.environ[name]) for name in _CA_BUNDLE_VARIABLES if os.environ.get(name)),
         ]
 
 
 def load_agents(path: Path, presets: Mapping[str, Preset]) -> list[Agent]:
+    """Read agents.json and the files that it names. Raise InputError for any fault in them."""
+    folder = path.resolve().parent
+    # The agents of a matrix mostly name the same files.
+    files_of = cache(lambda pairs: InstructionFiles(dict(pairs), folder))
+    servers_of = cache(lambda name: _read_servers(name, folder))
     agents = []
-    for place, config in read_agents(path):
+    for place, config, variant in read_agents(path):
         if config.preset is not None and config.preset not in presets:
             remedy = suggest(config.preset, presets)
             raise place.error(f"unknown preset {config.preset!r}. {remedy}")
         preset = ShellCommand() if config.preset is None else presets[config.preset]
-        agent = Agent(config, preset, place)
+        try:
+            files, servers = files_of(tuple(config.files.items())), servers_of(config.mcp)
+        except ValueError as error:
+            raise place.error(f"agent {config.name!r}: {error}") from None
+        agent = Agent(config, preset, place, files, servers, variant)
         if problem := preset.check(config) or _problem_with_access(agent):
             raise place.error(f"agent {config.name!r}: {problem}")
         agents.append(agent)
     return agents
+
+
+def _read_servers(name: str | None, folder: Path) -> list[McpSetup]:
+    if name is None:
+        return []
+    if not os.path.isfile(path := resolve_path(name, folder)):
+        raise ValueError(f"'mcp' names {path}, which is no file. Correct the path.")
+    return set_up_servers(path)
 
 
 def _problem_with_access(agent: Agent) -> str | None:
@@ -152,10 +206,9 @@ def _problem_with_access(agent: Agent) -> str | None:
             f"the model {model!r} searches the web from its provider's servers, where no sandbox "
             "can keep it from finding the fix. Choose a model without search."
         )
-    try:
-        read_files(agent.config.files, agent.folder)
-    except ValueError as error:
-        return str(error)
+    for source, folder in agent.files.found_in_folders:
+        if source.name == agent.place.path.name and source.parent == agent.folder:
+            return f"'files' names {folder}, which holds {source.name}. Name a narrower folder."
     for entry in agent.config.network or []:
         try:
             parse_host(entry)

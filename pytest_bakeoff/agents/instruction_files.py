@@ -2,29 +2,176 @@
 
 from __future__ import annotations
 
+import os
 import posixpath
-from collections.abc import Mapping
+import re
+import stat
+from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
+from typing import NamedTuple
 
 from pytest_bakeoff.formats.reading import resolve_path
+from pytest_bakeoff.git import to_text
 from pytest_bakeoff.workspace.objects import Entry, ObjectStore
+from pytest_bakeoff.workspace.scratch import scratch_folder
+
+_MOST_FILES = 2000
+_LARGEST_FOLDER_MB = 50
+_SKIPPED_NAMES = (".git", ".ds_store", "__pycache__")
+_PLAIN_MODE, _EXECUTABLE_MODE, _LINK_MODE = "100644", "100755", "120000"
+_SKILL_NAME = re.compile(r"""\A\ufeff?---\s*\n(?:(?!---).*\n)*?name:[ \t]*["']?([\w.:-]+)""")
 
 
-def read_files(files: Mapping[str, str], folder: Path) -> dict[str, bytes]:
-    """Return the files' contents by path in the checkout. Raises ValueError, with a remedy."""
-    contents = {}
-    for target, source in files.items():
-        path = posixpath.normpath(target)
-        if {"", ".", "..", ".git"} & set(path.lower().split("/")) or "\0" in path:
-            raise ValueError(f"'files' names {target!r}. Give a path inside the checkout.")
-        try:
-            contents[path] = resolve_path(source, folder).read_bytes()
-        except OSError as error:
-            raise ValueError(f"'files' names {source}: {error.strerror}. Correct it.") from None
-    return contents
+class _File(NamedTuple):
+    content: bytes
+    mode: str
+    source: Path
+    # The folder that 'files' names, unless it names the file itself.
+    folder: Path | None = None
 
 
-def with_files(store: ObjectStore, tree: str, contents: Mapping[str, bytes]) -> str:
-    """Add the files to a git tree, so that the agent's checkout starts clean."""
-    blobs = {path: store.write_blob(content) for path, content in contents.items()}
-    return store.edit(tree, {path: Entry("100644", blob) for path, blob in blobs.items()})
+class InstructionFiles:
+    """The files to lay into a checkout, and the paths to remove from it first.
+
+    Creating it reads them, relative to ``folder``. It raises ValueError, with a remedy.
+    """
+
+    def __init__(self, files: Mapping[str, str | None], folder: Path) -> None:
+        sources = {_path_in_checkout(target): source for target, source in files.items()}
+        self._removed = sorted(path for path, source in sources.items() if source is None)
+        self._files: dict[str, _File] = {}
+        for target, source in sources.items():
+            if source is None:
+                continue
+            if not source or "\0" in source:
+                raise ValueError(f"'files' gives {target} no path. Give one, or null to remove it.")
+            try:
+                self._files |= _read(resolve_path(source, folder), target, sources)
+            except (OSError, RuntimeError) as error:
+                reason = getattr(error, "strerror", None) or "its links form a loop"
+                raise ValueError(f"'files' names {source}: {reason}. Correct it.") from None
+        for path in self._files:
+            if above := next(filter(self._files.__contains__, _parents(path)), None):
+                raise ValueError(f"'files' makes {above} both a file and a folder. Remove one.")
+
+    @property
+    def skills(self) -> list[str]:
+        """The name of each skill among the files: what its SKILL.md says, or else its folder's."""
+        names = [
+            found[1] if (found := _SKILL_NAME.match(to_text(file.content))) else path.split("/")[-2]
+            for path, file in self._files.items()
+            if path.endswith("/SKILL.md")
+        ]
+        return sorted(set(names))
+
+    @property
+    def found_in_folders(self) -> list[tuple[Path, Path]]:
+        """Each file that comes from a folder, with that folder."""
+        return [(file.source, file.folder) for file in self._files.values() if file.folder]
+
+    def for_digest(self) -> dict[str, object]:
+        """Return each file's content. A file that is named by itself counts without its mode."""
+        return {
+            path: (file.mode, file.content) if file.folder else file.content
+            for path, file in self._files.items()
+        }
+
+    def lay_into(self, store: ObjectStore, tree: str) -> str:
+        """Return a git tree with the files removed and added, so that a checkout starts clean."""
+        changes: dict[str, Entry | None] = dict.fromkeys(self._displaced(store, tree))
+        blobs = _write_blobs(store, [file.content for file in self._files.values()])
+        for (path, file), blob in zip(self._files.items(), blobs, strict=True):
+            changes[path] = Entry(file.mode, blob)
+        return store.edit(tree, changes)
+
+    def to_leave_out(self, store: ObjectStore, tree: str) -> list[str]:
+        """Return the paths that a patch to ``tree`` must omit, as ``PatchCapture`` takes them."""
+        displaced = self._displaced(store, tree)
+        # Nothing can be added below what the tree has as a file or a link.
+        return [*self._files, *displaced, *(f"{path}/" for path in displaced)]
+
+    def _displaced(self, store: ObjectStore, tree: str) -> list[str]:
+        """Return the tree's files that are removed, or that are in the way of added ones."""
+        if not (self._files or self._removed):
+            return []
+        replaced = {*self._files, *self._removed}
+        folders = {parent for path in self._files for parent in _parents(path)}
+        return [
+            path
+            for path in store.files(tree)
+            if path in folders or path in replaced or not replaced.isdisjoint(_parents(path))
+        ]
+
+
+def _path_in_checkout(target: str) -> str:
+    path = posixpath.normpath(target)
+    if {"", ".", "..", ".git"} & set(path.lower().split("/")) or "\0" in path:
+        raise ValueError(f"'files' names {target!r}. Give a path inside the checkout.")
+    return path
+
+
+def _parents(path: str) -> Iterator[str]:
+    while path := path.rpartition("/")[0]:
+        yield path
+
+
+def _read(source: Path, target: str, other_targets: Collection[str]) -> dict[str, _File]:
+    """Read a file, or a folder without the parts that have an entry of their own."""
+    if not source.is_dir():
+        return {target: _read_file(source)}
+    files: dict[str, _File] = {}
+    size = 0
+    for path, found in _walk(source, target, other_targets):
+        size += found.lstat().st_size
+        if len(files) == _MOST_FILES or size > _LARGEST_FOLDER_MB * 2**20:
+            raise ValueError(
+                f"'files' names {source}, which holds over {_MOST_FILES:,} files or "
+                f"{_LARGEST_FOLDER_MB} MB. Name a smaller folder, or put this one in 'read'."
+            )
+        file = _read_link(found, source, path) if found.is_symlink() else _read_file(found)
+        files[path] = file._replace(folder=source)
+    if not files:
+        raise ValueError(f"'files' names {source}, which holds no files. Correct it.")
+    return files
+
+
+def _walk(folder: Path, target: str, skipped: Collection[str]) -> Iterator[tuple[str, Path]]:
+    for found in sorted(folder.iterdir()):
+        path = f"{target}/{found.name}"
+        if found.name.lower() in _SKIPPED_NAMES or path in skipped:
+            continue
+        if found.is_dir() and not found.is_symlink():
+            yield from _walk(found, path, skipped)
+        else:
+            yield path, found
+
+
+def _read_file(path: Path) -> _File:
+    mode = path.stat().st_mode
+    if not stat.S_ISREG(mode):
+        raise ValueError(f"'files' includes {path}, which is not a regular file. Remove it.")
+    return _File(path.read_bytes(), _EXECUTABLE_MODE if mode & stat.S_IXUSR else _PLAIN_MODE, path)
+
+
+def _read_link(link: Path, folder: Path, path: str) -> _File:
+    destination = Path(os.path.realpath(link))
+    if not destination.is_relative_to(folder):
+        raise ValueError(
+            f"'files' includes {link}, a link that leaves its folder. Give {path!r} an entry of "
+            "its own in 'files': the link's target, or null."
+        )
+    return _File(os.fsencode(os.path.relpath(destination, link.parent)), _LINK_MODE, link)
+
+
+def _write_blobs(store: ObjectStore, contents: list[bytes]) -> list[str]:
+    """Store the contents with one git process, and return their ids."""
+    if not contents:
+        return []
+    with scratch_folder() as folder:
+        paths = [folder / str(number) for number in range(len(contents))]
+        for path, content in zip(paths, contents, strict=True):
+            path.write_bytes(content)
+        listing = b"\n".join(map(os.fsencode, paths))
+        return store.git_text(
+            "hash-object", "-w", "--no-filters", "--stdin-paths", stdin=listing
+        ).split()

@@ -10,7 +10,6 @@ from pathlib import Path
 from pytest_bakeoff.agents.agent import Agent
 from pytest_bakeoff.agents.base import Failure
 from pytest_bakeoff.agents.cli_preset import read_file
-from pytest_bakeoff.agents.instruction_files import with_files
 from pytest_bakeoff.authoring.budget import Budget
 from pytest_bakeoff.formats.records import digest
 from pytest_bakeoff.formats.tasks import Author, Task
@@ -139,7 +138,7 @@ class Asker:
         source, languages = harness.source(task.repo), harness.registry.languages
         harness.access_policy.protect(task, source, languages)
         trees = prompt.prepared.trees if prompt.prepared else TaskTrees(task, source, languages)
-        make_checkout(trees.store, with_files(trees.store, trees.base, self.agent.files), checkout)
+        make_checkout(trees.store, self.agent.files.lay_into(trees.store, trees.base), checkout)
         # A file of the project's own must not pass for an answer.
         for name in (*question.answer_files, *prompt.attachments):
             remove_tree(checkout / name)

@@ -9,7 +9,6 @@ from pathlib import Path
 
 from pytest_bakeoff.agents.agent import Agent
 from pytest_bakeoff.agents.base import Failure
-from pytest_bakeoff.agents.instruction_files import with_files
 from pytest_bakeoff.errors import BrokenTaskError, DiskFullError, GitError, PatchError
 from pytest_bakeoff.formats.flags import Flag
 from pytest_bakeoff.formats.results import Mode
@@ -54,9 +53,9 @@ class Attempt:
         trees = prepared.trees
         # Where a set-up patch has taken the fix out, the history still holds it.
         ancestors_of = trees.base_commit if history and not prepared.task.setup_patch else None
-        self._tree = tree = with_files(trees.store, trees.base, agent.files)
+        self._tree = tree = agent.files.lay_into(trees.store, trees.base)
         make_checkout(trees.store, tree, folder / "repo", ancestors_of=ancestors_of)
-        self.prompt = prompt_for(prepared.task, mode)
+        self.prompt = prompt_for(prepared.task, mode, agent.config.prompt)
         answer = prepared.task.solution_patch if mode == "fix" else prepared.task.test_patch
         self._answer_paths = trees.solution_paths if mode == "fix" else trees.test_paths
         self._capture = PatchCapture(trees.store, tree, folder / "repo", folder / "capture")
@@ -109,6 +108,7 @@ class Attempt:
 
     def _with_patch(self, work: AttemptResult, leave_out: Collection[str]) -> AttemptResult:
         trees, languages = self._prepared.trees, self._prepared.layout.languages
+        leave_out = {*leave_out, *self._agent.files.to_leave_out(trees.store, trees.base)}
         if self._setup_changes:
             leave_out = {*leave_out, *self._setup_changes.to_leave_out(self._answer_paths)}
         try:
@@ -116,7 +116,7 @@ class Attempt:
                 max_mb=self._agent.config.limits.patch_mb,
                 ignore=[*languages.ignore_patterns, *self._agent.preset.litter],
                 environment_markers=languages.environment_markers,
-                leave_out=[*self._job_folder.activation.generated, *self._agent.files, *leave_out],
+                leave_out=[*self._job_folder.activation.generated, *leave_out],
                 never_ignore=self._answer_paths,
                 is_code=languages.of,
             )

@@ -1,7 +1,8 @@
-"""What an agent is told. It is the same for every agent."""
+"""What an agent is told."""
 
 from __future__ import annotations
 
+from pytest_bakeoff.formats.agents import STATEMENT
 from pytest_bakeoff.formats.results import Mode
 from pytest_bakeoff.formats.tasks import Task
 
@@ -23,5 +24,11 @@ lacks something that you need, write one question a line in {QUESTIONS_FILE}.
 """
 
 
-def prompt_for(task: Task, mode: Mode = "fix") -> str:
-    return (_FIX if mode == "fix" else _REPRODUCE).format(statement=task.statement)
+def prompt_for(task: Task, mode: Mode = "fix", template: str | None = None) -> str:
+    """Return the prompt for a task. ``template`` is the agent's own ``prompt``, if it has one."""
+    if mode == "fix":
+        template = template or _FIX
+    else:
+        # These instructions are the rules by which the agent is graded, so they always stay.
+        template = _REPRODUCE.replace(STATEMENT, template or STATEMENT)
+    return template.replace(STATEMENT, task.statement)

@@ -5,15 +5,15 @@ from __future__ import annotations
 import base64
 import json
 import os
-import re
 from collections.abc import Iterable, Iterator
 from typing import Any
-from urllib.parse import quote, unquote
+from urllib.parse import quote
 
 import msgspec
 
 from pytest_bakeoff.agents.agent import Agent
 from pytest_bakeoff.agents.providers import SECRET_NAME
+from pytest_bakeoff.agents.secrets import inline_secrets, secrets_in
 from pytest_bakeoff.workspace.objects import ObjectStore
 from pytest_bakeoff.workspace.patches import split_patch
 from pytest_bakeoff.workspace.scratch import scratch_folder
@@ -21,30 +21,15 @@ from pytest_bakeoff.workspace.scratch import scratch_folder
 MARK = "[redacted]"
 # A shorter value would match ordinary text.
 _SHORTEST = 8
-_PLAIN_NAME = re.compile(
-    r"(?i)(^|_)(URL|BASE|HOSTS?|ENDPOINT|PROXY|PATH|DIR|FILE|BUNDLE|CERTS|HOME|MODEL|MODE|REGION"
-    r"|VERSION|LANG|TERM|SHELL|USER|LEVEL|LOCATION|PROJECT(_ID)?|(RESOURCE|REGION)(_NAME)?)$"
-    r"|^LC_|^PYTHON"
-)
-# A key that is written straight into a command. A path or a plain word is none.
-_INLINE_SECRET = re.compile(
-    r"""(?i)(?:key|token|secret|password|bearer)(?:[=:] *| +)['"]?"""
-    r"(?![/.-]|[a-z]+(?![\w./+=-]))([\w./+=-]+)"
-)
 
 
 def secrets_of(agent: Agent) -> Iterator[str]:
-    """Yield the values to redact: the agent's private variables, and ours named like keys."""
-    given = agent.variables()
-    yield from _INLINE_SECRET.findall(" ".join([agent.config.command or "", *agent.config.args]))
-    for variables in (given, os.environ):
-        for name, value in variables.items():
-            yield from map(unquote, re.findall(r"://[^/:@\s]*:([^/@\s]+)@", value))
-            is_path = value.startswith("/") and os.path.exists(value)
-            is_word = re.fullmatch(r"[A-Z]?[a-z]{1,14}", value)
-            named = SECRET_NAME.search(name) or (variables is given and not is_word)
-            if named and not (is_path or _PLAIN_NAME.search(name)):
-                yield value
+    """Yield the values to redact: the agent's and its servers', and ours named like keys."""
+    yield from inline_secrets(" ".join([agent.config.command or "", *agent.config.args]))
+    yield from secrets_in(agent.variables())
+    yield from secrets_in(os.environ, by_name_only=True)
+    for setup in agent.mcp:
+        yield from setup.secrets()
 
 
 class Redactor:

@@ -15,7 +15,7 @@ MINE = {"name": "Zo\u00eb \U0001f468\u200d\U0001f4bb", "command": "true"}
 def test_agents_are_read_bare_or_wrapped_in_any_encoding(saved, document, encoding):
     text = json.dumps(document, indent=2, ensure_ascii=False).replace("\n", "\r\n")
     agents = read_agents(saved("agents.json", text.encode(encoding)))
-    assert [agent.name for _, agent in agents] == ["gold", MINE["name"]]
+    assert [agent.config.name for agent in agents] == ["gold", MINE["name"]]
 
 
 @pytest.mark.parametrize(
