@@ -32,6 +32,8 @@ class AttemptResult(AgentRun):
 
     patch: str = ""
     stored_patch: str = ""
+    # Whether ``patch`` is known, so that an empty one means that nothing changed.
+    is_captured: bool = False
     left_out: Sequence[str] = ()
     flags: Sequence[Flag] = ()
     # Set when the trial is decided without grading.
@@ -125,7 +127,7 @@ class Attempt:
             stored = work.redactor.patch(patch, trees.store, trees.base)
         except PatchError as error:
             return replace(work, verdict=Verdict("unresolved", one_line(str(error))))
-        return replace(work, patch=patch, stored_patch=stored, left_out=left_out)
+        return replace(work, patch=patch, stored_patch=stored, left_out=left_out, is_captured=True)
 
 
 def _verdict_without_grading(finished: Finished, patch: str) -> Verdict | None:
