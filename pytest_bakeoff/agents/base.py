@@ -10,7 +10,9 @@ from pathlib import Path
 from pytest_bakeoff.agents.providers import PROVIDER_HOSTS, PROVIDER_VARIABLES, base_url_hosts
 from pytest_bakeoff.formats.agents import AgentConfig
 from pytest_bakeoff.formats.flags import Flag
+from pytest_bakeoff.formats.mcp import McpServer
 from pytest_bakeoff.formats.results import CostBasis, ErrorEvidence
+from pytest_bakeoff.formats.trajectory import Step
 from pytest_bakeoff.sandbox.base import Finished
 
 
@@ -28,6 +30,8 @@ class Assignment:
     home: Path
     # The held-out patch, for a preset that ``needs_solution``.
     solution: str | None = None
+    # The servers of the agent's ``mcp``, for a preset that ``takes_mcp``.
+    mcp_servers: Sequence[McpServer] = ()
 
 
 @dataclass(frozen=True)
@@ -76,6 +80,10 @@ class Preset:
     litter: Sequence[str] = ()
     # Hosts that its program tries by itself. Refusing them is no sign of cheating.
     idle_hosts: Sequence[str] = ()
+    # Whether ``launch`` loads the assignment's MCP servers. If not, ``mcp`` is refused.
+    takes_mcp = False
+    # How the names of an MCP server's tools start in ``steps``.
+    mcp_tool_prefix = "mcp__{server}__"
 
     def check(self, config: AgentConfig) -> str | None:
         """Return what is wrong with a configuration, with the remedy.
@@ -111,6 +119,13 @@ class Preset:
     def usage(self, assignment: Assignment, finished: Finished) -> Usage:
         """Return the tokens and cost of a run. Called however the process ended."""
         return Usage()
+
+    def steps(self, assignment: Assignment, finished: Finished) -> Sequence[Step] | None:
+        """Return the model's replies in a run, or None if they are unknown.
+
+        Called however the process ended. The caller adds the prompt and the totals, and redacts.
+        """
+        return None
 
     def flags(self, assignment: Assignment, finished: Finished) -> Sequence[Flag]:
         """Return remarks on a run, to store with its result."""

@@ -43,6 +43,8 @@ class Transcript:
     by_model: Mapping[str, Usage] = field(default_factory=dict)
     # The tools that the CLI did not let the model use.
     denied: Sequence[str] = ()
+    # The MCP servers that the CLI says it could not start.
+    failed_servers: Sequence[str] = ()
 
 
 class CliPreset(Preset):

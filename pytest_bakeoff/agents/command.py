@@ -10,15 +10,19 @@ from dataclasses import replace
 from pathlib import Path
 
 from pytest_bakeoff.agents import template
-from pytest_bakeoff.agents.base import Assignment, Failure, Launch, Preset
+from pytest_bakeoff.agents.base import Assignment, Failure, Launch, Preset, Usage
+from pytest_bakeoff.agents.cli_preset import read_file
 from pytest_bakeoff.agents.error_tail import (
     blocked_by_sandbox,
     missing_program,
     prompt_too_long,
     provider_error,
 )
+from pytest_bakeoff.agents.mcp_config import write_mcp_config
 from pytest_bakeoff.agents.programs import find_program
+from pytest_bakeoff.agents.trajectory_file import read_steps, read_totals
 from pytest_bakeoff.formats.agents import AgentConfig
+from pytest_bakeoff.formats.trajectory import TRAJECTORY_FILE, Step
 from pytest_bakeoff.sandbox.base import Finished
 from pytest_bakeoff.sandbox.installations import installation_of, programs_named_in, shebang
 
@@ -32,6 +36,7 @@ _BUILT_IN = frozenset({"[", "cd", "command", "echo", "false", "kill", "printf", 
 
 class ShellCommand(Preset):
     name = "command"
+    takes_mcp = True
 
     def check(self, config: AgentConfig) -> str | None:
         if config.program or config.args:
@@ -42,6 +47,11 @@ class ShellCommand(Preset):
             return str(error)
         if "model" in used and config.model is None:
             return "the command uses {model}, but the agent has no 'model'. Add one."
+        if config.mcp and "mcp_config" not in used:
+            return (
+                "it has 'mcp', but its command would never see the servers. "
+                "Pass {mcp_config}, the path of a file that lists them."
+            )
         return None
 
     def paths(self, config: AgentConfig, folder: Path) -> list[Path]:
@@ -59,13 +69,25 @@ class ShellCommand(Preset):
             "repo": str(assignment.checkout),
             "model": config.model or "",
             "agents_dir": str(assignment.config_folder),
+            "trajectory_file": str(assignment.prompt_file.with_name(TRAJECTORY_FILE)),
         }
+        if "mcp_config" in template.placeholders(config.command or ""):
+            values["mcp_config"] = write_mcp_config(assignment)
         command = _resolve_program(
             config.command or "", assignment.config_folder, assignment.checkout
         )
         script = assignment.prompt_file.with_name("command.sh")
         script.write_text(template.fill(command, values), "utf-8", "surrogateescape", newline="")
         return Launch(["/bin/sh", str(script)])
+
+    def usage(self, assignment: Assignment, finished: Finished) -> Usage:
+        return read_totals(_trajectory_text(assignment) or "")
+
+    def steps(self, assignment: Assignment, finished: Finished) -> list[Step] | None:
+        text = _trajectory_text(assignment)
+        if text is None:
+            return None
+        return read_steps(text) if text else []
 
     def failure(self, assignment: Assignment, finished: Finished) -> Failure | None:
         command, folder = assignment.config.command or "", assignment.config_folder
@@ -92,6 +114,13 @@ def program_of(command: str, folder: Path) -> str | None:
     """Return the command's first word, as a path if it was found. None if that is shell syntax."""
     first = _PROGRAM.match(_resolve_program(command, folder))
     return shlex.split(first[1])[0] if first else None
+
+
+def _trajectory_text(assignment: Assignment) -> str | None:
+    """Return what the command wrote to {trajectory_file}, or None if it does not use that."""
+    if "trajectory_file" not in template.placeholders(assignment.config.command or ""):
+        return None
+    return read_file(assignment.prompt_file.parent, TRAJECTORY_FILE)
 
 
 def _program_and_script(command: str, folder: Path) -> list[str]:

@@ -10,7 +10,7 @@ import re
 import shlex
 from collections.abc import Mapping
 
-NAMES = ("prompt", "prompt_file", "repo", "model", "agents_dir")
+NAMES = ("prompt", "prompt_file", "repo", "model", "agents_dir", "mcp_config", "trajectory_file")
 
 _PLACEHOLDER = re.compile(r"\{(" + "|".join(NAMES) + r")\}")
 _HERE_DOCUMENT = re.compile(r"""<<-?[ \t]*(?:'([^'\n]*)'|"([^"\n]*)"|\\(\w+)|(\w+))""")

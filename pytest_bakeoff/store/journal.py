@@ -11,6 +11,7 @@ import msgspec
 from pytest_bakeoff.errors import InputError
 from pytest_bakeoff.formats.records import digest
 from pytest_bakeoff.formats.results import TrialState
+from pytest_bakeoff.formats.trajectory import TRAJECTORY_FILE
 from pytest_bakeoff.formats.writing import replace_file
 from pytest_bakeoff.workspace.cache import cache_root, cache_section
 from pytest_bakeoff.workspace.disk_space import MEGABYTE, reserve_space
@@ -79,6 +80,6 @@ class Journal:
 
 
 def _without_logs(state: TrialState) -> TrialState:
-    logs = ("output.txt", "tests.log")
+    logs = ("output.txt", "tests.log", TRAJECTORY_FILE)
     artifacts = {name: text for name, text in state.artifacts.items() if name not in logs}
     return msgspec.structs.replace(state, artifacts=artifacts)

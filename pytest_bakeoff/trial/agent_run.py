@@ -16,6 +16,7 @@ from pytest_bakeoff.formats.agents import AgentConfig
 from pytest_bakeoff.preparation.job_folder import JobFolder
 from pytest_bakeoff.sandbox.base import Finished, Sandbox
 from pytest_bakeoff.trial.redaction import Redactor, secrets_of
+from pytest_bakeoff.trial.trajectory import RecordedTrajectory, record_trajectory
 from pytest_bakeoff.workspace.disk_space import MEGABYTE, reserve_space, watching_disk
 
 # Held while the agent works, so that its work can be saved even if the disk fills.
@@ -33,6 +34,7 @@ class AgentRun:
     redactor: Redactor
     # Set if the disk filled while the agent worked.
     full_disk: DiskFullError | None
+    trajectory: RecordedTrajectory
 
 
 def assign(
@@ -49,6 +51,7 @@ def assign(
         checkout=job_folder.checkout,
         home=job_folder.home,
         solution=solution if agent.preset.needs_solution else None,
+        mcp_servers=agent.mcp_servers,
     )
 
 
@@ -86,6 +89,7 @@ def run_agent(
         config.price_per_1k,
         cut_short=bool(finished.exceeded or finished.truncated),
     )
+    trajectory = record_trajectory(agent, assignment, finished, usage, redactor)
     finished = replace(
         finished, stdout=redactor.text(finished.stdout), stderr=redactor.text(finished.stderr)
     )
@@ -94,7 +98,7 @@ def run_agent(
         for host in finished.refused
         if host.rpartition(":")[0] not in preset.idle_hosts
     ]
-    return AgentRun(finished, usage, refused, redactor, full_disk)
+    return AgentRun(finished, usage, refused, redactor, full_disk, trajectory)
 
 
 def failure_of(

@@ -1,0 +1,40 @@
+"""Finding the MCP server or the skill that a tool call used."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Collection
+
+from pytest_bakeoff.formats.trajectory import ToolCall
+
+_SKILL_TOOL = re.compile(r"(?i)((activate|use|load)_?)?skills?")
+# A tool that only names a file, or changes it, does not read it.
+_NOT_READING = re.compile(r"(?i)write|edit|patch|replace|change|glob|todo|plan")
+
+
+def server_of(call: ToolCall, servers: Collection[str], prefix: str) -> str | None:
+    """Return the server whose tool was called. ``prefix`` starts the names of a server's tools."""
+    if call.extra and call.extra.mcp_server:
+        return call.extra.mcp_server
+    name = _plain(call.function_name)
+    matching = [each for each in servers if name.startswith(_plain(prefix.format(server=each)))]
+    return max(matching, key=len, default=None)
+
+
+def skill_of(call: ToolCall, skills: Collection[str]) -> str | None:
+    """Return the skill that a call loaded, by a tool for skills or by reading its SKILL.md."""
+    if call.extra and call.extra.skill:
+        return call.extra.skill
+    if _SKILL_TOOL.fullmatch(call.function_name):
+        named = (call.arguments.get(key) for key in ("skill", "name", "command"))
+        return next((name for name in named if isinstance(name, str) and name), None)
+    if _NOT_READING.search(call.function_name):
+        return None
+    folders = re.findall(r"([^/\s\"']+)/SKILL\.md", json.dumps(call.arguments, ensure_ascii=False))
+    return next((folder for folder in folders if folder in skills), None)
+
+
+def _plain(name: str) -> str:
+    """Return a name as it is in any CLI, each of which replaces other characters."""
+    return re.sub(r"[^A-Za-z0-9]", "_", name)
