@@ -6,8 +6,6 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-import msgspec
-
 from pytest_bakeoff.agents.agent import Agent
 from pytest_bakeoff.agents.base import Assignment, Usage
 from pytest_bakeoff.agents.steps import metrics_of
@@ -51,7 +49,7 @@ def record_trajectory(
     def text(steps: list[Step], notes: str | None) -> str:
         if not any(step.source == "user" for step in steps):
             steps = [Step(1, "user", assignment.prompt), *steps]
-        totals = FinalMetrics(*msgspec.structs.astuple(metrics_of(usage)), total_steps=len(steps))
+        totals = _totals(usage, len(steps))
         info = AgentInfo(agent.preset.name, agent.version() or "unknown", agent.config.model)
         return stored_text(Trajectory(SCHEMA_VERSION, info, steps, notes, totals), redactor)
 
@@ -79,6 +77,13 @@ def record_trajectory(
     except Exception as error:
         reason = one_line(redactor.text(f"{type(error).__name__}: {error}"))
         return RecordedTrajectory(text([], f"The agent's steps could not be read. {reason}"))
+
+
+def _totals(usage: Usage, steps: int) -> FinalMetrics:
+    total = metrics_of(usage)
+    return FinalMetrics(
+        total.prompt_tokens, total.completion_tokens, total.cached_tokens, total.cost_usd, steps
+    )
 
 
 def _mark_uses(steps: list[Step], agent: Agent, servers: list[str]) -> list[ToolUse]:
