@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import shutil
 import site
 from collections.abc import Iterator, Mapping, Sequence
@@ -30,6 +31,10 @@ from pytest_bakeoff.sandbox.installations import installation_of, shebang
 
 _SCRIPTS = (".py", ".sh", ".js", ".mjs", ".ts", ".md", ".j2", ".toml", ".yaml", ".yml")
 _MAX_FILES = 500
+_CODE_HOST = re.compile(
+    r"(^|\.)((github|githubcopilot|gitlab|deepwiki|sourcegraph)\.com"
+    r"|bitbucket\.org|gitmcp\.io|grep\.app):"
+)
 # Needed behind a proxy that inspects TLS.
 _CA_BUNDLE_VARIABLES = (
     "SSL_CERT_FILE",
@@ -181,6 +186,11 @@ def load_agents(path: Path, presets: Mapping[str, Preset]) -> list[Agent]:
             remedy = suggest(config.preset, presets)
             raise place.error(f"unknown preset {config.preset!r}. {remedy}")
         preset = ShellCommand() if config.preset is None else presets[config.preset]
+        if config.mcp and not preset.takes_mcp:
+            raise place.error(
+                f"agent {config.name!r}: the preset {preset.name!r} cannot use MCP servers. "
+                "Remove 'mcp', or choose another preset."
+            )
         try:
             files, servers = files_of(tuple(config.files.items())), servers_of(config.mcp)
         except ValueError as error:
@@ -209,6 +219,13 @@ def _problem_with_access(agent: Agent) -> str | None:
     for source, folder in agent.files.found_in_folders:
         if source.name == agent.place.path.name and source.parent == agent.folder:
             return f"'files' names {folder}, which holds {source.name}. Name a narrower folder."
+    for setup in agent.mcp:
+        if setup.host and _CODE_HOST.search(setup.host) and agent.config.network is None:
+            return (
+                f"the MCP server {setup.server.name!r} is at {setup.host}, which serves source "
+                "code, so the agent could read the fix. Remove it, or if your repository is not "
+                "there, list the agent's hosts in 'network'."
+            )
     for entry in agent.config.network or []:
         try:
             parse_host(entry)

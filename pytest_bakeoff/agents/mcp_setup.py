@@ -44,6 +44,8 @@ class McpSetup:
         # What it must read in order to start, and those of them that its entry names.
         self.paths: list[Path] = []
         self.named_paths: list[Path] = []
+        # Folders that it is pointed at by an absolute path. They are not made readable.
+        self.named_folders: list[Path] = []
         self.host: str | None = None
         # What this machine lacks to start it, with the remedy.
         self.problem: str | None = None
@@ -126,9 +128,10 @@ class McpSetup:
             for name, value in entry.env.items()
             if value is not None
         }
-        self.named_paths += [
-            Path(v) for v in env.values() if v.startswith("/") and os.path.isfile(v)
-        ]
+        values = [*(word.rpartition("=")[2] for word in argv), *env.values()]
+        absolute = [Path(value) for value in values if value.startswith("/")]
+        self.named_paths += filter(os.path.isfile, absolute)
+        self.named_folders += filter(os.path.isdir, absolute)
         self.paths = [
             path
             for named in dict.fromkeys([*programs, *self.named_paths])

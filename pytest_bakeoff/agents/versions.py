@@ -29,7 +29,9 @@ def look_up_version(query: Launch, readable: Sequence[Path]) -> str | None:
     return _version_cache[command]
 
 
-def run_query(query: Launch, access: Access, sandbox: Sandbox) -> Finished:
+def run_query(
+    query: Launch, access: Access, sandbox: Sandbox, timeout: float = _TIMEOUT
+) -> Finished:
     """Run a query in a sandbox, with an empty home folder and no keys."""
     with scratch_folder() as home:
         variables = {
@@ -39,7 +41,7 @@ def run_query(query: Launch, access: Access, sandbox: Sandbox) -> Finished:
             **query.variables,
         }
         access = replace(access, writable=[home])
-        return sandbox.run(Job(query.argv, home, variables, _TIMEOUT, access=access))
+        return sandbox.run(Job(query.argv, home, variables, timeout, access=access))
 
 
 def version_in(answer: Finished) -> str | None:

@@ -23,6 +23,7 @@ from pytest_bakeoff.reports.spending import total_spending
 from pytest_bakeoff.sandbox.process import stopping_on_interrupt, until_done
 from pytest_bakeoff.store.answers import DEFAULT_ANSWERS, AnswerLog, Role
 from pytest_bakeoff.store.database import DEFAULT_DATABASE
+from pytest_bakeoff.trial.exposure import refuse_exposure
 
 Outcome = TypeVar("Outcome")
 _DEFAULT_AGENTS = Path("agents.json")
@@ -70,10 +71,16 @@ def ask_about(
     """Call ``work`` on each task until the budget stops it, and ``on_done`` in this thread."""
     if not tasks:
         return
+    harness = asker.harness
+    if asker.agent.files.found_in_folders or asker.agent.mcp:
+        for task in tasks:
+            source, languages = harness.source(task.repo), harness.registry.languages
+            harness.access_policy.protect(task, source, languages)
+        refuse_exposure(asker.agent, harness.access_policy)
     likely = forecast(asker, role, len(tasks), DEFAULT_DATABASE)
     note(
         f"Asking {asker.agent.name}, as {role}, about {counted(len(tasks), 'task')} "
-        f"(sandbox: {asker.harness.sandbox.name}). "
+        f"(sandbox: {harness.sandbox.name}). "
         + (likely or "The cost will be forecast from its first answer.")
     )
     jobs = min(jobs, asker.agent.config.max_parallel or jobs)

@@ -1,5 +1,6 @@
 """Check git, the sandboxes, interpreters and servers, and that each agent starts and has its key.
 
+That includes every agent of a matrix, and their local MCP servers.
 It spends nothing and reaches no host, so it cannot tell whether a key is valid.
 
 example:
@@ -9,33 +10,21 @@ example:
 from __future__ import annotations
 
 import argparse
-import os
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Literal, NamedTuple
 
 from pytest_bakeoff.agents.agent import Agent, load_agents
-from pytest_bakeoff.agents.base import Launch
-from pytest_bakeoff.agents.cli_preset import CliPreset
-from pytest_bakeoff.agents.command import ShellCommand, program_of
-from pytest_bakeoff.agents.versions import run_query, version_in
 from pytest_bakeoff.cli.arguments import file_path
+from pytest_bakeoff.cli.doctor_agents import Check, check_agents
 from pytest_bakeoff.errors import BakeoffError
 from pytest_bakeoff.formats.settings import read_settings
-from pytest_bakeoff.formats.text import last_lines, one_line, printable
+from pytest_bakeoff.formats.text import printable
 from pytest_bakeoff.git import Git, to_text
-from pytest_bakeoff.preparation.access_policy import AccessPolicy
 from pytest_bakeoff.registry import Registry, look_up
-from pytest_bakeoff.sandbox.base import Access, Finished, Sandbox
+from pytest_bakeoff.sandbox.base import Sandbox
 from pytest_bakeoff.services.servers import SERVERS, install_command
 
 _DEFAULT_AGENTS = Path("agents.json")
-
-
-class Check(NamedTuple):
-    state: Literal["ok", "note", "FAIL"]
-    subject: str
-    message: str
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -75,8 +64,7 @@ def _checks(registry: Registry, wanted: str, agents: list[Agent]) -> Iterator[Ch
     if not agents:
         yield Check("note", "agents", "there is no agents.json here. Run `bakeoff init`.")
     elif sandbox.problem() is None:
-        for agent in agents:
-            yield from _check_agent(agent, sandbox)
+        yield from check_agents(agents, sandbox)
 
 
 def _check_git() -> Check:
@@ -110,52 +98,3 @@ def _check_services() -> Iterator[Check]:
             yield Check(
                 "note", kind, f"not installed. If tests need it, run `{install_command(kind)}`."
             )
-
-
-def _check_agent(agent: Agent, sandbox: Sandbox) -> Iterator[Check]:
-    if problem := agent.problem():
-        yield Check("FAIL", agent.name, problem)
-    elif query := agent.preset.version_query(agent.config, agent.folder):
-        yield _check_start(agent, _run_in_sandbox(sandbox, agent, query))
-    elif isinstance(agent.preset, ShellCommand):
-        yield _check_command(agent, sandbox)
-    else:
-        yield Check("ok", agent.name, f"the {agent.preset.name} preset")
-    if isinstance(agent.config.env, list):
-        for name in agent.config.env:
-            if not os.environ.get(name):
-                # It may be a key that was written where its name belongs.
-                shown = name if name.isidentifier() and name.isupper() else "a variable"
-                yield Check("FAIL", agent.name, f"'env' names {shown}, which is not set. Set it.")
-
-
-def _check_start(agent: Agent, answer: Finished) -> Check:
-    if answer.exit_code or answer.exceeded:
-        message = one_line(answer.exceeded or last_lines(answer.output, 3), 300)
-        remedy = "Reinstall it, or if the sandbox hides one of its files, add that to 'read'."
-        return Check("FAIL", agent.name, f"it does not start in the sandbox ({message}). {remedy}")
-    starts = f"version {version_in(answer) or 'unknown'} starts"
-    hosts = f"hosts: {', '.join(agent.hosts()) or 'none'}"
-    account = agent.preset.account(agent.config) if isinstance(agent.preset, CliPreset) else None
-    if account and (account.key or account.login):
-        means = "a key" if account.key else "your login"
-        return Check("ok", agent.name, f"{starts}, with {means}; {hosts}")
-    return Check("note", agent.name, f"{starts}, with no key that is known; {hosts}")
-
-
-def _check_command(agent: Agent, sandbox: Sandbox) -> Check:
-    """Look for the command's program without running it, which might cost money."""
-    program = program_of(agent.config.command or "", agent.folder)
-    if program is None:
-        return Check("note", agent.name, "its command starts with no plain program to look for")
-    lookup = Launch(
-        ["/bin/sh", "-c", 'p=$(command -v "$0") && case $p in /*) test -x "$p"; esac', program]
-    )
-    if _run_in_sandbox(sandbox, agent, lookup).exit_code:
-        remedy = "Install it, make it executable, or correct the command."
-        return Check("FAIL", agent.name, f"{program} is not found in the sandbox. {remedy}")
-    return Check("ok", agent.name, f"{program} is found in the sandbox; the command was not run")
-
-
-def _run_in_sandbox(sandbox: Sandbox, agent: Agent, launch: Launch) -> Finished:
-    return run_query(launch, AccessPolicy().grant(Access(), agent.wanted_paths), sandbox)

@@ -29,6 +29,7 @@ from pytest_bakeoff.reproduce.bug_report import read_report
 from pytest_bakeoff.reproduce.reproduction import Reproduction, reproduce_report
 from pytest_bakeoff.sandbox.process import stopping_on_interrupt
 from pytest_bakeoff.store.database import DEFAULT_DATABASE
+from pytest_bakeoff.trial.exposure import refuse_exposure
 from pytest_bakeoff.validation.rejection import Rejection
 from pytest_bakeoff.validation.validator import validate
 from pytest_bakeoff.workspace.source import SourceRepository
@@ -77,6 +78,7 @@ def run(arguments: argparse.Namespace) -> int:
     _clear(folder)
     private = [arguments.agents, DEFAULT_DATABASE.parent, *filter(None, [tasks_file])]
     harness.access_policy.seal(private, "the run's own files")
+    refuse_exposure(agent, harness.access_policy)
 
     def keep(artifacts: dict[str, str]) -> None:
         for name, text in artifacts.items():
