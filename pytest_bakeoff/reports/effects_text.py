@@ -87,7 +87,7 @@ def _finding(effect: Effect, effects: Sequence[Effect]) -> str:
         points(each).lstrip("+") for each in (abs(difference), *sorted(map(abs, interval)))
     )
     return (
-        f"The axis {axis_name(effect, effects)} makes a difference: {effect.value} passes {size} "
-        f"points {'more' if difference > 0 else 'less'} than {effect.reference} ({low} to {high}, "
-        f"on {counted(effect.tasks, 'task')})."
+        f"The choice of {axis_name(effect, effects)} matters: {effect.value} passes {size} points "
+        f"{'more' if difference > 0 else 'less'} than {effect.reference} (interval {low} to "
+        f"{high}, on {counted(effect.tasks, 'task')})."
     )

@@ -203,11 +203,13 @@ def _no_recommendation(reason: str) -> Recommendation:
 
 def _evidence(pairs: list[Pair]) -> str:
     """Describe the pairs with the strongest rivals."""
-    closest = sorted(pairs, key=lambda pair: pair.difference)[:_MAX_PAIRS_DESCRIBED]
+    scores: dict[tuple[str, ...], list[str]] = {}
+    for pair in sorted(pairs, key=lambda pair: pair.difference)[:_MAX_PAIRS_DESCRIBED]:
+        same_tasks = scores.setdefault(tuple(pair.tasks), [_score(pair.first, pair.tasks)])
+        same_tasks.append(_score(pair.second, pair.tasks))
     return " ".join(
-        f"On {counted(len(pair.tasks), 'shared task')}, {_score(pair.first, pair.tasks)}, "
-        f"and {_score(pair.second, pair.tasks)}."
-        for pair in closest
+        f"On {counted(len(tasks), 'shared task')}, {', '.join(each[:-1])}, and {each[-1]}."
+        for tasks, each in scores.items()
     )
 
 

@@ -165,3 +165,20 @@ def test_editing_tests_is_not_counted_as_flagged():
         row(trial=2, flags=["history-search: git reflog"]),
     ]
     assert agents(results)[0]["flagged"] == 1
+
+
+def test_the_errors_of_many_agents_make_one_note():
+    results = [r for name in "abc" for r in rows("PP " * 9 + "E", agent=name, reason="overloaded")]
+    assert text(results).count("overloaded") == 1
+    assert "3 errors left out of the score (a: 1, b: 1, c: 1)" in text(results)
+
+
+def test_a_rate_that_is_not_the_fraction_beside_it_is_explained():
+    assert "A rate gives every task the same weight" in text(rows("PPP FEE"))
+    assert "same weight" not in text(rows("PPP FFP"))
+
+
+def test_the_recommended_agent_is_marked_and_a_corrected_p_explained():
+    results = rows("P " * 10, agent="z") + rows("F " * 10) + rows("F " * 10, agent="b")
+    assert "z * 10/10" in text(results)
+    assert "p is multiplied by 3 and capped at 1" in text(results)

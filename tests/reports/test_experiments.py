@@ -1,0 +1,171 @@
+import json
+
+import pytest
+from rich.cells import cell_len
+
+from pytest_bakeoff.reports.markdown import markdown_lines
+from pytest_bakeoff.reports.redaction import without_code
+from pytest_bakeoff.reports.summary import summarize
+from pytest_bakeoff.reports.summary_json import summary_json
+from pytest_bakeoff.reports.text import summary_lines
+from tests.store.rows import row, rows
+
+PASSES, FAILS = "P " * 10, "F " * 10
+
+
+def grid(cells, experiment="x", axes=("model", "prompt"), **fields):
+    """Results by ``"model/prompt"``, in the order of the matrix. A large model costs double."""
+    return [
+        result
+        for index, (cell, outcomes) in enumerate(cells.items())
+        for result in rows(
+            outcomes,
+            agent=f"{experiment}/{cell}",
+            experiment=experiment,
+            axes=dict(zip(axes, cell.split("/"), strict=True)),
+            matrix_index=index,
+            **{"cost_usd": 1 + cell.startswith("large")} | fields,
+        )
+    ]
+
+
+def report(results):
+    return json.loads(json.dumps(summary_json(summarize(results))))
+
+
+def texts(results):
+    """The terminal's words, and Markdown's."""
+    summary = summarize(results)
+    return [
+        " ".join(" ".join(lines).replace("|", " ").replace("\\", "").split())
+        for lines in (summary_lines(summary), markdown_lines(summary, None))
+    ]
+
+
+MODEL_MATTERS = {
+    "small/plain": FAILS,
+    "small/tdd": FAILS,
+    "large/plain": PASSES,
+    "large/tdd": PASSES,
+}
+
+
+def test_each_value_is_compared_with_the_first_whatever_order_trials_ended_in():
+    results = without_code(reversed(grid(MODEL_MATTERS)))
+    model, prompt = report(results)["effects"]
+    expected = {"axis": "model", "value": "large", "reference": "small", "difference": 1}
+    assert model.items() >= {**expected, "significant": True, "time": None}.items()
+    assert model["cost"] == {"ratio": 2, "interval": [2, 2]}
+    assert (prompt["difference"], prompt["significant"]) == (0, False)
+    for text in texts(results):
+        assert "The choice of model matters: large passes 100 points more than small" in text
+        assert "No effect on the pass rate is shown for prompt." in text
+        assert "large costs 2.0x as much as small" in text
+
+
+def test_trials_missing_from_one_cell_do_not_make_another_axis_look_effective():
+    results = grid(MODEL_MATTERS | {"small/tdd": "F F"})
+    assert [each["difference"] for each in report(results)["effects"]] == [1, 0]
+
+
+def test_many_trials_of_few_tasks_show_no_effect():
+    results = grid({"small/plain": "FFFFFFFFFF " * 3, "large/plain": "PPPPPPPPPP " * 3})
+    assert [each["significant"] for each in report(results)["effects"]] == [False]
+    assert "On 3 tasks, no axis is shown to change the pass rate." in texts(results)[0]
+
+
+def test_an_agent_whose_failures_are_errors_gives_its_axis_no_effect():
+    cells = dict.fromkeys(MODEL_MATTERS, "PF " * 10) | {"large/tdd": "PE " * 10}
+    assert [each["difference"] for each in report(grid(cells))["effects"]] == [0, 0]
+
+
+def test_experiments_are_kept_apart_and_other_agents_stay_out():
+    results = [
+        *grid({"small": FAILS, "large": PASSES}, "x", ["model"]),
+        *grid({"small": PASSES, "large": FAILS}, "y", ["model"]),
+        *rows(PASSES, agent="x/medium"),
+    ]
+    effects = report(results)["effects"]
+    assert [(each["experiment"], each["difference"]) for each in effects] == [("x", 1), ("y", -1)]
+    assert "y/model matters: large passes 100 points less than small" in texts(results)[0]
+
+
+def test_a_cost_that_is_a_lower_bound_gives_no_ratio():
+    effects = report(grid(MODEL_MATTERS, cost_basis="lower-bound"))["effects"]
+    assert [each["cost"] for each in effects] == [None, None]
+
+
+def test_results_are_given_by_repository_kind_size_and_language():
+    results = [
+        row(task="a", repo="shop", kind="fix", language="go", solution_lines=10),
+        row("unresolved", task="b", repo="api", kind="feature", language="go", solution_lines=51),
+        row("unresolved", task="b", trial=2),
+        row(task="c"),
+    ]
+    groups = report(results)["groups"]
+    rates = {
+        by: {group["name"]: group["agents"][0]["pass_rate"] for group in each}
+        for by, each in groups.items()
+    }
+    assert rates == {
+        "repo": {"api": 0, "shop": 1, None: 1},
+        "kind": {"feature": 0, "fix": 1, None: 1},
+        "size": {"small": 1, "large": 0, None: 1},
+        "language": {"go": 0.5, None: 1},
+    }
+    for text in texts(results):
+        assert "3 tasks from 2 repositories" in text
+        assert "by repo (tasks) api (1) shop (1) unknown (1)" in text
+
+
+@pytest.mark.parametrize("name", ["repository", "名前" * 30, "\x1b[2J\n[bold]"])
+def test_any_number_of_repositories_fits_the_terminal(name):
+    results = [row(task=str(n), repo=f"{n}-{name}", skill_uses={name: 1}) for n in range(12)]
+    lines = summary_lines(summarize(results))
+    assert max(map(cell_len, lines)) <= 80
+    assert "\x1b" not in "".join(lines)
+    assert all(f" {n}-" in "".join(lines) for n in range(12))
+
+
+def test_a_right_fix_full_of_junk_is_told_from_a_clean_one():
+    clean = {"patch_lines": 4, "stray_files": 0, "checks": {"lint": True, "types": None}}
+    junk = {"patch_lines": 504, "stray_files": 2, "checks": {"lint": False, "types": None}}
+    results = [
+        *rows(PASSES, agent="clean", cost_usd=2, agent_seconds=9, solution_lines=1, **clean),
+        *rows(PASSES, agent="junk", cost_usd=1, agent_seconds=8, solution_lines=4, **junk),
+    ]
+    first, second = (agent["patches"] for agent in report(results)["agents"])
+    assert (first["size_ratio"], first["oversized"], first["failing_checks"]) == (4, 0, 0)
+    assert (second["size_ratio"], second["failures_by_check"]) == (126, {"lint": 10})
+    for text in texts(results):
+        assert "junk $1.00 8.0 s 126x 10/10 10/10 10/10" in text
+        assert "Review the resolved patches of junk: 10 of 10 are oversized, 10 of 10" in text
+
+
+def test_a_check_that_never_counts_is_neither_passed_nor_failed():
+    results = rows("P", patch_lines=1, checks={"lint": None})
+    assert report(results)["agents"][0]["patches"]["checked"] == 0
+    assert "fail checks" not in texts(results)[0]
+
+
+def test_the_use_of_tools_and_the_kinds_of_failure_are_counted():
+    results = [
+        row(steps=4, tool_calls=6, mcp_calls={"docs": 3}, skill_uses={"debug": 0}),
+        row("unresolved", task="b", steps=2, mcp_calls={"docs": 0}, failure_kind="wrong-place"),
+        row("unresolved", task="c"),
+        row("error", task="d", steps=99, mcp_calls={"docs": 0}),
+    ]
+    (agent,) = report(results)["agents"]
+    assert agent["mcp_servers"] == {"docs": {"offered": 2, "used": 1, "calls": 3}}
+    assert agent["failures"] == {"wrong-place": 1, "unknown": 1}
+    for text in texts(results):
+        assert "MCP docs skill debug" in text
+        assert "a 3.0 6.0 1/2 0/1" in text
+        assert "how it failed wrong place unknown" in text
+
+
+def test_results_without_the_new_fields_get_no_empty_tables():
+    results = rows("P F")
+    assert report(results)["groups"] == {"repo": [], "kind": [], "size": [], "language": []}
+    for title in ("effect points", "each trial", "what it did", "how it failed", "(tasks)"):
+        assert title not in texts(results)[0]
