@@ -75,6 +75,8 @@ class Result(Record, kw_only=True):
     # How often the agent was started. Tokens and cost cover all of them.
     attempts: Count | None = None
     agent_seconds: Amount | None = None
+    # By the clock: the checkout, the agent and grading, and any environment or control it awaited.
+    trial_seconds: Amount | None = None
     sandbox: str | None = None
     sandbox_gaps: str | None = None
     history: bool = False
@@ -123,6 +125,8 @@ class Result(Record, kw_only=True):
     # Which part of a run this is, as "2/4", and how many trials that part has in all.
     shard: str | None = None
     planned: Count | None = None
+    # For a pilot: how many of the whole run's tasks it has, as "5/40".
+    sample: str | None = None
     finished_at: str | None = None
     artifacts: str | None = None
 

@@ -7,7 +7,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from math import exp, fsum, sqrt
+from math import exp, fsum, log, sqrt
 from statistics import NormalDist, fmean
 from typing import NamedTuple
 
@@ -43,32 +43,34 @@ def rate_effect(differences: Sequence[float], *, comparisons: int = 1) -> RateEf
 
     The interval is Agresti and Min's: it adds two made-up tasks, on average half a win and half a
     loss, since a few tasks that happen to agree have no variance. It reaches 0 unless the sign-flip
-    test is significant too.
+    test is significant. If that is, enough tasks differ to show how large a win can be.
     """
+    p = min(two_sided_p(differences) * comparisons, 1.0)
+    win = max(map(abs, differences)) if p <= PAIRED_LEVEL else 1
     size = len(differences) + 2
     centre = fsum(differences) / size
-    variance = (fsum(each**2 for each in differences) + 1) / size - centre**2
+    variance = (fsum(each**2 for each in differences) + win**2) / size - centre**2
     half_width = _z(comparisons) * sqrt(variance / size)
-    low, high = max(centre - half_width, -1), min(centre + half_width, 1)
-    p = min(two_sided_p(differences) * comparisons, 1.0)
+    low, high = max(centre - half_width, -1.0), min(centre + half_width, 1.0)
     if p > PAIRED_LEVEL:
-        low, high = min(low, 0), max(high, 0)
+        low, high = min(low, 0.0), max(high, 0.0)
     return RateEffect(fmean(differences), Interval(low, high), p)
 
 
 def paired_ratio(pairs: Sequence[tuple[float, float]], *, comparisons: int = 1) -> Ratio | None:
     """Divide the tasks' total after a change by that before it. None if either is 0.
 
-    The interval is on the logarithm, by the delta method. For few tasks it is widened as the
-    sign-flip test would widen it.
+    The interval is on the logarithm, from the jackknife's variance. For few tasks it is widened as
+    the sign-flip test would widen it.
     """
     before, after = (fsum(pair[side] for pair in pairs) for side in (0, 1))
     if not (before and after):
         return None
     ratio, size, z = after / before, len(pairs), _z(comparisons)
-    if size < z**2 + 1:
+    without_each = [(before - old, after - new) for old, new in pairs]
+    if size < z**2 + 1 or min(map(min, without_each)) <= 0:
         return Ratio(ratio, None)
-    squares = fsum((new / after - old / before) ** 2 for old, new in pairs)
+    squares = fsum(log(new / old / ratio) ** 2 for old, new in without_each)
     factor = exp(z * sqrt(squares * size / (size - z**2)))
     return Ratio(ratio, Interval(round(ratio / factor, 9), round(ratio * factor, 9)))
 
