@@ -87,8 +87,8 @@ def _report(arguments: argparse.Namespace) -> None:
         warn("the baseline is the reported run itself, so no regression can show.")
     if arguments.no_code:
         results, baseline = without_code(results), without_code(baseline)
-    report = _render(arguments, results, baseline)
     inputs = [*sources, *baseline_files]
+    report = _render(arguments, results, baseline, inputs)
     if (output := arguments.output) is None:
         print(report)
     elif is_database(output) or (output.is_file() and any(map(output.samefile, inputs))):
@@ -101,7 +101,9 @@ def _is_file(name: str) -> bool:
     return os.path.exists(name) and not os.path.isdir(name)
 
 
-def _render(arguments: argparse.Namespace, results: list[Result], baseline: list[Result]) -> str:
+def _render(
+    arguments: argparse.Namespace, results: list[Result], baseline: list[Result], inputs: list[Path]
+) -> str:
     form, sources = arguments.format, arguments.sources
     summary = summarize(results, margin=arguments.margin)
     drift = compare(baseline, results, min_overlap=arguments.min_overlap) if baseline else None
@@ -110,7 +112,7 @@ def _render(arguments: argparse.Namespace, results: list[Result], baseline: list
 
         # A pipe cannot be read a second time.
         history = load_history([each for each in sources if each.is_file()], TREND_RUNS)
-        return render_page(summary, results, sources=sources, history=history, drift=drift)
+        return render_page(summary, results, sources=inputs, history=history, drift=drift)
     if form == "json":
         return json.dumps({**summary_json(summary), "drift": drift and drift_json(drift)}, indent=2)
     if form == "markdown":

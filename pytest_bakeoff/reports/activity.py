@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
+from pytest_bakeoff.formats.flags import code_of
 from pytest_bakeoff.formats.results import Result
 
 
@@ -28,6 +29,8 @@ class Activity:
     tool_calls: float | None
     mcp_servers: dict[str, Use]
     skills: dict[str, Use]
+    # The trials that ran without one of their MCP servers, which did not start.
+    mcp_failures: int
     # Unresolved trials by kind. It is "unknown" for a result that records none.
     failures: dict[str, int]
 
@@ -40,6 +43,7 @@ def activity_of(scored: Sequence[Result]) -> Activity:
         tool_calls=_mean([each.tool_calls for each in scored]),
         mcp_servers=_uses([each.mcp_calls for each in scored if each.mcp_calls]),
         skills=_uses([each.skill_uses for each in scored if each.skill_uses]),
+        mcp_failures=sum("mcp-failed" in map(code_of, each.flags) for each in scored if each.flags),
         failures=dict(Counter(kinds).most_common()),
     )
 

@@ -6,10 +6,9 @@ import re
 from collections.abc import Sequence
 
 from pytest_bakeoff.formats.text import printable
-from pytest_bakeoff.reports import notes, text
+from pytest_bakeoff.reports import drift_text, notes, text
 from pytest_bakeoff.reports.details import detail_tables
-from pytest_bakeoff.reports.drift import Drift
-from pytest_bakeoff.reports.drift_text import drift_lines
+from pytest_bakeoff.reports.drift import AgentDrift, Drift
 from pytest_bakeoff.reports.effects_text import EFFECTS_NOTE, effect_rows, effect_sentences
 from pytest_bakeoff.reports.layout import sections
 from pytest_bakeoff.reports.summary import Summary
@@ -24,15 +23,16 @@ def markdown_lines(summary: Summary, drift: Drift | None) -> list[str]:
     answer = summary.recommendation
     return sections(
         [f"### {escaped(text.headline(summary))}"],
+        [f"**{escaped(drift.gate_problem)}**"] if drift and drift.gate_problem else [],
         [f"**{escaped(answer.sentence)}** {escaped(answer.reasons)}".rstrip()],
-        [f"- {escaped(sentence)}" for sentence in effect_sentences(summary.effects)],
+        _list(effect_sentences(summary.effects)),
         _table(text.score_rows(summary), text.mark_note(summary)),
         *map(_table, text.funnel_tables(summary)),
         _table(effect_rows(summary.effects), EFFECTS_NOTE),
         *(_table(each.rows, each.note) for each in detail_tables(summary)),
         _table(text.comparison_rows(summary), text.comparison_note(summary)),
         _table(text.cutoff_rows(summary)),
-        [f"- {escaped(note)}" for note in notes.caveats(summary)],
+        _list(notes.caveats(summary)),
         _drift(drift) if drift else [],
     )
 
@@ -41,8 +41,25 @@ def _drift(drift: Drift) -> list[str]:
     return sections(
         [f"### Drift from {escaped(drift.baseline or 'the baseline')}"],
         [f"**{escaped(drift.gate_problem or 'No regression.')}**"],
-        fenced("\n".join(drift_lines(drift))),
+        _table(drift_text.drift_rows(drift)),
+        *map(_agent_drift, drift.worst_first),
+        _list(drift_text.drift_notes(drift)),
     )
+
+
+def _agent_drift(agent: AgentDrift) -> list[str]:
+    """List the changed tasks only if they caused a regression: a comment's size is limited."""
+    title = f"{agent.name}: {drift_text.changed_tasks_title(agent)}"
+    return sections(
+        [f"#### {escaped(title)}"],
+        [escaped(drift_text.regression_sentence(agent))] if agent.regressions else [],
+        _table(drift_text.changed_task_rows(agent)) if agent.drop.regression else [],
+        [escaped(" ".join(drift_text.agent_notes(agent)))],
+    )
+
+
+def _list(items: Sequence[str]) -> list[str]:
+    return [f"- {escaped(item)}" for item in items]
 
 
 def _table(rows: Sequence[Sequence[str]], note: str = "") -> list[str]:

@@ -33,6 +33,9 @@ def agent_notes(summary: Summary) -> Iterator[str]:
         yield f"{sum(counts.values()):,} disqualified, counted as failed ({_by_agent(counts)})."
     if counts := {each.name: each.flagged for each in agents if each.flagged}:
         yield f"{sum(counts.values()):,} flagged ({_by_agent(counts)})."
+    if counts := {a.name: a.activity.mcp_failures for a in agents if a.activity.mcp_failures}:
+        trials = counted(sum(counts.values()), "trial")
+        yield f"Warning: an MCP server did not start in {trials} ({_by_agent(counts)})."
     if wasted := [f"{a.name} {money(a.spent)}" for a in agents if a.spent.usd and not a.resolved]:
         yield f"Spent without a pass: {', '.join(wasted)}."
     if counts := {each.name: each.tasks for each in agents if 0 < each.tasks < summary.tasks}:

@@ -152,7 +152,7 @@ def test_the_use_of_tools_and_the_kinds_of_failure_are_counted():
     results = [
         row(steps=4, tool_calls=6, mcp_calls={"docs": 3}, skill_uses={"debug": 0}),
         row("unresolved", task="b", steps=2, mcp_calls={"docs": 0}, failure_kind="wrong-place"),
-        row("unresolved", task="c"),
+        row("unresolved", task="c", flags=["mcp-failed: docs"]),
         row("error", task="d", steps=99, mcp_calls={"docs": 0}),
     ]
     (agent,) = report(results)["agents"]
@@ -160,6 +160,7 @@ def test_the_use_of_tools_and_the_kinds_of_failure_are_counted():
     assert agent["failures"] == {"wrong-place": 1, "unknown": 1}
     for text in texts(results):
         assert "MCP docs skill debug" in text
+        assert "an MCP server did not start in 1 trial" in text
         assert "a 3.0 6.0 1/2 0/1" in text
         assert "how it failed wrong place unknown" in text
 

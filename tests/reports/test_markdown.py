@@ -39,3 +39,10 @@ def test_a_baseline_adds_the_drift_to_every_format(command_on):
         code, out, _ = command_on(results, "report", f"--format={form}", "--baseline=v1")
         assert (code, "Regression: a (pass rate)." in out) == (0, True)
     assert json.loads(out)["drift"]["baseline"] == "v1"
+
+
+def test_a_regression_comes_first_and_each_of_its_tasks_has_a_row(command_on):
+    results = rows("P " * 8, label="v1") + rows("F " * 8, label="v2")
+    page = rendered(command_on, results, "--baseline=v1")
+    assert page.index("Regression: a") < page.index("<table>")
+    assert page.count(">worse</td>") == 8
