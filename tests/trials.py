@@ -13,6 +13,16 @@ from pytest_bakeoff.store.journal import Journal
 from pytest_bakeoff.trial.trial import TrialOptions
 
 
+class _RememberingJournal(Journal):
+    def __init__(self, folder):
+        super().__init__(folder)
+        self.states = []
+
+    def write(self, trial, state):
+        super().write(trial, state)
+        self.states.append(self.read(trial))
+
+
 class SingleTaskRun:
     """One run on one task. Its trials share control runs, as those of a real run do."""
 
@@ -32,11 +42,16 @@ class SingleTaskRun:
     def __exit__(self, *exception):
         self.benchmark.task_store.close()
 
-    def run_trial(self, command=None, **agent):
-        """Run one trial of an agent, given as a shell command or as fields of agents.json."""
+    def run_trial(self, command=None, earlier=None, **agent):
+        """Run one trial of an agent, given as a shell command or as fields of agents.json.
+
+        ``checkpoints`` then holds the states that it saved. ``earlier`` is one to resume from.
+        """
         self._load_agent(command, agent)
-        dispatcher = Dispatcher(Journal(self.folder / "journal"), {})
-        trial = self.benchmark.set_up(next(self.benchmark.plan(1)), None, dispatcher)
+        journal = _RememberingJournal(self.folder / "journal")
+        self.checkpoints = journal.states
+        dispatcher = Dispatcher(journal, {})
+        trial = self.benchmark.set_up(next(self.benchmark.plan(1)), earlier, dispatcher)
         try:
             return trial.run()
         finally:

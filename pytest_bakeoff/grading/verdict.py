@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 
 from pytest_bakeoff.formats.flags import Flag
-from pytest_bakeoff.formats.results import Outcome, Stage
+from pytest_bakeoff.formats.results import FailureKind, Outcome, Stage
 from pytest_bakeoff.formats.text import counted
 from pytest_bakeoff.grading.running import hidden_tests, regression_tests
 from pytest_bakeoff.languages.suite_run import PASSING, SuiteRun
@@ -29,6 +29,7 @@ class Verdict:
     excused_tests: int = 0
     # Whether the failed tests did not run, because something could not be built or loaded.
     unbuilt: bool = False
+    failure_kind: FailureKind | None = None
 
     @property
     def reason(self) -> str | None:

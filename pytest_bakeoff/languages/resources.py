@@ -24,6 +24,10 @@ _TEMPLATE_OR_SQL = re.compile(
 )
 _TEST_DATA = re.compile(r"(^|/)[^/]*(fixture|golden|expected|snapshot)[^/]*/", re.IGNORECASE)
 _PROSE = re.compile(r"\.(mdx?|rst|adoc)$")
+_DOCUMENTATION = re.compile(
+    r"(^|/)((docs?|documentation)/|(readme|change(s|log)|history|news|release[-_]notes)[^/]*$)",
+    re.IGNORECASE,
+)
 
 
 def could_be_resource(path: str) -> bool:
@@ -39,3 +43,8 @@ def is_template_or_sql(path: str) -> bool:
 def is_prose(path: str) -> bool:
     """Whether the file is in a markup language for documents."""
     return bool(_PROSE.search(path))
+
+
+def is_documentation(path: str) -> bool:
+    """Whether the file is a document, a changelog, or in a folder of documentation."""
+    return is_prose(path) or bool(_DOCUMENTATION.search(path))

@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import time
-import traceback
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable
+from contextlib import ExitStack
 from dataclasses import dataclass
 from datetime import datetime, timezone
 from pathlib import Path
@@ -14,17 +13,12 @@ from typing import Protocol
 import msgspec
 
 from pytest_bakeoff.agents.agent import Agent
-from pytest_bakeoff.agents.base import Failure, Usage
+from pytest_bakeoff.agents.base import Usage
 from pytest_bakeoff.errors import (
-    BakeoffError,
-    BrokenTaskError,
     DiskFullError,
-    EnvironmentBuildError,
-    UnsupportedTaskError,
 )
-from pytest_bakeoff.formats.flags import ANSWER_SEARCH, Flag, code_of
-from pytest_bakeoff.formats.results import MOST_FAILED_TESTS, ErrorEvidence, Fault, Mode, TrialState
-from pytest_bakeoff.formats.text import listing, printable
+from pytest_bakeoff.formats.results import Mode, TrialState
+from pytest_bakeoff.formats.text import printable
 from pytest_bakeoff.grading.cheat_detection import find_searches, reached_answer
 from pytest_bakeoff.grading.verdict import Verdict
 from pytest_bakeoff.preparation.prepared_task import PreparedTask
@@ -32,8 +26,13 @@ from pytest_bakeoff.trial.agent_run import retry_delay
 from pytest_bakeoff.trial.attempt import Attempt, AttemptResult
 from pytest_bakeoff.trial.billing import add_usage
 from pytest_bakeoff.trial.checkout_edits import CheckoutEdits
-from pytest_bakeoff.trial.redaction import Redactor
-from pytest_bakeoff.workspace.cache import cache_root
+from pytest_bakeoff.trial.measures import (
+    kind_of_failed_tests,
+    kind_without_grading,
+    measure_patch,
+    measure_task,
+)
+from pytest_bakeoff.trial.record import TrialRecord
 from pytest_bakeoff.workspace.disk_space import explaining_full_disk
 from pytest_bakeoff.workspace.scratch import scratch_folder
 
@@ -87,7 +86,7 @@ class Trial:
         self._options = options
         self._checkpoint = checkpoint
         self._cleanup = ExitStack()
-        self._redactor = Redactor(())
+        self._record = TrialRecord(state, disqualify_flagged=options.disqualify_flagged)
         self._grader: Grader | None = None
         self._attempt: Attempt | None = None
         self._edits: CheckoutEdits | None = None
@@ -112,10 +111,11 @@ class Trial:
         if self._result.outcome != "error":
             return
         if not self._result.regradable and (problem := self._agent.problem()):
-            self._record(Verdict("error", problem), "agent")
+            self._record.verdict(Verdict("error", problem), "agent")
         else:
-            with self._errors_recorded():
+            with self._record.errors():
                 grader = find_grader()
+                measure_task(self._result, grader.prepared)
                 grader.check()
                 if not needs_no_agent(self._state):
                     patch = self._state.artifacts.get("patch.diff", "")
@@ -126,7 +126,7 @@ class Trial:
 
     def run(self) -> TrialState:
         if grader := self._grader:
-            with self._errors_recorded():
+            with self._record.errors():
                 if self._attempt:
                     self._run_and_grade(grader, self._attempt)
                 else:
@@ -167,16 +167,12 @@ class Trial:
     def _judge(self, grader: Grader, work: AttemptResult) -> None:
         """Record the outcome of one attempt."""
         prepared, output = grader.prepared, work.finished.output
-        flags = find_searches(prepared, output, work.refused)
-        flags += work.flags
-        if work.left_out:
-            flags.append(Flag("left-out", work.redactor.text(listing(work.left_out))))
-        if work.stored_patch != work.patch:
-            flags.append(Flag("secret-in-patch", "it is stored redacted, and cannot be regraded"))
-        self._result.flags = [printable(str(flag)) for flag in flags]
+        self._record.flags(work, find_searches(prepared, output, work.refused))
+        patch = work.patch if work.is_captured else None
         knows_answer = self._agent.preset.needs_solution
         if not knows_answer and (evidence := reached_answer(prepared, output, work.patch)):
-            self._record(Verdict("disqualified", f"it reached the answer: {evidence}"))
+            self._record.verdict(Verdict("disqualified", f"it reached the answer: {evidence}"))
+            self._measure(prepared, patch)
             return
         failure, is_gradable = work.failure, not work.verdict
         if work.full_disk:
@@ -187,15 +183,17 @@ class Trial:
         # A certain failure is an error even with a right patch: to score only the lucky ones
         # among such trials would skew the rate.
         if failure and (failure.evidence == "structured" or not (is_gradable and work.patch)):
-            self._record_failure(failure)
+            self._record.failure(failure)
         elif work.verdict:
-            self._record(work.verdict, "agent")
+            work.verdict.failure_kind = kind_without_grading(work.finished, patch)
+            self._record.verdict(work.verdict, "agent")
+            self._measure(prepared, patch)
         else:
             self._keep_patch(work, failure.reason if failure else None)
             if not self._edits:
                 self.close()
             if not self._grade(grader, work.patch) and failure:
-                self._record_failure(failure)
+                self._record.failure(failure)
 
     def _keep_patch(self, work: AttemptResult, interruption: str | None) -> None:
         """Save the patch, so that a resumed run can grade it."""
@@ -204,11 +202,6 @@ class Trial:
         self._result.regradable = work.stored_patch == work.patch
         self._result.reason = "its patch was captured, but not graded"
         self._checkpoint(self._state)
-
-    def _record_failure(self, failure: Failure) -> None:
-        self._record(Verdict("error", failure.reason), "agent", failure.evidence)
-        if failure.stops_agent and failure.evidence == "structured":
-            self._state.stops = "agent"
 
     def _run_attempt(self, attempt: Attempt) -> AttemptResult:
         # If the run is killed now, this is all that will be known of the attempt.
@@ -222,14 +215,7 @@ class Trial:
         except Exception:
             add_usage(self._result, Usage())
             raise
-        add_usage(self._result, work.usage)
-        self._redactor = work.redactor
-        self._result.agent_seconds = round(work.finished.seconds, 3)
-        self._state.artifacts = {
-            "prompt.md": self._redactor.text(attempt.prompt),
-            "output.txt": work.finished.output,
-            "patch.diff": work.stored_patch,
-        }
+        self._record.attempt(attempt.prompt, work)
         return work
 
     def _grade(self, grader: Grader, patch: str) -> bool:
@@ -244,48 +230,11 @@ class Trial:
         elif not self._result.regradable:
             verdict.excerpt = None  # It may be cut in the middle of the secret, past redacting.
         self._result.missing_guards = grader.prepared.missing_guards
-        self._record(verdict)
+        verdict.failure_kind = kind_of_failed_tests(grader.prepared, patch, verdict)
+        self._record.verdict(verdict)
+        self._measure(grader.prepared, patch)
         return True
 
-    def _record(
-        self, verdict: Verdict, fault: Fault | None = None, evidence: ErrorEvidence = "structured"
-    ) -> None:
-        def shown(text: str) -> str:
-            return printable(self._redactor.text(text))
-
-        result = self._result
-        result.outcome, result.stage = verdict.outcome, verdict.stage
-        result.reason = verdict.reason and shown(verdict.reason)
-        result.fault = fault if verdict.outcome == "error" else None
-        result.error_evidence = evidence if verdict.outcome == "error" else None
-        result.failed_tests = list(map(shown, verdict.failed_tests[:MOST_FAILED_TESTS]))
-        result.excused_tests = verdict.excused_tests
-        result.flags += (shown(str(flag)) for flag in verdict.flags)
-        if verdict.log:
-            self._state.artifacts["tests.log"] = self._redactor.text(verdict.log)
-        search = next((flag for flag in result.flags if code_of(flag) in ANSWER_SEARCH), None)
-        if (
-            search
-            and self._options.disqualify_flagged
-            and result.outcome in ("resolved", "unresolved")
-        ):
-            result.outcome, result.reason = "disqualified", f"flagged: {search}"
-
-    @contextmanager
-    def _errors_recorded(self) -> Iterator[None]:
-        try:
-            with explaining_full_disk(cache_root()):
-                yield
-        except DiskFullError as error:
-            self._record(Verdict("error", str(error)), "harness")
-            self._state.stops = "run"
-        except UnsupportedTaskError as error:
-            self._record(Verdict("error", str(error), stage="unsupported"), "task")
-        except (BrokenTaskError, EnvironmentBuildError) as error:
-            reason = f"the task is broken here: {error}\nCheck it with `bakeoff validate`."
-            self._record(Verdict("error", reason), "task")
-        except (BakeoffError, OSError) as error:
-            self._record(Verdict("error", str(error)), "harness")
-        except Exception as error:  # Even a bug of ours must not lose work that was paid for.
-            verdict = Verdict("error", f"internal error: {error!r}", log=traceback.format_exc())
-            self._record(verdict, "harness")
+    def _measure(self, prepared: PreparedTask, patch: str | None) -> None:
+        if patch is not None and self._options.mode == "fix" and self._result.outcome != "error":
+            measure_patch(self._result, prepared, patch, self._record.shown)

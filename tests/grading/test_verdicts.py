@@ -28,6 +28,7 @@ def test_gold_resolves_and_noop_does_not(task_run):
     assert task_run.result(preset="gold").outcome == "resolved"
     noop = task_run.result(preset="noop")
     assert (noop.outcome, noop.failed_tests, noop.cost_usd) == ("unresolved", [ADD], 0)
+    assert (noop.failure_kind, noop.patch_lines) == ("changed-nothing", 0)
 
 
 def test_a_correct_fix_that_differs_from_the_historical_one_resolves(task_run):
@@ -43,6 +44,7 @@ def test_a_fix_that_breaks_an_old_test_does_not_resolve(task_run):
     result = task_run.result(write("calc.py", FIXED.replace("2 * a", "3 * a")))
     assert (result.outcome, result.failed_tests) == ("unresolved", [DOUBLE])
     assert "regression test" in result.reason
+    assert result.failure_kind == "broke-another-test"
 
 
 def test_a_broken_import_is_the_agents_failure(task_run):
