@@ -17,6 +17,7 @@ from pytest_bakeoff.errors import (
 from pytest_bakeoff.formats.flags import ANSWER_SEARCH, Flag, code_of
 from pytest_bakeoff.formats.results import MOST_FAILED_TESTS, ErrorEvidence, Fault, TrialState
 from pytest_bakeoff.formats.text import listing, printable
+from pytest_bakeoff.formats.trajectory import TRAJECTORY_FILE
 from pytest_bakeoff.grading.verdict import Verdict
 from pytest_bakeoff.trial.attempt import AttemptResult
 from pytest_bakeoff.trial.billing import add_usage
@@ -48,6 +49,11 @@ class TrialRecord:
             "output.txt": work.finished.output,
             "patch.diff": work.stored_patch,
         }
+        trajectory, result = work.trajectory, self._result
+        if trajectory.text:
+            self._state.artifacts[TRAJECTORY_FILE] = trajectory.text
+        result.steps, result.tool_calls = trajectory.steps, trajectory.tool_calls
+        result.mcp_calls, result.skill_uses = trajectory.mcp_calls, trajectory.skill_uses
 
     def flags(self, work: AttemptResult, searches: Iterable[Flag]) -> None:
         """Record the flags of an attempt, which are known before grading."""
