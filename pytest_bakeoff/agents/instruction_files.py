@@ -4,14 +4,12 @@ from __future__ import annotations
 
 import os
 import posixpath
-import re
 import stat
 from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
 from pytest_bakeoff.formats.reading import resolve_path
-from pytest_bakeoff.git import to_text
 from pytest_bakeoff.workspace.objects import Entry, ObjectStore
 from pytest_bakeoff.workspace.scratch import scratch_folder
 
@@ -19,7 +17,6 @@ _MOST_FILES = 2000
 _LARGEST_FOLDER_MB = 50
 _SKIPPED_NAMES = (".git", ".ds_store", "__pycache__")
 _PLAIN_MODE, _EXECUTABLE_MODE, _LINK_MODE = "100644", "100755", "120000"
-_SKILL_NAME = re.compile(r"""\A\ufeff?---\s*\n(?:(?!---).*\n)*?name:[ \t]*["']?([\w.:-]+)""")
 
 
 class _File(NamedTuple):
@@ -56,13 +53,8 @@ class InstructionFiles:
 
     @property
     def skills(self) -> list[str]:
-        """The name of each skill among the files: what its SKILL.md says, or else its folder's."""
-        names = [
-            found[1] if (found := _SKILL_NAME.match(to_text(file.content))) else path.split("/")[-2]
-            for path, file in self._files.items()
-            if path.endswith("/SKILL.md")
-        ]
-        return sorted(set(names))
+        """The name of each folder among the files that has a SKILL.md."""
+        return sorted({path.split("/")[-2] for path in self._files if path.endswith("/SKILL.md")})
 
     @property
     def found_in_folders(self) -> list[tuple[Path, Path]]:

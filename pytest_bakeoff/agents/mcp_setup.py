@@ -91,7 +91,7 @@ class McpSetup:
 
     def _remote(self, written_url: str) -> McpServer:
         url = self._fill(written_url)
-        headers = {name: self._fill(value) for name, value in self._entry.headers.items()}
+        headers = self._fill_all(self._entry.headers)
         try:
             [host] = base_url_hosts({"MCP_BASE_URL": url})
             is_valid = (
@@ -123,11 +123,7 @@ class McpSetup:
         programs = [program for word in argv if (program := which(word))]
         self.named_paths += programs[-1:]
         argv += [self._with_file(self._fill(_as_text(word)), folder) for word in entry.args]
-        env = self._env_file() | {
-            name: self._fill(_as_text(value))
-            for name, value in entry.env.items()
-            if value is not None
-        }
+        env = self._env_file() | self._fill_all(entry.env)
         values = [*(word.rpartition("=")[2] for word in argv), *env.values()]
         absolute = [Path(value) for value in values if value.startswith("/")]
         self.named_paths += filter(os.path.isfile, absolute)
@@ -169,6 +165,10 @@ class McpSetup:
 
     def _fill(self, text: str) -> str:
         return _VARIABLE.sub(self._value_of, text)
+
+    def _fill_all(self, written: Mapping[str, object]) -> dict[str, str]:
+        given = {name: value for name, value in written.items() if value is not None}
+        return {name: self._fill(_as_text(value)) for name, value in given.items()}
 
     def _value_of(self, variable: re.Match[str]) -> str:
         name, default = variable.groups()

@@ -18,6 +18,7 @@ from pytest_bakeoff.formats.reading import Place, read_text
 from pytest_bakeoff.formats.records import convert
 
 Transport = Literal["stdio", "http", "sse"]
+_Scalar = str | int | float | bool | None
 
 _WRAPPERS = ("mcpServers", "servers")
 _TRANSPORTS: dict[str, Transport] = {
@@ -28,8 +29,8 @@ _TRANSPORTS: dict[str, Transport] = {
     "streamableHttp": "http",
     "sse": "sse",
 }
-# The names that Windsurf and Gemini CLI have for "url".
-_URL_KEYS = ("serverUrl", "httpUrl")
+# What other clients call these keys.
+_SYNONYMS = {"serverUrl": "url", "httpUrl": "url", "transport": "type"}
 _COMMENT = re.compile(rf"({STRING})|//.*|/\*(?s:.*?)\*/")
 _TRAILING_COMMA = re.compile(rf"({STRING})|,(?=\s*[\]}}])")
 
@@ -53,11 +54,11 @@ class McpEntry(msgspec.Struct, omit_defaults=True, rename="camel"):
     type: str | None = None
     command: str | None = None
     args: list[str | int | float] = []
-    env: dict[str, str | int | float | bool | None] = {}
+    env: dict[str, _Scalar] = {}
     env_file: str | None = None
     cwd: str | None = None
     url: str | None = None
-    headers: dict[str, str] = {}
+    headers: dict[str, _Scalar] = {}
     disabled: bool = False
 
     @property
@@ -115,29 +116,28 @@ def _parse(text: str, path: Path) -> dict[str, Any]:
 def _entry(name: str, written: Any, place: Place) -> McpEntry:
     if not isinstance(written, dict):
         raise place.error(f"the server {name!r} must be an object with a 'command' or a 'url'.")
-    fields = {"url" if key in _URL_KEYS else key: value for key, value in written.items()}
+    fields = {_SYNONYMS.get(key, key): value for key, value in written.items() if value is not None}
+    if fields.pop("enabled", True) is False:
+        fields["disabled"] = True
     known = McpEntry.__struct_encode_fields__
     # Each client has keys of its own, so only what looks like a misspelling is refused.
     for key in fields:
         if key not in known and get_close_matches(key, known, cutoff=0.85):
             raise place.error(f"unknown key {key!r} in the server {name!r}. {suggest(key, known)}")
-    # Checked here, since the message of ``convert`` would quote a value that may be a key.
-    for key, kind, form in (
-        ("args", list, "a list"),
-        ("env", dict, "an object"),
-        ("headers", dict, "an object"),
-    ):
-        value = fields.get(key, kind())
-        items = value.values() if isinstance(value, dict) else value
-        is_flat = isinstance(value, kind) and not any(isinstance(i, list | dict) for i in items)
-        if not is_flat:
-            raise place.error(
-                f"{key!r} of the server {name!r} must be {form} of texts. Correct it."
-            )
+    # Checked here, since the message of ``convert`` would quote a value that may hold a key.
+    for key, kind in (("args", list), ("env", dict), ("headers", dict)):
+        if not _is_flat(fields.get(key, kind()), kind):
+            form = "a list" if kind is list else "an object"
+            raise place.error(f"{key!r} of the server {name!r} must be {form} of texts. Mend it.")
     entry = convert(fields, McpEntry, place)
     if problem := None if entry.disabled else _problem_with(entry):
         raise place.error(f"the server {name!r} {problem}")
     return entry
+
+
+def _is_flat(value: Any, kind: type) -> bool:
+    items = value.values() if isinstance(value, dict) else value
+    return isinstance(value, kind) and not any(isinstance(item, list | dict) for item in items)
 
 
 def _problem_with(entry: McpEntry) -> str | None:
