@@ -86,7 +86,7 @@ class Agent:
     @property
     def skills(self) -> list[str]:
         """The names of the skills that its ``files`` lay in."""
-        return self.files.skills
+        return sorted(set(self.files.skill_names.values()))
 
     @property
     def mcp_servers(self) -> list[McpServer]:
@@ -178,7 +178,7 @@ def load_agents(path: Path, presets: Mapping[str, Preset]) -> list[Agent]:
     """Read agents.json and the files that it names. Raise InputError for any fault in them."""
     folder = path.resolve().parent
     # The agents of a matrix mostly name the same files.
-    files_of = cache(lambda pairs: InstructionFiles(dict(pairs), folder))
+    files_of = cache(lambda pairs, withheld: InstructionFiles(dict(pairs), folder, withheld))
     servers_of = cache(lambda name: _read_servers(name, folder))
     agents = []
     for place, config, variant in read_agents(path):
@@ -192,7 +192,8 @@ def load_agents(path: Path, presets: Mapping[str, Preset]) -> list[Agent]:
                 "Remove 'mcp', or choose another preset."
             )
         try:
-            files, servers = files_of(tuple(config.files.items())), servers_of(config.mcp)
+            files = files_of(tuple(config.files.items()), tuple(preset.withheld))
+            servers = servers_of(config.mcp)
         except ValueError as error:
             raise place.error(f"agent {config.name!r}: {error}") from None
         agent = Agent(config, preset, place, files, servers, variant)

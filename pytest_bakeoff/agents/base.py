@@ -80,6 +80,8 @@ class Preset:
     litter: Sequence[str] = ()
     # Hosts that its program tries by itself. Refusing them is no sign of cheating.
     idle_hosts: Sequence[str] = ()
+    # Paths to remove from the checkout: a project's settings that its program cannot ignore.
+    withheld: Sequence[str] = ()
     # Whether ``launch`` loads the assignment's MCP servers. If not, ``mcp`` is refused.
     takes_mcp = False
     # How the names of an MCP server's tools start in ``steps``.

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import os
 import posixpath
+import re
 import stat
 from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
 from pytest_bakeoff.formats.reading import resolve_path
+from pytest_bakeoff.git import to_text
 from pytest_bakeoff.workspace.objects import Entry, ObjectStore
 from pytest_bakeoff.workspace.scratch import scratch_folder
 
@@ -17,6 +19,7 @@ _MOST_FILES = 2000
 _LARGEST_FOLDER_MB = 50
 _SKIPPED_NAMES = (".git", ".ds_store", "__pycache__")
 _PLAIN_MODE, _EXECUTABLE_MODE, _LINK_MODE = "100644", "100755", "120000"
+_SKILL_NAME = re.compile(r"""\ufeff?---\s*\n(?:(?!---).*\n)*?name:[ \t]*["']?([\w.:-]+)""")
 
 
 class _File(NamedTuple):
@@ -31,11 +34,14 @@ class InstructionFiles:
     """The files to lay into a checkout, and the paths to remove from it first.
 
     Creating it reads them, relative to ``folder``. It raises ValueError, with a remedy.
+    ``withheld`` holds further paths to remove.
     """
 
-    def __init__(self, files: Mapping[str, str | None], folder: Path) -> None:
+    def __init__(
+        self, files: Mapping[str, str | None], folder: Path, withheld: Collection[str] = ()
+    ) -> None:
         sources = {_path_in_checkout(target): source for target, source in files.items()}
-        self._removed = sorted(path for path, source in sources.items() if source is None)
+        self._removed = {*withheld, *(path for path, source in sources.items() if source is None)}
         self._files: dict[str, _File] = {}
         for target, source in sources.items():
             if source is None:
@@ -52,9 +58,19 @@ class InstructionFiles:
                 raise ValueError(f"'files' makes {above} both a file and a folder. Remove one.")
 
     @property
-    def skills(self) -> list[str]:
-        """The name of each folder among the files that has a SKILL.md."""
-        return sorted({path.split("/")[-2] for path in self._files if path.endswith("/SKILL.md")})
+    def paths(self) -> list[str]:
+        """The path in the checkout of each file that is added."""
+        return list(self._files)
+
+    @property
+    def skill_names(self) -> dict[str, str]:
+        """Each folder that has a SKILL.md, with the name that this gives, or else its own."""
+        names = {}
+        for path, file in self._files.items():
+            if path.endswith("/SKILL.md"):
+                folder, found = path.split("/")[-2], _SKILL_NAME.match(to_text(file.content))
+                names[folder] = found[1] if found else folder
+        return names
 
     @property
     def found_in_folders(self) -> list[tuple[Path, Path]]:

@@ -115,10 +115,13 @@ class _AgentChecker:
         return "ok", f"{program} is found in the sandbox; the command was not run"
 
     def _check_server(self, agent: Agent, server: McpServer) -> _Finding:
+        subject = f"the MCP server {server.name!r}"
+        if not self._sandbox.confines:
+            return "note", f"{subject} is found. It was not started, as it could reach any host"
         key = (server.command, *server.args, *server.env.items(), tuple(agent.read_paths))
         if key not in self._runs:
             self._runs[key] = probe(server, _access_of(agent), self._sandbox)
-        finished, subject = self._runs[key], f"the MCP server {server.name!r}"
+        finished = self._runs[key]
         if has_answered(finished):
             return "ok", f"{subject} starts in the sandbox, and answers"
         redactor = Redactor(secrets_of(agent))

@@ -23,10 +23,10 @@ from pytest_bakeoff.sandbox.installations import which
 
 # For a program that has no model of its own: the first for which there is a key.
 _MODELS = {
-    "anthropic": "claude-sonnet-4-5",
+    "anthropic": "claude-sonnet-4-6",
     "openai": "gpt-5.5",
     "gemini": "gemini-2.5-pro",
-    "openrouter": "anthropic/claude-sonnet-4.5",
+    "openrouter": "anthropic/claude-sonnet-4.6",
     "deepseek": "deepseek-chat",
 }
 

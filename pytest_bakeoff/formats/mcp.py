@@ -72,7 +72,7 @@ class McpEntry(msgspec.Struct, omit_defaults=True, rename="camel"):
 
 def read_mcp_file(path: Path) -> dict[str, tuple[Place, McpEntry]]:
     """Read and check the file. Return each server that is not disabled, by its name."""
-    text = _without_comments(read_text(path))
+    text = without_comments(read_text(path))
     document = _parse(text, path)
     wrapper = next((key for key in _WRAPPERS if key in document), None)
     if wrapper is None or not isinstance(document[wrapper], dict):
@@ -93,7 +93,7 @@ def read_mcp_file(path: Path) -> dict[str, tuple[Place, McpEntry]]:
     return servers
 
 
-def _without_comments(text: str) -> str:
+def without_comments(text: str) -> str:
     """Remove the comments and trailing commas that VS Code allows, and keep the lines."""
     text = _COMMENT.sub(lambda found: found[1] or "\n" * found[0].count("\n"), text)
     return _TRAILING_COMMA.sub(lambda found: found[1] or "", text)
@@ -116,7 +116,9 @@ def _parse(text: str, path: Path) -> dict[str, Any]:
 def _entry(name: str, written: Any, place: Place) -> McpEntry:
     if not isinstance(written, dict):
         raise place.error(f"the server {name!r} must be an object with a 'command' or a 'url'.")
-    fields = {_SYNONYMS.get(key, key): value for key, value in written.items() if value is not None}
+    fields = {
+        _SYNONYMS.get(key) or key: value for key, value in written.items() if value is not None
+    }
     if fields.pop("enabled", True) is False:
         fields["disabled"] = True
     known = McpEntry.__struct_encode_fields__
