@@ -31,6 +31,12 @@ def open_browser():
                 process.terminate()
 
 
+def _visible(selector):
+    return (
+        f"[...document.querySelectorAll({json.dumps(selector)})].filter(e => e.checkVisibility())"
+    )
+
+
 class Tab:
     def __init__(self, process):
         self._process, self._ids, self._unread, self._session = process, count(1), b"", {}
@@ -52,13 +58,14 @@ class Tab:
     def events(self, *methods):
         return [event["params"] for event in self._events if event.get("method") in methods]
 
-    def open(self, path, width=1200, scheme="light"):
-        size = {"width": width, "height": 900, "deviceScaleFactor": 1, "mobile": False}
+    def open(self, path, width=1200, scheme="light", *, height=900, media="screen", address=""):
+        size = {"width": width, "height": height, "deviceScaleFactor": 1, "mobile": False}
         self.call("Emulation.setDeviceMetricsOverride", **size)
         preference = {"name": "prefers-color-scheme", "value": scheme}
-        self.call("Emulation.setEmulatedMedia", features=[preference])
+        self.call("Emulation.setEmulatedMedia", media=media, features=[preference])
         self._events.clear()
-        self.call("Page.navigate", url=path.resolve().as_uri())
+        # With only another fragment, the browser would keep the page as it is.
+        self.call("Page.navigate", url=f"{path.resolve().as_uri()}?{next(self._ids)}{address}")
         while not self.events("Page.loadEventFired"):
             self._receive()
 
@@ -68,6 +75,27 @@ class Tab:
         )
         assert "exceptionDetails" not in reply, reply
         return reply["result"].get("value")
+
+    def texts(self, selector):
+        """The text of each matching element that can be seen."""
+        texts = self.evaluate(f"{_visible(selector)}.map(e => e.textContent)")
+        return [" ".join(text.split()) for text in texts]
+
+    def boxes(self, selector):
+        return self.evaluate(f"{_visible(selector)}.map(e => e.getBoundingClientRect().toJSON())")
+
+    def box(self, selector):
+        return self.boxes(selector)[0]
+
+    def click(self, selector):
+        self.evaluate(f"document.querySelector({json.dumps(selector)}).click()")
+
+    def navigate(self, action, *arguments):
+        """Call an action that changes the address's fragment, and wait for the page to follow."""
+        changed = "done => addEventListener('hashchange', () => done(), {once: true})"
+        self.evaluate(f"void (window.followed = new Promise({changed}))")
+        action(*arguments)
+        self.evaluate("followed")
 
     def press(self, *keys):
         for key in keys:

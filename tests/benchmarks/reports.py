@@ -6,55 +6,93 @@ import subprocess
 import sys
 import tempfile
 import time
+from itertools import product
 from pathlib import Path
+from typing import get_args
 
 import psutil
 
+from pytest_bakeoff.formats.results import FailureKind
+from pytest_bakeoff.formats.tasks import TaskKind
 from tests.browser import open_browser
+from tests.reports.trajectories import step, write_trajectory
 from tests.store.rows import row, write_rows
 
-# Each agent's skill, and its cost for a trial.
-AGENTS = {"large": (0.75, 0.9), "medium": (0.7, 0.3), "small": (0.4, 0.08), "local": (0.3, None)}
-TRIALS = 5
+AXES = {"model": ["small", "large"], "style": ["plain", "tdd"], "skills": ["bare", "skills"]}
+GRID = [dict(zip(AXES, values, strict=True)) for values in product(*AXES.values())]
+TRIALS, STEPS = 5, 20
 PAINTED = "new Promise(done => requestAnimationFrame(() => setTimeout(done)))"
 
 
-def generate(trials, label="v1", artifacts=None):
-    chance = random.Random(label)
-    for number in range(trials // TRIALS // len(AGENTS)):
-        task, ease = f"project-{number * 2654435761 % 16**7:07x}", chance.uniform(-0.4, 0.4)
-        for agent, (skill, cost) in AGENTS.items():
-            for trial in range(1, TRIALS + 1):
-                passed = chance.random() < skill + ease
-                folder = artifacts and artifacts / label / agent / task / f"trial-{trial}"
-                if folder:
-                    write_artifacts(folder, task, chance)
-                yield row(
-                    "resolved" if passed else "unresolved",
-                    label=label,
-                    task=task,
-                    agent=agent,
-                    trial=trial,
-                    reason=None if passed else "1 test fails; assert 3 == 4",
-                    failed_tests=[] if passed else ["tests/test_parser.py::test_empty_input"],
-                    cost_usd=cost and cost * chance.uniform(0.5, 1.5),
-                    agent_seconds=chance.uniform(20, 200),
-                    input_tokens=chance.randrange(10**6),
-                    sandbox="bubblewrap",
-                    agent_config={"preset": "claude-code", "model": agent, "timeout": 1800},
-                    cutoff="2024-06",
-                    fixed_date=f"2024-{number % 12 + 1:02}-15T12:00:00+00:00",
-                    task_digest=f"{number:016x}",
-                    finished_at=f"2025-01-01T00:00:00.{number:06}+00:00",
-                    artifacts=folder and str(folder),
-                )
+def generate(trials, artifacts=None):
+    chance = random.Random(0)
+    for number in range(trials // TRIALS // len(GRID)):
+        task, ease = describe_task(number, chance), chance.uniform(-0.4, 0.4)
+        for (index, axes), trial in product(enumerate(GRID), range(1, TRIALS + 1)):
+            passed = chance.random() < 0.5 + 0.2 * (axes["skills"] == "skills") + ease
+            folder = artifacts and artifacts / "v1" / str(index) / task["task"] / f"trial-{trial}"
+            if folder:
+                write_artifacts(folder, task["task"], passed, chance)
+            yield row(
+                "resolved" if passed else "unresolved",
+                **task,
+                **describe_work(axes, passed, chance),
+                agent="/".join(["claude", *axes.values()]),
+                experiment="claude",
+                axes=axes,
+                matrix_index=index,
+                trial=trial,
+                sandbox="bubblewrap",
+                agent_config={"preset": "claude-code", "model": axes["model"], "timeout": 1800},
+                cutoff="2024-06",
+                finished_at=f"2025-01-01T00:00:00.{number:06}+00:00",
+                artifacts=folder and str(folder),
+            )
 
 
-def write_artifacts(folder, task, chance):
+def describe_task(number, chance):
+    repo, language = (("shop", "python"), ("router", "go"))[number % 2]
+    return {
+        "task": f"{repo}-{number * 2654435761 % 16**7:07x}",
+        "repo": repo,
+        "language": language,
+        "kind": chance.choice(get_args(TaskKind)),
+        "solution_lines": chance.randrange(1, 80),
+        "fixed_date": f"2024-{number % 12 + 1:02}-15T12:00:00+00:00",
+        "task_digest": f"{number:016x}",
+    }
+
+
+def describe_work(axes, passed, chance):
+    failure = {
+        "reason": "1 hidden test did not pass: assert 3 == 4",
+        "failed_tests": ["tests/test_parser.py::test_empty_input"],
+        "failure_kind": chance.choice(get_args(FailureKind)),
+    }
+    stray = ["scratch.py"] * (chance.random() < 0.1)
+    return ({"checks": {"lint": chance.random() < 0.9, "types": None}} if passed else failure) | {
+        "cost_usd": (0.9 if axes["model"] == "large" else 0.3) * chance.uniform(0.5, 1.5),
+        "agent_seconds": chance.uniform(20, 200),
+        "input_tokens": chance.randrange(10**6),
+        "patch_lines": chance.randrange(1, 100),
+        "patch_files": 2,
+        "stray_files": len(stray),
+        "stray_paths": stray,
+        "steps": STEPS,
+        "tool_calls": STEPS,
+        "mcp_calls": {"docs": chance.randrange(3)},
+        "skill_uses": {"review": chance.randrange(2)} if axes["skills"] == "skills" else None,
+    }
+
+
+def write_artifacts(folder, task, passed, chance):
     folder.mkdir(parents=True)
     (folder / "prompt.md").write_text(f"Mend the parser of {task}.\n" * 40)
-    for name, lines in (("output.txt", 300), ("patch.diff", 40), ("tests.log", 100)):
-        (folder / name).write_text(f'+    value = parse("{chance.random()}")\n' * lines)
+    lines = {"output.txt": 300, "patch.diff": 40, "tests.log": 100}
+    for name, count in (lines | {"checks.log" if passed else "failure.txt": 30}).items():
+        (folder / name).write_text(f'+    value = parse("{chance.random()}")\n' * count)
+    steps = [step(number, output=f"{chance.random()}\n" * 50) for number in range(1, STEPS + 1)]
+    write_trajectory(folder, steps)
 
 
 def report(*arguments):

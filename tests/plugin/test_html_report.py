@@ -16,7 +16,7 @@ def test_an_interrupted_run_leaves_a_page_of_what_finished(project):
     assert "The report is in out/page.html." in result.outlines
     assert "The run is incomplete" in page
     assert "Controls are not candidates" in page
-    assert '"Patch":' in page
+    assert '["Patch",' in page
 
 
 @pytest.mark.parametrize("page", ["tasks.jsonl", "agents.json/page.html"])

@@ -59,8 +59,8 @@ def test_tasks_that_one_agent_never_ran_do_not_count(recommended, command_on):
     assert (answer["agent"], answer["strength"]) == ("b", "lean")
     assert "a leads" not in command_on(UNSHARED, "report")[1]
     page = command_on(UNSHARED, "report", "--format=html")[1]
-    marked = re.findall(r"<span>(\w)</span></span>\s*<small><b>recommended.*\s*<small>Pareto", page)
-    assert (marked, page.count("<small>Pareto front")) == (["b"], 1)
+    marked = re.findall(r"<span>(\w)\W.*<small>(.*Pareto front)", page)
+    assert marked == [("b", "recommended, Pareto front")]
 
 
 @pytest.mark.parametrize("grid", ["PEE " * 30, "PPP " * 10 + "EEE " * 20])

@@ -14,17 +14,21 @@ from markupsafe import Markup
 from pytest_bakeoff import __version__
 from pytest_bakeoff.formats.results import Result
 from pytest_bakeoff.formats.text import counted, printable
-from pytest_bakeoff.reports import formatting, notes, text
+from pytest_bakeoff.reports import drift_text, effects_text, formatting, notes, text
+from pytest_bakeoff.reports.details import detail_tables
 from pytest_bakeoff.reports.drift import Drift
-from pytest_bakeoff.reports.drift_text import drift_lines
 from pytest_bakeoff.reports.html import charts
-from pytest_bakeoff.reports.html.grid import MARKS, grid_rows
+from pytest_bakeoff.reports.html.answers import answers
+from pytest_bakeoff.reports.html.grid import MARKS, address, build_grid
 from pytest_bakeoff.reports.html.provenance import agent_facts, run_facts
 from pytest_bakeoff.reports.pairs import MIN_SHARED_TASKS
 from pytest_bakeoff.reports.runs import Run, group_results
 from pytest_bakeoff.reports.summary import AgentSummary, Summary, summarize
+from pytest_bakeoff.reports.trial_view import FAILURES
 
 TREND_RUNS = 10
+_STYLES = ("page.css", "tables.css", "charts.css", "grid.css", "trial.css", "print.css")
+_SCRIPTS = ("data.js", "trial.js", "address.js", "filters.js", "grid.js")
 
 
 def render_page(
@@ -42,10 +46,11 @@ def render_page(
     """
     run = group_results(results)
     names = [agent.name for agent in summary.agents]
+    answer = summary.recommendation
     front = _front_on_shared_tasks(summary, run)
-    style, script = (
-        files(__name__).joinpath(n).read_text("utf-8") for n in ("page.css", "page.js")
-    )
+    charted = charts.charted(summary.agents, answer.agent)
+    earlier = [each for each in map(group_results, history) if each.mode == run.mode]
+    style, script = _joined("styles", _STYLES), _joined("scripts", _SCRIPTS)
     page = _templates().get_template("page.html")
     return page.render(
         version=__version__,
@@ -55,21 +60,26 @@ def render_page(
             f"default-src 'none'; style-src {_hash(style)}; script-src {_hash(script)}; "
             "img-src data:; base-uri 'none'; form-action 'none'"
         ),
+        run=run,
         summary=summary,
         ranks={name: rank for rank, name in enumerate(names, start=1)},
-        answer=summary.recommendation,
+        answer=answer,
+        axes=run.agents[answer.agent].attempts[-1].axes if answer.agent else None,
+        answers=list(answers(summary)),
         front=[agent.name for agent in front],
         cost_chart=charts.cost_chart(summary.agents, front),
-        curves=charts.curve_charts(summary.agents),
-        trend=charts.trend_chart(
-            names, run, [each for each in map(group_results, history) if each.mode == run.mode]
-        ),
+        curves=charts.curve_charts(charted),
+        trend=charts.trend_chart([agent.name for agent in charted], run, earlier),
+        tables=detail_tables(summary),
         drift=drift,
-        marks=MARKS,
-        grid=grid_rows(run, names, sources),
+        grid=build_grid(run, names, drift, sources),
         run_facts=run_facts(run),
         agent_facts={name: agent_facts(run.agents[name]) for name in names},
     )
+
+
+def _joined(folder: str, names: Sequence[str]) -> str:
+    return "\n".join((files(__name__) / folder / name).read_text("utf-8") for name in names)
 
 
 def _front_on_shared_tasks(summary: Summary, run: Run) -> list[AgentSummary]:
@@ -102,7 +112,16 @@ def _templates() -> Environment:
     )
     templates.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "ensure_ascii": False}
     templates.globals.update(
-        text=text, notes=notes, drift_lines=drift_lines, counted=counted, plot=charts.PLOT
+        address=address,
+        charts=charts,
+        counted=counted,
+        drift_text=drift_text,
+        effects_text=effects_text,
+        failures=FAILURES,
+        marks=MARKS,
+        notes=notes,
+        plot=charts.PLOT,
+        text=text,
     )
     templates.filters.update(
         percent=formatting.percent,

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
-from math import ceil, floor, log10
+from math import ceil, cos, dist, floor, log10, pi, sin
 from typing import NamedTuple
 
 from pytest_bakeoff.formats.text import counted
@@ -21,13 +21,13 @@ class Plot(NamedTuple):
     top: int
     bottom: int
 
-    def y(self, rate: float) -> float:
-        return self.bottom - rate * (self.bottom - self.top)
-
 
 PLOT = Plot(left=44, right=412, top=16, bottom=236)
-_MARGIN, _MARK = 18, 18
+# More lines than this cannot be told apart.
+MOST_LINES = 6
+_MARGIN, _MARK, _GAP = 18, 22, 6
 _MAX_STEPS = 8
+_MOST_RINGS, _SPOTS_IN_A_RING = 4, 12
 
 
 class Point(NamedTuple):
@@ -45,6 +45,22 @@ class Chart:
     front: list[Point] = field(default_factory=list)
     # Where the column of unknown costs begins.
     divider: float | None = None
+    # The pass rates at which it has a line, from its bottom to its top.
+    rates: Sequence[float] = (0, 0.25, 0.5, 0.75, 1)
+
+    def y(self, rate: float) -> float:
+        share = (rate - self.rates[0]) / (self.rates[-1] - self.rates[0])
+        return PLOT.bottom - share * (PLOT.bottom - PLOT.top)
+
+    def marks(self, recommended: str | None) -> dict[str, tuple[float, float]]:
+        """Return where each agent's number goes: on its last point, or the nearest free spot."""
+        ends = {name: points[-1] for name, points in self.series.items() if points}
+        # Those that matter most keep their place.
+        names = sorted(ends, key=lambda name: (name != recommended, ends[name] not in self.front))
+        marks: dict[str, tuple[float, float]] = {}
+        for name in names:
+            marks[name] = _free_spot(ends[name].x, self.y(ends[name].rate), marks.values())
+        return marks
 
 
 def pareto_front(agents: Sequence[AgentSummary]) -> list[AgentSummary]:
@@ -60,22 +76,26 @@ def pareto_front(agents: Sequence[AgentSummary]) -> list[AgentSummary]:
     return sorted((each for each in priced if not is_beaten(places[each.name])), key=_trial_cost)
 
 
-def cost_chart(agents: Sequence[AgentSummary], front: Sequence[AgentSummary]) -> Chart:
+def cost_chart(agents: Sequence[AgentSummary], front: Sequence[AgentSummary]) -> Chart | None:
+    """Return the chart of pass rate against cost, or None unless it compares some known cost."""
     scored = [agent for agent in agents if agent.trials]
+    if len(scored) < 2 or not any(agent.spent.usd for agent in scored):
+        return None
     unknown = [agent.name for agent in scored if agent.spent.usd is None]
     aside = min(50 + _MARK * len(unknown), 160) if unknown else 0
     start, end = PLOT.left + _MARGIN, PLOT.right - _MARGIN - aside
-    amounts = _cost_ticks(max(map(_trial_cost, scored), default=0))
+    amounts = _cost_ticks(max(map(_trial_cost, scored)))
 
     def place(amount: float) -> float:
-        return start + (end - start) * amount / (amounts[-1] or 1)
+        return start + (end - start) * amount / amounts[-1]
 
     chart = Chart([(place(amount), dollars(amount)) for amount in amounts], {})
+    chart.rates = _rate_ticks([end for agent in scored for end in agent.interval or ()])
     if unknown:
         chart.divider = PLOT.right - aside
         chart.ticks.append((PLOT.right - aside / 2, "unknown"))
     for agent in scored:
-        cost, rate = agent.spent.per(agent.trials), agent.pass_rate or 0
+        cost, rate = agent.cost_per_trial, agent.pass_rate or 0
         x = place(_trial_cost(agent))
         if agent.name in unknown:
             x = PLOT.right - aside * (len(unknown) - unknown.index(agent.name)) / (len(unknown) + 1)
@@ -84,6 +104,34 @@ def cost_chart(agents: Sequence[AgentSummary], front: Sequence[AgentSummary]) ->
         chart.series[agent.name] = [Point(x, rate, caption, agent.interval, at_least)]
     chart.front = [chart.series[agent.name][0] for agent in front]
     return chart
+
+
+def _free_spot(x: float, y: float, taken: Collection[tuple[float, float]]) -> tuple[float, float]:
+    spots = (
+        (x + ring * _MARK * cos(angle), y + ring * _MARK * sin(angle))
+        for ring in range(_MOST_RINGS)
+        for angle in (2 * pi * n / _SPOTS_IN_A_RING for n in range(_SPOTS_IN_A_RING))
+    )
+    free = (
+        spot
+        for spot in spots
+        if PLOT.left <= spot[0] <= PLOT.right
+        and PLOT.top <= spot[1] <= PLOT.bottom
+        and all(dist(spot, other) > _MARK - 1 for other in taken)
+    )
+    return next(free, (x, y))
+
+
+def charted(agents: Sequence[AgentSummary], recommended: str | None) -> list[AgentSummary]:
+    """Return the agents that get a line in a chart: the recommended one and the best, by rank."""
+    scored = [agent for agent in agents if agent.trials]
+    chosen = sorted(scored, key=lambda agent: agent.name != recommended)[:MOST_LINES]
+    return [agent for agent in scored if agent in chosen]
+
+
+def effect_reach(intervals: Sequence[rates.Interval]) -> float:
+    """Return how far an axis must reach on each side of 0 to hold these, in whole tenths."""
+    return max(ceil(max(abs(end) for each in intervals for end in each) * 10), 1) / 10
 
 
 def curve_charts(agents: Sequence[AgentSummary]) -> tuple[Chart, Chart] | None:
@@ -138,7 +186,7 @@ def trend_chart(names: Sequence[str], current: Run, runs: Sequence[Run]) -> Char
 def _step_chart(labels: Sequence[str], lines: Mapping[str, Sequence[Point]]) -> Chart:
     """Lay out points whose x is a step number, offsetting agents so that none hides another."""
     width = (PLOT.right - PLOT.left) / len(labels)
-    gap = min(_MARK * 0.8, width * 0.7 / len(lines))
+    gap = min(_GAP, width * 0.7 / len(lines))
     letters = max(int(width / 7), 4)
 
     def place(step: float) -> float:
@@ -157,12 +205,16 @@ def _step_chart(labels: Sequence[str], lines: Mapping[str, Sequence[Point]]) -> 
 
 
 def _trial_cost(agent: AgentSummary) -> float:
-    return agent.spent.per(agent.trials).usd or 0
+    return agent.cost_per_trial.usd or 0
+
+
+def _rate_ticks(ends: Sequence[float]) -> list[float]:
+    """Return round pass rates that cover the ends of all intervals."""
+    steps = 4 if max(ends) - min(ends) > 0.6 else 10
+    return [n / steps for n in range(floor(min(ends) * steps), ceil(max(ends) * steps) + 1)]
 
 
 def _cost_ticks(most: float) -> list[float]:
-    if not most:
-        return [0]
     most = max(most, 1e-8)
     unit = 10.0 ** floor(log10(most / 4))
     step = next(unit * factor for factor in (1, 2, 5, 10, 20) if unit * factor * 4 >= most)
