@@ -177,10 +177,10 @@ def _openai(request, first, step):
 
 def _google(request, first, step):
     call = {"functionCall": {"name": "run_shell_command", "args": {"command": _FIX}}}
-    content = {
-        "role": "model",
-        "parts": [call if first else {"text": "Done."}],
-    }
+    if isinstance(step, tuple):
+        call = {"functionCall": {"name": step[0], "args": step[1]}}
+    is_call = first or isinstance(step, tuple)
+    content = {"role": "model", "parts": [call if is_call else {"text": "Done."}]}
     usage = {
         "promptTokenCount": INPUT + CACHE_READ,
         "cachedContentTokenCount": CACHE_READ,

@@ -17,6 +17,7 @@ from pytest_bakeoff.agents.cli_preset import (
     with_cost,
 )
 from pytest_bakeoff.agents.clouds import AZURE, BEDROCK, VERTEX
+from pytest_bakeoff.agents.mcp_config import write_mcp_config
 from pytest_bakeoff.agents.providers import PROVIDERS
 from pytest_bakeoff.agents.usage import json_documents, text_at, total_at, values_at
 from pytest_bakeoff.sandbox.base import Finished
@@ -42,6 +43,7 @@ class ClaudeCode(CliPreset):
         "CLAUDE_CODE_USE_VERTEX": VERTEX,
         "CLAUDE_CODE_USE_FOUNDRY": AZURE,
     }
+    takes_mcp = True
     idle_hosts = ("api.anthropic.com",)
     switches = {
         "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
@@ -99,6 +101,8 @@ def _project_options(assignment: Assignment) -> list[str]:
     """Return the options that load the agent's own settings and servers, not the repository's."""
     checkout, own = assignment.checkout, assignment.config.files
     options = ["--mcp-config", str(checkout / ".mcp.json")] if ".mcp.json" in own else []
+    if assignment.mcp_servers:
+        options += ["--mcp-config", write_mcp_config(assignment)]
     # The repository's settings can deny tools, run hooks and change the model.
     sources = [
         source

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Sequence
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -20,6 +21,7 @@ from pytest_bakeoff.agents.cli_preset import (
 )
 from pytest_bakeoff.agents.providers import PROVIDERS
 from pytest_bakeoff.agents.usage import json_documents, text_at, values_at
+from pytest_bakeoff.formats.mcp import McpServer
 from pytest_bakeoff.sandbox.base import Finished
 
 _OPENAI = PROVIDERS["openai"]
@@ -51,6 +53,7 @@ class Codex(CliPreset):
     install = "npm install -g @openai/codex"
     provider = _OPENAI._replace(keys=(*_OPENAI.keys, "CODEX_API_KEY"))
     login = Login(".codex", "auth.json", ["chatgpt.com", "auth.openai.com"], "CODEX_HOME")
+    takes_mcp = True
     idle_hosts = ("chatgpt.com", "ab.chatgpt.com")
 
     def invoke(self, assignment: Assignment, account: Account) -> Launch:
@@ -58,6 +61,7 @@ class Codex(CliPreset):
         if url := account.base_url(versioned=True):
             settings += _OTHER_SERVER.format(url=json.dumps(url))
             settings += 'env_key = "CODEX_API_KEY"\n' if account.key else ""
+        settings += _server_settings(assignment.mcp_servers)
         write_file(assignment.home / ".codex/config.toml", settings)
         argv = ["exec", "--json", "--dangerously-bypass-approvals-and-sandbox"]
         argv += option("--model", assignment.config.model)
@@ -91,6 +95,18 @@ class Codex(CliPreset):
             if len(by_model) > 1
             else dict.fromkeys(filter(None, by_model), usage),
         )
+
+
+def _server_settings(servers: Sequence[McpServer]) -> str:
+    import tomlkit
+
+    tables = {
+        server.name: {"url": server.url, "http_headers": dict(server.headers)}
+        if server.url
+        else {"command": server.command, "args": list(server.args), "env": dict(server.env)}
+        for server in servers
+    }
+    return tomlkit.dumps({"mcp_servers": tables}) if tables else ""
 
 
 def _sessions(home: Path) -> list[tuple[str, Any]]:

@@ -17,6 +17,7 @@ from pytest_bakeoff.agents.cli_preset import (
     write_file,
 )
 from pytest_bakeoff.agents.clouds import VERTEX
+from pytest_bakeoff.agents.mcp_config import mcp_entries
 from pytest_bakeoff.agents.providers import PROVIDERS
 from pytest_bakeoff.agents.usage import json_documents, text_at, values_at
 from pytest_bakeoff.sandbox.base import Finished
@@ -42,6 +43,7 @@ class GeminiCli(CliPreset):
         ["cloudcode-pa.googleapis.com", "oauth2.googleapis.com", "www.googleapis.com"],
     )
     cloud_variables = {"GOOGLE_GENAI_USE_VERTEXAI": VERTEX}
+    takes_mcp = True
     idle_hosts = ("play.googleapis.com",)
 
     def invoke(self, assignment: Assignment, account: Account) -> Launch:
@@ -50,6 +52,7 @@ class GeminiCli(CliPreset):
             "general": {"enableAutoUpdate": False, "maxAttempts": 3},
             # A terminal would wrap the lines of a prompt that a custom command prints.
             "tools": {"shell": {"enableInteractiveShell": False}},
+            "mcpServers": mcp_entries(assignment.mcp_servers),
         }
         variables = {}
         if isinstance(account, CloudAccount):

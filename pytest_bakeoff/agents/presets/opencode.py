@@ -19,6 +19,7 @@ from pytest_bakeoff.agents.cli_preset import (
 from pytest_bakeoff.agents.clouds import AZURE, BEDROCK, VERTEX
 from pytest_bakeoff.agents.usage import json_documents, text_at, total_at, values_at
 from pytest_bakeoff.formats.agents import AgentConfig
+from pytest_bakeoff.formats.mcp import McpServer
 from pytest_bakeoff.sandbox.base import Finished
 
 _LOGIN_HOSTS = {"openai": ["chatgpt.com", "auth.openai.com"]}
@@ -37,6 +38,7 @@ class Opencode(CliPreset):
     }
     # Without it, its search tools try to download it from GitHub, and fail.
     requires = {"rg": "Install ripgrep."}
+    takes_mcp = True
     idle_hosts = ("registry.npmjs.org", "models.opencode.ai", "models.dev")
     switches = {
         "OPENCODE_PERMISSION": json.dumps({"webfetch": "deny", "websearch": "deny"}),
@@ -56,6 +58,7 @@ class Opencode(CliPreset):
         wanted = {"apiKey": key, "baseURL": account.base_url(versioned=True)}
         options = {name: value for name, value in wanted.items() if value}
         settings: dict[str, Any] = {"share": "disabled"}
+        settings["mcp"] = {server.name: _server_entry(server) for server in assignment.mcp_servers}
         if options:
             settings["provider"] = {_provider_name(config): {"options": options}}
         write_file(assignment.home / ".config/opencode/opencode.json", json.dumps(settings))
@@ -82,6 +85,13 @@ class Opencode(CliPreset):
             # A subagent's steps belong to another session, and are not printed.
             partial="task" in values_at(events, "*.part.tool"),
         )
+
+
+def _server_entry(server: McpServer) -> dict[str, Any]:
+    if server.url:
+        return {"type": "remote", "url": server.url, "headers": dict(server.headers), "oauth": False}
+    command = [server.command, *server.args]
+    return {"type": "local", "command": command, "environment": dict(server.env)}
 
 
 def _provider_name(config: AgentConfig) -> str:
