@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -32,6 +32,8 @@ class Assignment:
     solution: str | None = None
     # The servers of the agent's ``mcp``, for a preset that ``takes_mcp``.
     mcp_servers: Sequence[McpServer] = ()
+    # The paths in the checkout that the agent's ``files`` supply.
+    own_files: Collection[str] = ()
 
 
 @dataclass(frozen=True)
@@ -86,6 +88,8 @@ class Preset:
     takes_mcp = False
     # How the names of an MCP server's tools start in ``steps``.
     mcp_tool_prefix = "mcp__{server}__"
+    # The tools that start a subagent whose steps are missing from ``steps``.
+    opaque_tools: Sequence[str] = ()
 
     def check(self, config: AgentConfig) -> str | None:
         """Return what is wrong with a configuration, with the remedy.

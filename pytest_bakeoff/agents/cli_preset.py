@@ -190,8 +190,12 @@ class CliPreset(Preset):
         )
 
     def flags(self, assignment: Assignment, finished: Finished) -> list[Flag]:
-        denied = ", ".join(dict.fromkeys(self.read(assignment, finished).denied))
-        return [Flag("tool-denied", f"{self.program} refused calls of {denied}")] if denied else []
+        transcript, flags = self.read(assignment, finished), []
+        if denied := ", ".join(dict.fromkeys(transcript.denied)):
+            flags.append(Flag("tool-denied", f"{self.program} refused calls of {denied}"))
+        if failed := ", ".join(dict.fromkeys(transcript.failed_servers)):
+            flags.append(Flag("mcp-failed", f"{self.program} could not use {one_line(failed)}"))
+        return flags
 
     def _missing_requirement(self) -> str | None:
         for name, remedy in self.requires.items():

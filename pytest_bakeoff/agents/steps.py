@@ -63,9 +63,13 @@ class StepLog:
     def result(self, call_id: str, content: Any, *, is_error: bool = False) -> None:
         """Add a result to the step that made the call. One without a call is dropped."""
         if step := self._by_call.get(call_id):
-            result = ToolResult(call_id, text_of(content), ResultStatus(True) if is_error else None)
-            step.observation = step.observation or Observation([])
-            step.observation.results.append(result)
+            status = ResultStatus(is_error=True) if is_error else None
+            _add_result(step, ToolResult(call_id, text_of(content), status))
+
+    def observe(self, text: str) -> None:
+        """Add what the CLI did with the latest reply, where that was no tool call."""
+        if self._current and text:
+            _add_result(self._current, ToolResult(content=text))
 
     def usage(self, usage: Usage) -> None:
         """Set the tokens and the cost of the latest reply."""
@@ -80,6 +84,11 @@ class StepLog:
     def _new_step(self) -> Step:
         self.steps.append(Step(len(self.steps) + 1, "agent", ""))
         return self.steps[-1]
+
+
+def _add_result(step: Step, result: ToolResult) -> None:
+    step.observation = step.observation or Observation([])
+    step.observation.results.append(result)
 
 
 def metrics_of(usage: Usage) -> Metrics:

@@ -52,6 +52,7 @@ def assign(
         home=job_folder.home,
         solution=solution if agent.preset.needs_solution else None,
         mcp_servers=agent.mcp_servers,
+        own_files=agent.files.paths,
     )
 
 

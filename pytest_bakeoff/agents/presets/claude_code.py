@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from pytest_bakeoff.agents.accounts import Account, Login
@@ -17,13 +18,19 @@ from pytest_bakeoff.agents.cli_preset import (
     with_cost,
 )
 from pytest_bakeoff.agents.clouds import AZURE, BEDROCK, VERTEX
+from pytest_bakeoff.agents.logs import read_logs
 from pytest_bakeoff.agents.mcp_config import write_mcp_config
 from pytest_bakeoff.agents.providers import PROVIDERS
+from pytest_bakeoff.agents.steps import StepLog
 from pytest_bakeoff.agents.usage import json_documents, text_at, total_at, values_at
+from pytest_bakeoff.formats.trajectory import Step
 from pytest_bakeoff.sandbox.base import Finished
 
 _ANTHROPIC = PROVIDERS["anthropic"]
 _SETTINGS_FILES = {"project": ".claude/settings.json", "local": ".claude/settings.local.json"}
+_PROJECT_FOLDERS = ("skills", "agents", "commands")
+# It formats its own errors as replies.
+_NO_MODEL = ("", "<synthetic>")
 
 
 class ClaudeCode(CliPreset):
@@ -68,12 +75,17 @@ class ClaudeCode(CliPreset):
 
     def read(self, assignment: Assignment, finished: Finished) -> Transcript:
         events = list(json_documents(finished.stdout))
-        # It formats its own errors as replies, and repeats a reply for each of its blocks.
+        # It repeats a reply for each of its blocks.
         replies = {
             text_at(event, "message.id"): event["message"]
             for event in of_type(events, "assistant")
-            if text_at(event, "message.model") not in ("", "<synthetic>")
+            if text_at(event, "message.model") not in _NO_MODEL
         }
+        failed_servers = [
+            text_at(server, "name")
+            for server in values_at(of_type(events, "system"), "*.mcp_servers.*")
+            if text_at(server, "status") in ("failed", "needs-auth")
+        ]
         if results := of_type(events, "result"):
             result = results[-1]
             return Transcript(
@@ -82,6 +94,7 @@ class ClaudeCode(CliPreset):
                 error=text_at(result, "result") if result.get("is_error") else "",
                 status=total_at([result], "api_error_status"),
                 denied=list(map(str, values_at(result, "permission_denials.*.tool_name"))),
+                failed_servers=failed_servers,
             )
         by_model: dict[str, list[Any]] = {}
         for reply in replies.values():
@@ -94,12 +107,32 @@ class ClaudeCode(CliPreset):
             status=total_at(retry, "error_status"),
             partial=True,
             by_model={model: _partial_usage(calls) for model, calls in by_model.items()},
+            failed_servers=failed_servers,
         )
+
+    def steps(self, assignment: Assignment, finished: Finished) -> list[Step]:
+        log, output_tokens = StepLog(), _logged_output_tokens(assignment.home)
+        for event in of_type(json_documents(finished.stdout), "assistant", "user"):
+            reply_id, model = text_at(event, "message.id"), text_at(event, "message.model")
+            blocks = values_at(event, "message.content.*")
+            for block in of_type(blocks, "tool_result"):
+                is_error = bool(block.get("is_error"))
+                log.result(text_at(block, "tool_use_id"), block.get("content"), is_error=is_error)
+            if model not in _NO_MODEL:
+                log.reply(reply_id, model)
+                for block in blocks:
+                    log.say(text_at(block, "text"))
+                    log.think(text_at(block, "thinking"))
+                for block in of_type(blocks, "tool_use"):
+                    log.call(text_at(block, "id"), text_at(block, "name"), block.get("input"))
+                usage = _partial_usage([event["message"]])
+                log.usage(replace(usage, output_tokens=output_tokens.get(reply_id)))
+        return log.steps
 
 
 def _project_options(assignment: Assignment) -> list[str]:
     """Return the options that load the agent's own settings and servers, not the repository's."""
-    checkout, own = assignment.checkout, assignment.config.files
+    checkout, own = assignment.checkout, assignment.own_files
     options = ["--mcp-config", str(checkout / ".mcp.json")] if ".mcp.json" in own else []
     if assignment.mcp_servers:
         options += ["--mcp-config", write_mcp_config(assignment)]
@@ -110,8 +143,25 @@ def _project_options(assignment: Assignment) -> list[str]:
         if name in own or not os.path.exists(checkout / name)
     ]
     options += ["--setting-sources", ",".join(["user", *sources])]
-    # Leaving them out also drops the repository's CLAUDE.md, which this brings back.
-    return options if "project" in sources else [*options, "--add-dir", str(checkout)]
+    if "project" in sources:
+        return options
+    # Leaving them out also drops the checkout's skills and CLAUDE.md, which this brings back.
+    (assignment.home / ".claude").mkdir(exist_ok=True)
+    for name in _PROJECT_FOLDERS:
+        if os.path.isdir(folder := checkout / ".claude" / name):
+            (assignment.home / ".claude" / name).symlink_to(folder)
+    return [*options, "--add-dir", str(checkout)]
+
+
+def _logged_output_tokens(home: Path) -> dict[str, int | None]:
+    """Return each reply's output tokens, which it prints before they are counted."""
+    logs = read_logs(home, ".claude/projects/*/*.jsonl")
+    logs += read_logs(home, ".claude/projects/*/*/subagents/*.jsonl")
+    return {
+        text_at(reply, "id"): count([reply], "usage.output_tokens")
+        for reply in values_at(logs, "*.*.message")
+        if text_at(reply, "stop_reason")
+    }
 
 
 def _totals(result: Any) -> Usage:

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Sequence
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -16,12 +16,14 @@ from pytest_bakeoff.agents.cli_preset import (
     count,
     of_type,
     option,
-    read_file,
     write_file,
 )
+from pytest_bakeoff.agents.logs import MOST_LOGS, read_logs
 from pytest_bakeoff.agents.providers import PROVIDERS
+from pytest_bakeoff.agents.steps import StepLog, text_of
 from pytest_bakeoff.agents.usage import json_documents, text_at, values_at
 from pytest_bakeoff.formats.mcp import McpServer
+from pytest_bakeoff.formats.trajectory import Step
 from pytest_bakeoff.sandbox.base import Finished
 
 _OPENAI = PROVIDERS["openai"]
@@ -44,7 +46,13 @@ request_max_retries = 2
 stream_max_retries = 3
 base_url = {url}
 """
-_MAX_SESSIONS = 50
+_SESSION_LOGS = ".codex/sessions/*/*/*/*.jsonl"
+# It gives an MCP server only a few variables of its own, and these.
+_SERVER_VARIABLES = [
+    *("http_proxy", "https_proxy", "all_proxy", "no_proxy", "NODE_USE_ENV_PROXY"),
+    *("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY", "PYTHONUSERBASE"),
+    *("SSL_CERT_FILE", "SSL_CERT_DIR", "REQUESTS_CA_BUNDLE", "NODE_EXTRA_CA_CERTS"),
+]
 
 
 class Codex(CliPreset):
@@ -89,35 +97,100 @@ class Codex(CliPreset):
             answered=bool(totals or so_far or items - {"error"}),
             error=text_at(ending, "0.error.message") or text_at(ending, "0.message"),
             partial=not totals
-            or len(sessions) == _MAX_SESSIONS
+            or len(sessions) == MOST_LOGS
             or 0 < len(subagents) >= len(sessions),
             by_model=by_model
             if len(by_model) > 1
             else dict.fromkeys(filter(None, by_model), usage),
         )
 
+    def steps(self, assignment: Assignment, finished: Finished) -> list[Step]:
+        # Its output does not tell one reply from the next, and leaves out subagents.
+        log, seen = StepLog(), set[str]()
+        for records in read_logs(assignment.home, _SESSION_LOGS):
+            _add_session(log, records, seen)
+        return log.steps
+
 
 def _server_settings(servers: Sequence[McpServer]) -> str:
     import tomlkit
 
     tables = {
-        server.name: {"url": server.url, "http_headers": dict(server.headers)}
-        if server.url
-        else {"command": server.command, "args": list(server.args), "env": dict(server.env)}
+        # It skips a server with any other character in its name.
+        re.sub(r"[^A-Za-z0-9_-]", "_", server.name): {
+            **_server_address(server),
+            # Otherwise it runs without a server that fails, and does not say so.
+            "required": True,
+            "startup_timeout_sec": 60,
+        }
         for server in servers
     }
     return tomlkit.dumps({"mcp_servers": tables}) if tables else ""
 
 
+def _server_address(server: McpServer) -> dict[str, Any]:
+    if server.url:
+        return {"url": server.url, "http_headers": dict(server.headers)}
+    return {
+        "command": server.command,
+        "args": list(server.args),
+        "env": dict(server.env),
+        "env_vars": _SERVER_VARIABLES,
+    }
+
+
 def _sessions(home: Path) -> list[tuple[str, Any]]:
     """Read each session's model and usage from its log, as the output may have neither."""
-    sessions = []
-    for path in islice(home.glob(".codex/sessions/*/*/*/*.jsonl"), _MAX_SESSIONS):
-        records = list(json_documents(read_file(home, path.relative_to(home))))
-        model = text_at(of_type(records, "turn_context"), "-1.payload.model")
-        if totals := values_at(records, "*.payload.info.total_token_usage"):
-            sessions.append((model, totals[-1]))
-    return sessions
+    return [
+        (_model_of(records), totals[-1])
+        for records in read_logs(home, _SESSION_LOGS)
+        if (totals := values_at(records, "*.payload.info.total_token_usage"))
+    ]
+
+
+def _model_of(records: list[Any]) -> str:
+    return text_at(of_type(records, "turn_context"), "-1.payload.model")
+
+
+def _add_session(log: StepLog, records: list[Any], seen: set[str]) -> None:
+    """Add a session's replies. ``seen`` has the ids of items that a subagent's log may repeat."""
+    model, is_replying = _model_of(records), False
+    for item in values_at(of_type(records, "response_item", "event_msg"), "*.payload"):
+        kind, call_id = text_at(item, "type"), text_at(item, "call_id")
+        if (item_id := text_at(item, "id")) and item_id in seen:
+            continue
+        seen.add(item_id)
+        if kind == "token_count" and is_replying:
+            log.usage(_tokens(values_at(item, "info.last_token_usage")))
+            is_replying = False
+        elif kind.endswith("_output"):
+            log.result(call_id, item.get("output", item.get("tools")))
+        elif kind == "reasoning" or kind.endswith("_call") or text_at(item, "role") == "assistant":
+            if not is_replying:
+                log.reply(model=model)
+            is_replying = True
+            _add_item(log, item)
+        elif text_at(item, "item.type") == "McpToolCall" and text_at(item, "item.id") not in seen:
+            _add_scripted_call(log, item["item"])
+        seen.add(call_id)
+
+
+def _add_item(log: StepLog, item: dict[str, Any]) -> None:
+    if item["type"] == "reasoning":
+        log.think(text_of(item.get("summary")))
+    elif item["type"] == "message":
+        log.say(text_of(item.get("content")))
+    else:
+        name = text_at(item, "name") or item["type"].removesuffix("_call")
+        name = "__".join(filter(None, [text_at(item, "namespace").rstrip("_"), name]))
+        log.call(text_at(item, "call_id"), name, item.get("arguments", item.get("input")))
+
+
+def _add_scripted_call(log: StepLog, call: dict[str, Any]) -> None:
+    """Add a call of an MCP tool that the model made from inside a script."""
+    call_id, name = text_at(call, "id"), f"mcp__{text_at(call, 'server')}__{text_at(call, 'tool')}"
+    log.call(call_id, name, call.get("arguments"))
+    log.result(call_id, values_at(call, "result.content"), is_error=call.get("status") == "failed")
 
 
 def _tokens(totals: list[Any]) -> Usage:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 import shlex
 from typing import Any
 
@@ -17,9 +18,12 @@ from pytest_bakeoff.agents.cli_preset import (
     write_file,
 )
 from pytest_bakeoff.agents.clouds import VERTEX
+from pytest_bakeoff.agents.logs import read_logs
 from pytest_bakeoff.agents.mcp_config import mcp_entries
 from pytest_bakeoff.agents.providers import PROVIDERS
+from pytest_bakeoff.agents.steps import StepLog, text_of
 from pytest_bakeoff.agents.usage import json_documents, text_at, values_at
+from pytest_bakeoff.formats.trajectory import Step
 from pytest_bakeoff.sandbox.base import Finished
 
 # It exits with the HTTP status of the error that ended it.
@@ -44,6 +48,7 @@ class GeminiCli(CliPreset):
     )
     cloud_variables = {"GOOGLE_GENAI_USE_VERTEXAI": VERTEX}
     takes_mcp = True
+    mcp_tool_prefix = "mcp_{server}_"
     idle_hosts = ("play.googleapis.com",)
 
     def invoke(self, assignment: Assignment, account: Account) -> Launch:
@@ -85,7 +90,22 @@ class GeminiCli(CliPreset):
             by_model={name: _tokens([stats]) for name, stats in models.items()}
             if isinstance(models, dict)
             else {},
+            # It does not say which.
+            failed_servers=[" or ".join(server.name for server in assignment.mcp_servers)]
+            if "MCP issues detected" in finished.stderr
+            else [],
         )
+
+    def steps(self, assignment: Assignment, finished: Finished) -> list[Step]:
+        # Its output leaves out tokens, subagents and many results.
+        logs = read_logs(assignment.home, ".gemini/tmp/*/chats/*.jsonl")
+        logs += read_logs(assignment.home, ".gemini/tmp/*/chats/*/*.jsonl")
+        # A reply is logged again whenever one of its calls moves on.
+        replies = {text_at(each, "id"): each for each in of_type(values_at(logs, "*.*"), "gemini")}
+        log = StepLog()
+        for reply in sorted(replies.values(), key=lambda each: text_at(each, "timestamp")):
+            _add_reply(log, reply)
+        return log.steps
 
 
 class GeminiCliAlias(GeminiCli):
@@ -103,6 +123,28 @@ def _input_for(assignment: Assignment) -> str:
     command = f"prompt = {json.dumps(template, ensure_ascii=False)}\n"
     write_file(assignment.home / ".gemini/commands/bakeoff-prompt.toml", command)
     return "/bakeoff-prompt"
+
+
+def _add_reply(log: StepLog, reply: dict[str, Any]) -> None:
+    log.reply(model=text_at(reply, "model"))
+    log.say(text_of(reply.get("content")))
+    log.think(text_of(values_at(reply, "thoughts.*.description")))
+    for call in values_at(reply, "toolCalls.*"):
+        call_id = text_at(call, "id")
+        # The tool's name may have lost the server's, to fit a limit on its length.
+        server = re.search(r" \((.+) MCP Server\)$", text_at(call, "displayName"))
+        name, arguments = text_at(call, "name"), next(iter(values_at(call, "args")), None)
+        log.call(call_id, name, arguments, mcp_server=server[1] if server else "")
+        if content := values_at(call, "result.*.functionResponse.response.*"):
+            log.result(call_id, content, is_error=text_at(call, "status") == "error")
+    tokens = values_at(reply, "tokens")
+    log.usage(
+        Usage(
+            count(tokens, "input", less=["cached"]),
+            count(tokens, "total", less=["input"]),
+            count(tokens, "cached"),
+        )
+    )
 
 
 def _final_error(events: list[Any], result: list[Any]) -> str:

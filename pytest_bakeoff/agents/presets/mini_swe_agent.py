@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from typing import Any
 
 from pytest_bakeoff.agents.accounts import Account
 from pytest_bakeoff.agents.base import Assignment, Launch, Usage
@@ -16,7 +17,9 @@ from pytest_bakeoff.agents.cli_preset import (
     write_file,
 )
 from pytest_bakeoff.agents.presets import litellm
+from pytest_bakeoff.agents.steps import StepLog, text_of
 from pytest_bakeoff.agents.usage import json_documents, text_at, total_at, values_at
+from pytest_bakeoff.formats.trajectory import Step
 from pytest_bakeoff.sandbox.base import Finished
 
 _TRAJECTORY = "trajectory.json"
@@ -52,18 +55,43 @@ class MiniSweAgent(CliPreset):
         return Launch(argv, variables=litellm.variables(account))
 
     def read(self, assignment: Assignment, finished: Finished) -> Transcript:
-        text = read_file(assignment.prompt_file.parent, _TRAJECTORY)
-        trajectory = next(json_documents(text), None)
+        trajectory = _own_trajectory(assignment)
         calls = values_at(trajectory, "messages.*.extra.response.usage")
-        tokens = Usage(
-            count(calls, "prompt_tokens", less=[_CACHE_READ, _CACHE_WRITE]),
-            count(calls, "completion_tokens"),
-            count(calls, _CACHE_READ),
-            count(calls, _CACHE_WRITE),
-        )
         error = text_at(trajectory, "messages.-1.extra.exception_str")
         return Transcript(
-            with_cost(tokens, total_at([trajectory], "info.model_stats.instance_cost")),
+            with_cost(_tokens(calls), total_at([trajectory], "info.model_stats.instance_cost")),
             answered=bool(calls),
             error=error if finished.exit_code else "",
         )
+
+    def steps(self, assignment: Assignment, finished: Finished) -> list[Step]:
+        log = StepLog()
+        for message in values_at(_own_trajectory(assignment), "messages.*"):
+            role, content = text_at(message, "role"), text_of(values_at(message, "content"))
+            if role == "assistant":
+                log.reply(model=text_at(message, "extra.response.model"))
+                log.say(content)
+                log.think(text_at(message, "reasoning_content"))
+                for call in values_at(message, "tool_calls.*"):
+                    name = text_at(call, "function.name")
+                    log.call(text_at(call, "id"), name, text_at(call, "function.arguments"))
+                tokens = _tokens(values_at(message, "extra.response.usage"))
+                log.usage(with_cost(tokens, total_at([message], "extra.cost")))
+            elif role == "tool":
+                log.result(text_at(message, "tool_call_id"), content)
+            elif role == "user":
+                log.observe(content)
+        return log.steps
+
+
+def _own_trajectory(assignment: Assignment) -> Any:
+    return next(json_documents(read_file(assignment.prompt_file.parent, _TRAJECTORY)), None)
+
+
+def _tokens(calls: list[Any]) -> Usage:
+    return Usage(
+        count(calls, "prompt_tokens", less=[_CACHE_READ, _CACHE_WRITE]),
+        count(calls, "completion_tokens"),
+        count(calls, _CACHE_READ),
+        count(calls, _CACHE_WRITE),
+    )
