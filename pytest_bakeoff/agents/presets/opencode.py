@@ -140,7 +140,12 @@ def _servers(assignment: Assignment) -> dict[str, Any]:
 
 def _server_entry(server: McpServer) -> dict[str, Any]:
     if server.url:
-        return {"type": "remote", "url": server.url, "headers": dict(server.headers), "oauth": False}
+        return {
+            "type": "remote",
+            "url": server.url,
+            "headers": dict(server.headers),
+            "oauth": False,
+        }
     command = [server.command, *server.args]
     return {"type": "local", "command": command, "environment": dict(server.env)}
 
