@@ -6,7 +6,7 @@ import json
 from typing import Any
 
 from pytest_bakeoff.agents.base import Usage
-from pytest_bakeoff.agents.usage import json_documents
+from pytest_bakeoff.agents.usage import json_documents, text_at, values_at
 from pytest_bakeoff.formats.trajectory import (
     Metrics,
     Observation,
@@ -65,6 +65,19 @@ class StepLog:
         if step := self._by_call.get(call_id):
             status = ResultStatus(is_error=True) if is_error else None
             _add_result(step, ToolResult(call_id, text_of(content), status))
+
+    def blocks(self, content: Any) -> None:
+        """Add a message's content in the form of Anthropic's API."""
+        for block in values_at(content, "*"):
+            kind = text_at(block, "type")
+            if kind == "tool_use":
+                self.call(text_at(block, "id"), text_at(block, "name"), block.get("input"))
+            elif kind == "tool_result":
+                is_error = bool(block.get("is_error"))
+                self.result(text_at(block, "tool_use_id"), block.get("content"), is_error=is_error)
+            else:
+                self.say(text_at(block, "text"))
+                self.think(text_at(block, "thinking"))
 
     def observe(self, text: str) -> None:
         """Add what the CLI did with the latest reply, where that was no tool call."""

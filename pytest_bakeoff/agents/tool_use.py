@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 
+from pytest_bakeoff.agents.usage import text_at
 from pytest_bakeoff.formats.trajectory import ToolCall
 
 _SKILL_TOOL = re.compile(r"(?i)((activate|use|load)_?)?skills?")
@@ -22,17 +23,30 @@ def server_of(call: ToolCall, servers: Collection[str], prefix: str) -> str | No
     return max(matching, key=len, default=None)
 
 
-def skill_of(call: ToolCall, skills: Collection[str]) -> str | None:
-    """Return the skill that a call loaded, by a tool for skills or by reading its SKILL.md."""
+def skill_of(call: ToolCall, skills: Mapping[str, str], *, has_failed: bool) -> str | None:
+    """Return the skill that a call loaded, by a tool for skills or by reading its SKILL.md.
+
+    ``skills`` has the names of the agent's own, by their folders.
+    """
     if call.extra and call.extra.skill:
         return call.extra.skill
     if _SKILL_TOOL.fullmatch(call.function_name):
-        named = (call.arguments.get(key) for key in ("skill", "name", "command"))
-        return next((name for name in named if isinstance(name, str) and name), None)
+        names = (text_at(call.arguments, key) for key in ("skill", "name", "command"))
+        name = next(filter(None, names), "").removeprefix("/")
+        if has_failed or not name:
+            return None
+        return name if name in skills.values() else skills.get(name, name)
     if _NOT_READING.search(call.function_name):
         return None
-    folders = re.findall(r"([^/\s\"']+)/SKILL\.md", json.dumps(call.arguments, ensure_ascii=False))
-    return next((folder for folder in folders if folder in skills), None)
+    arguments = json.dumps(call.arguments, ensure_ascii=False)
+    return next(
+        (
+            name
+            for folder, name in skills.items()
+            if re.search(rf"(?<![\w.-]){re.escape(folder)}/SKILL\.md", arguments)
+        ),
+        None,
+    )
 
 
 def _plain(name: str) -> str:

@@ -9,6 +9,7 @@ FlagCode = Literal[
     "history-search",
     "upstream-fetch",
     "tool-denied",
+    "mcp-failed",
     "test-aware",
     "cases-replaced",
     "secret-in-patch",

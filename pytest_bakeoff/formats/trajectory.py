@@ -38,6 +38,10 @@ class ToolResult(_Part):
     content: str | None = None
     extra: ResultStatus | None = None
 
+    @property
+    def is_error(self) -> bool:
+        return bool(self.extra and self.extra.is_error)
+
 
 class Observation(_Part):
     results: list[ToolResult]

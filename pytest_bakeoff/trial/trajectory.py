@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from pytest_bakeoff.agents.agent import Agent
 from pytest_bakeoff.agents.base import Assignment, Usage
@@ -46,37 +46,26 @@ def record_trajectory(
     An error in reading it is only noted, since the trial is paid for and can still be graded.
     """
 
-    def text(steps: list[Step], notes: str | None) -> str:
+    def as_text(steps: list[Step], notes: str) -> str:
         if not any(step.source == "user" for step in steps):
             steps = [Step(1, "user", assignment.prompt), *steps]
-        totals = _totals(usage, len(steps))
         info = AgentInfo(agent.preset.name, agent.version() or "unknown", agent.config.model)
-        return stored_text(Trajectory(SCHEMA_VERSION, info, steps, notes, totals), redactor)
+        totals = _totals(usage, len(steps))
+        return stored_text(Trajectory(SCHEMA_VERSION, info, steps, notes or None, totals), redactor)
 
     try:
         found = agent.preset.steps(assignment, finished)
         if found is None:
             return RecordedTrajectory()
         steps = list(found)
-        servers = [server.name for server in assignment.mcp_servers]
-        uses = _mark_uses(steps, agent, servers)
-        replies = sum(step.source == "agent" for step in steps)
-        if finished.truncated:
-            return RecordedTrajectory(
-                text(steps, "The agent's output was over its limit, so steps may be missing.")
-            )
-        if not replies:
-            return RecordedTrajectory(text(steps, "No reply of the model was found."))
-        return RecordedTrajectory(
-            text(steps, finished.exceeded and f"The agent was stopped at its {finished.exceeded}."),
-            steps=replies,
-            tool_calls=len(uses),
-            mcp_calls=_counted(servers, (use.mcp_server for use in uses), redactor),
-            skill_uses=_counted(agent.skills, (use.skill for use in uses), redactor),
-        )
+        _mark_uses(steps, agent)
+        counts, notes = _count(steps, agent, finished, redactor)
+        if finished.exceeded:
+            notes = f"The agent was stopped at its {finished.exceeded}. {notes}".strip()
+        return replace(counts, text=as_text(steps, notes))
     except Exception as error:
         reason = one_line(redactor.text(f"{type(error).__name__}: {error}"))
-        return RecordedTrajectory(text([], f"The agent's steps could not be read. {reason}"))
+        return RecordedTrajectory(as_text([], f"The agent's steps could not be read. {reason}"))
 
 
 def _totals(usage: Usage, steps: int) -> FinalMetrics:
@@ -86,15 +75,35 @@ def _totals(usage: Usage, steps: int) -> FinalMetrics:
     )
 
 
-def _mark_uses(steps: list[Step], agent: Agent, servers: list[str]) -> list[ToolUse]:
-    """Note on each tool call the server or skill that it used, and return one note for each."""
-    uses = []
-    for call in (call for step in steps for call in step.tool_calls):
-        server = server_of(call, servers, agent.preset.mcp_tool_prefix)
-        use = ToolUse(server, skill_of(call, agent.skills))
-        call.extra = use if use.mcp_server or use.skill else None
-        uses.append(use)
-    return uses
+def _mark_uses(steps: list[Step], agent: Agent) -> None:
+    """Note on each tool call the server or the skill that it used."""
+    servers, skills = [server.name for server in agent.mcp_servers], agent.files.skill_names
+    for step in steps:
+        failed = {each.source_call_id for each in step.results if each.is_error}
+        for call in step.tool_calls:
+            server = server_of(call, servers, agent.preset.mcp_tool_prefix)
+            skill = skill_of(call, skills, has_failed=call.tool_call_id in failed)
+            call.extra = ToolUse(server, skill) if server or skill else None
+
+
+def _count(
+    steps: list[Step], agent: Agent, finished: Finished, redactor: Redactor
+) -> tuple[RecordedTrajectory, str]:
+    """Return the counts that are known, and a note on why any others are not."""
+    replies = sum(step.source == "agent" for step in steps)
+    if finished.truncated:
+        return RecordedTrajectory(), "The output was over its limit, so steps may be missing."
+    if not replies:
+        return RecordedTrajectory(), "No reply of the model was found."
+    calls = [call for step in steps for call in step.tool_calls]
+    counts = RecordedTrajectory(steps=replies, tool_calls=len(calls))
+    if any(call.function_name in agent.preset.opaque_tools for call in calls):
+        return counts, "The steps of its subagents are missing."
+    uses = [call.extra for call in calls if call.extra]
+    servers = (server.name for server in agent.mcp_servers)
+    mcp_calls = _counted(servers, (use.mcp_server for use in uses), redactor)
+    skill_uses = _counted(agent.skills, (use.skill for use in uses), redactor)
+    return replace(counts, mcp_calls=mcp_calls, skill_uses=skill_uses), ""
 
 
 def _counted(

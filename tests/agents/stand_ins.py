@@ -26,4 +26,6 @@ def assign(agent, prompt="Fix it."):
     for name in ("repo", "home", "io"):
         (job_folder / name).mkdir(parents=True, exist_ok=True)
     paths = (job_folder / "io/prompt.md", job_folder / "repo", job_folder / "home")
-    return Assignment(agent.config, agent.folder, prompt, *paths)
+    return Assignment(
+        agent.config, agent.folder, prompt, *paths, None, agent.mcp_servers, agent.files.paths
+    )

@@ -115,16 +115,11 @@ class ClaudeCode(CliPreset):
         for event in of_type(json_documents(finished.stdout), "assistant", "user"):
             reply_id, model = text_at(event, "message.id"), text_at(event, "message.model")
             blocks = values_at(event, "message.content.*")
-            for block in of_type(blocks, "tool_result"):
-                is_error = bool(block.get("is_error"))
-                log.result(text_at(block, "tool_use_id"), block.get("content"), is_error=is_error)
-            if model not in _NO_MODEL:
+            if event["type"] == "user":
+                log.blocks(of_type(blocks, "tool_result"))
+            elif model not in _NO_MODEL:
                 log.reply(reply_id, model)
-                for block in blocks:
-                    log.say(text_at(block, "text"))
-                    log.think(text_at(block, "thinking"))
-                for block in of_type(blocks, "tool_use"):
-                    log.call(text_at(block, "id"), text_at(block, "name"), block.get("input"))
+                log.blocks(blocks)
                 usage = _partial_usage([event["message"]])
                 log.usage(replace(usage, output_tokens=output_tokens.get(reply_id)))
         return log.steps

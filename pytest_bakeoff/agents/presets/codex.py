@@ -96,9 +96,7 @@ class Codex(CliPreset):
             usage,
             answered=bool(totals or so_far or items - {"error"}),
             error=text_at(ending, "0.error.message") or text_at(ending, "0.message"),
-            partial=not totals
-            or len(sessions) == MOST_LOGS
-            or 0 < len(subagents) >= len(sessions),
+            partial=not totals or len(sessions) == MOST_LOGS or 0 < len(subagents) >= len(sessions),
             by_model=by_model
             if len(by_model) > 1
             else dict.fromkeys(filter(None, by_model), usage),

@@ -74,7 +74,7 @@ class GeminiCli(CliPreset):
             *("--yolo", "--skip-trust", "--output-format", "stream-json"),
             *option("--model", assignment.config.model),
         ]
-        return Launch(argv, _input_for(assignment), variables)
+        return Launch(argv, literal_input(assignment, ".gemini"), variables)
 
     def read(self, assignment: Assignment, finished: Finished) -> Transcript:
         events = list(json_documents(finished.stdout))
@@ -114,14 +114,15 @@ class GeminiCliAlias(GeminiCli):
     name = "gemini"
 
 
-def _input_for(assignment: Assignment) -> str:
-    """Return the input that makes it send the prompt unchanged."""
-    if "@" not in assignment.prompt:
+def literal_input(assignment: Assignment, folder: str) -> str:
+    """Return the input that makes it send the prompt unchanged. ``folder`` holds its settings."""
+    if "@" not in assignment.prompt and not assignment.prompt.lstrip().startswith("/"):
         return assignment.prompt
-    # It takes an @word in its input for a file or a subagent, but not in a custom command's output.
+    # It takes an @word in its input for a file or a subagent, and a first /word for a command,
+    # but not in a custom command's output.
     template = f"!{{cat {shlex.quote(str(assignment.prompt_file))}}}"
     command = f"prompt = {json.dumps(template, ensure_ascii=False)}\n"
-    write_file(assignment.home / ".gemini/commands/bakeoff-prompt.toml", command)
+    write_file(assignment.home / folder / "commands/bakeoff-prompt.toml", command)
     return "/bakeoff-prompt"
 
 

@@ -67,17 +67,18 @@ class MiniSweAgent(CliPreset):
     def steps(self, assignment: Assignment, finished: Finished) -> list[Step]:
         log = StepLog()
         for message in values_at(_own_trajectory(assignment), "messages.*"):
-            role, content = text_at(message, "role"), text_of(values_at(message, "content"))
-            if role == "assistant":
+            # A reply that it could not use is kept only with its complaint about it.
+            for reply in values_at(message, "extra.response.choices.0.message"):
                 log.reply(model=text_at(message, "extra.response.model"))
-                log.say(content)
-                log.think(text_at(message, "reasoning_content"))
-                for call in values_at(message, "tool_calls.*"):
+                log.say(text_at(reply, "content"))
+                log.think(text_at(reply, "reasoning_content"))
+                for call in values_at(reply, "tool_calls.*"):
                     name = text_at(call, "function.name")
                     log.call(text_at(call, "id"), name, text_at(call, "function.arguments"))
                 tokens = _tokens(values_at(message, "extra.response.usage"))
                 log.usage(with_cost(tokens, total_at([message], "extra.cost")))
-            elif role == "tool":
+            role, content = text_at(message, "role"), text_of(values_at(message, "content"))
+            if role == "tool":
                 log.result(text_at(message, "tool_call_id"), content)
             elif role == "user":
                 log.observe(content)

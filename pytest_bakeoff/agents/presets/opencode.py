@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import re
+from pathlib import Path
 from typing import Any
 
 from pytest_bakeoff.agents.accounts import Account, Login
@@ -21,8 +22,10 @@ from pytest_bakeoff.agents.cli_preset import (
 from pytest_bakeoff.agents.clouds import AZURE, BEDROCK, VERTEX
 from pytest_bakeoff.agents.steps import StepLog
 from pytest_bakeoff.agents.usage import json_documents, text_at, total_at, values_at
+from pytest_bakeoff.agents.versions import look_up_version
 from pytest_bakeoff.formats.agents import AgentConfig
 from pytest_bakeoff.formats.mcp import McpServer, without_comments
+from pytest_bakeoff.formats.reading import resolve_path
 from pytest_bakeoff.formats.trajectory import Step
 from pytest_bakeoff.sandbox.base import Finished
 
@@ -58,6 +61,18 @@ class Opencode(CliPreset):
         "OPENCODE_DISABLE_LSP_DOWNLOAD": "1",
         "OPENCODE_DISABLE_MODELS_FETCH": "1",
     }
+
+    def problem(self, config: AgentConfig, folder: Path) -> str | None:
+        if query := self.version_query(config, folder):
+            granted = (resolve_path(path, folder) for path in config.read)
+            version = look_up_version(query, [*self.paths(config, folder), *granted])
+            if version and int(version.partition(".")[0]) >= 2:
+                return (
+                    f"its program is opencode {version} (@opencode/cli), and the preset supports "
+                    f"only opencode 1. Run `{self.install}`, and put that first on PATH or name "
+                    "it in 'program'."
+                )
+        return super().problem(config, folder)
 
     def account(self, config: AgentConfig) -> Account:
         name = _provider_name(config)
@@ -132,7 +147,7 @@ def _servers(assignment: Assignment) -> dict[str, Any]:
             text = without_comments(read_file(assignment.checkout, path))
             for theirs in values_at(next(json_documents(text), None), "mcp"):
                 if isinstance(theirs, dict):
-                    servers |= dict.fromkeys(theirs, {"enabled": False})
+                    servers |= {key: {"enabled": False} for key in theirs}
     for server in assignment.mcp_servers:
         servers[server.name] = {**_server_entry(server), "enabled": True}
     return servers
