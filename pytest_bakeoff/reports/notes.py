@@ -115,9 +115,21 @@ def _wording_note(agents: Sequence[AgentSummary]) -> str:
     )
 
 
+def _checks_note(agents: Sequence[AgentSummary]) -> str:
+    checks = [item for a in agents if a.patches for item in a.patches.failures_by_check.items()]
+    idle = {name for name, _ in checks} - {name for name, failed in checks if failed is not None}
+    if not idle:
+        return ""
+    return (
+        f"{counted(len(idle), 'check')} counted for no patch ({listing(sorted(idle))}): a check "
+        "must pass on the historical fix. See a resolved trial's checks.log."
+    )
+
+
 def summary_notes(summary: Summary) -> Iterator[str]:
     yield from task_notes(summary.too_easy_for, summary.own_statements)
     yield _wording_note(summary.agents)
+    yield _checks_note(summary.agents)
     if scored := [agent for agent in summary.agents if agent.trials]:
         with_something_to_lose = [agent for agent in scored if agent.resolved] or scored
         yield detectable_note(

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import median
@@ -32,7 +31,8 @@ class PatchQuality:
     with_stray_files: int
     checked: int
     failing_checks: int
-    failures_by_check: dict[str, int]
+    # Every check, with None for one that counted for no patch.
+    failures_by_check: dict[str, int | None]
 
 
 def patch_quality(scored: Sequence[Result]) -> PatchQuality | None:
@@ -46,7 +46,10 @@ def patch_quality(scored: Sequence[Result]) -> PatchQuality | None:
         (each.patch_lines or 0, each.solution_lines) for each in patches if each.solution_lines
     ]
     checked = [each.checks for each in patches if each.checks and {*each.checks.values()} != {None}]
-    failed = [[name for name, passed in each.items() if passed is False] for each in checked]
+    failures: dict[str, int | None] = {}
+    for name, passed in (item for each in patches for item in (each.checks or {}).items()):
+        so_far = failures.get(name)
+        failures[name] = so_far if passed is None else (so_far or 0) + (not passed)
     return PatchQuality(
         measured=len(patches),
         size_ratio=median(lines / fix for lines, fix in sizes) if sizes else None,
@@ -56,8 +59,8 @@ def patch_quality(scored: Sequence[Result]) -> PatchQuality | None:
         ),
         with_stray_files=sum(bool(each.stray_files) for each in patches),
         checked=len(checked),
-        failing_checks=sum(map(bool, failed)),
-        failures_by_check=dict(Counter(name for names in failed for name in names).most_common()),
+        failing_checks=sum(False in each.values() for each in checked),
+        failures_by_check=failures,
     )
 
 

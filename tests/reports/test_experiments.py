@@ -136,7 +136,7 @@ def test_a_right_fix_full_of_junk_is_told_from_a_clean_one():
     ]
     first, second = (agent["patches"] for agent in report(results)["agents"])
     assert (first["size_ratio"], first["oversized"], first["failing_checks"]) == (4, 0, 0)
-    assert (second["size_ratio"], second["failures_by_check"]) == (126, {"lint": 10})
+    assert (second["size_ratio"], second["failures_by_check"]) == (126, {"lint": 10, "types": None})
     for text in texts(results):
         assert "junk $1.00 8.0 s 126x 10/10 10/10 10/10" in text
         assert "Review the resolved patches of junk: 10 of 10 are oversized, 10 of 10" in text
@@ -146,6 +146,7 @@ def test_a_check_that_never_counts_is_neither_passed_nor_failed():
     results = rows("P", patch_lines=1, checks={"lint": None})
     assert report(results)["agents"][0]["patches"]["checked"] == 0
     assert "fail checks" not in texts(results)[0]
+    assert "1 check counted for no patch (lint)" in texts(results)[0]
 
 
 def test_the_use_of_tools_and_the_kinds_of_failure_are_counted():
