@@ -20,6 +20,7 @@ from pytest_bakeoff.reports.drift import Drift
 from pytest_bakeoff.reports.html import charts
 from pytest_bakeoff.reports.html.answers import answers
 from pytest_bakeoff.reports.html.grid import MARKS, address, build_grid
+from pytest_bakeoff.reports.html.placing import PLOT
 from pytest_bakeoff.reports.html.provenance import agent_facts, run_facts
 from pytest_bakeoff.reports.pairs import MIN_SHARED_TASKS
 from pytest_bakeoff.reports.runs import Run, group_results
@@ -67,7 +68,7 @@ def render_page(
         axes=run.agents[answer.agent].attempts[-1].axes if answer.agent else None,
         answers=list(answers(summary)),
         front=[agent.name for agent in front],
-        cost_chart=charts.cost_chart(summary.agents, front),
+        cost_chart=charts.cost_chart(summary.agents, front, answer.agent),
         curves=charts.curve_charts(charted),
         trend=charts.trend_chart([agent.name for agent in charted], run, earlier),
         tables=detail_tables(summary),
@@ -120,7 +121,7 @@ def _templates() -> Environment:
         failures=FAILURES,
         marks=MARKS,
         notes=notes,
-        plot=charts.PLOT,
+        plot=PLOT,
         text=text,
     )
     templates.filters.update(

@@ -2,32 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from math import ceil, cos, dist, floor, log10, pi, sin
+from math import ceil, floor, log10
 from typing import NamedTuple
 
 from pytest_bakeoff.formats.text import counted
 from pytest_bakeoff.reports.formatting import dollars, money, percent
+from pytest_bakeoff.reports.html.placing import MARK, PLOT, Place, in_a_column, moved_apart
 from pytest_bakeoff.reports.runs import Run
 from pytest_bakeoff.reports.summary import AgentSummary
 from pytest_bakeoff.stats import rates
 from pytest_bakeoff.store.attempts import same_digest
 
-
-class Plot(NamedTuple):
-    left: int
-    right: int
-    top: int
-    bottom: int
-
-
-PLOT = Plot(left=44, right=412, top=16, bottom=236)
 # More lines than this cannot be told apart.
 MOST_LINES = 6
-_MARGIN, _MARK, _GAP = 18, 22, 6
+_MARGIN, _GAP = 18, 6
 _MAX_STEPS = 8
-_MOST_RINGS, _SPOTS_IN_A_RING = 4, 12
 
 
 class Point(NamedTuple):
@@ -47,20 +38,16 @@ class Chart:
     divider: float | None = None
     # The pass rates at which it has a line, from its bottom to its top.
     rates: Sequence[float] = (0, 0.25, 0.5, 0.75, 1)
+    # Where each agent's number is drawn. A line joins it to the agent's last point.
+    marks: dict[str, Place] = field(default_factory=dict)
 
     def y(self, rate: float) -> float:
         share = (rate - self.rates[0]) / (self.rates[-1] - self.rates[0])
         return PLOT.bottom - share * (PLOT.bottom - PLOT.top)
 
-    def marks(self, recommended: str | None) -> dict[str, tuple[float, float]]:
-        """Return where each agent's number goes: on its last point, or the nearest free spot."""
-        ends = {name: points[-1] for name, points in self.series.items() if points}
-        # Those that matter most keep their place.
-        names = sorted(ends, key=lambda name: (name != recommended, ends[name] not in self.front))
-        marks: dict[str, tuple[float, float]] = {}
-        for name in names:
-            marks[name] = _free_spot(ends[name].x, self.y(ends[name].rate), marks.values())
-        return marks
+    def end_of(self, name: str) -> Place:
+        last = self.series[name][-1]
+        return last.x, self.y(last.rate)
 
 
 def pareto_front(agents: Sequence[AgentSummary]) -> list[AgentSummary]:
@@ -76,13 +63,15 @@ def pareto_front(agents: Sequence[AgentSummary]) -> list[AgentSummary]:
     return sorted((each for each in priced if not is_beaten(places[each.name])), key=_trial_cost)
 
 
-def cost_chart(agents: Sequence[AgentSummary], front: Sequence[AgentSummary]) -> Chart | None:
+def cost_chart(
+    agents: Sequence[AgentSummary], front: Sequence[AgentSummary], recommended: str | None = None
+) -> Chart | None:
     """Return the chart of pass rate against cost, or None unless it compares some known cost."""
     scored = [agent for agent in agents if agent.trials]
     if len(scored) < 2 or not any(agent.spent.usd for agent in scored):
         return None
     unknown = [agent.name for agent in scored if agent.spent.usd is None]
-    aside = min(50 + _MARK * len(unknown), 160) if unknown else 0
+    aside = min(50 + MARK * len(unknown), 160) if unknown else 0
     start, end = PLOT.left + _MARGIN, PLOT.right - _MARGIN - aside
     amounts = _cost_ticks(max(map(_trial_cost, scored)))
 
@@ -103,23 +92,10 @@ def cost_chart(agents: Sequence[AgentSummary], front: Sequence[AgentSummary]) ->
         at_least = cost.basis == "lower-bound"
         chart.series[agent.name] = [Point(x, rate, caption, agent.interval, at_least)]
     chart.front = [chart.series[agent.name][0] for agent in front]
+    # Those that matter most come first, and so keep their place.
+    order = sorted(scored, key=lambda agent: (agent.name != recommended, agent not in front))
+    chart.marks = moved_apart({agent.name: chart.end_of(agent.name) for agent in order})
     return chart
-
-
-def _free_spot(x: float, y: float, taken: Collection[tuple[float, float]]) -> tuple[float, float]:
-    spots = (
-        (x + ring * _MARK * cos(angle), y + ring * _MARK * sin(angle))
-        for ring in range(_MOST_RINGS)
-        for angle in (2 * pi * n / _SPOTS_IN_A_RING for n in range(_SPOTS_IN_A_RING))
-    )
-    free = (
-        spot
-        for spot in spots
-        if PLOT.left <= spot[0] <= PLOT.right
-        and PLOT.top <= spot[1] <= PLOT.bottom
-        and all(dist(spot, other) > _MARK - 1 for other in taken)
-    )
-    return next(free, (x, y))
 
 
 def charted(agents: Sequence[AgentSummary], recommended: str | None) -> list[AgentSummary]:
@@ -185,7 +161,7 @@ def trend_chart(names: Sequence[str], current: Run, runs: Sequence[Run]) -> Char
 
 def _step_chart(labels: Sequence[str], lines: Mapping[str, Sequence[Point]]) -> Chart:
     """Lay out points whose x is a step number, offsetting agents so that none hides another."""
-    width = (PLOT.right - PLOT.left) / len(labels)
+    width = (PLOT.right - PLOT.left - _MARGIN) / len(labels)
     gap = min(_GAP, width * 0.7 / len(lines))
     letters = max(int(width / 7), 4)
 
@@ -201,7 +177,9 @@ def _step_chart(labels: Sequence[str], lines: Mapping[str, Sequence[Point]]) -> 
         name: [each._replace(x=place(each.x) + gap * (n - (len(lines) - 1) / 2)) for each in line]
         for n, (name, line) in enumerate(lines.items())
     }
-    return Chart(ticks, series)
+    chart = Chart(ticks, series)
+    chart.marks = in_a_column({name: chart.end_of(name) for name in series if series[name]})
+    return chart
 
 
 def _trial_cost(agent: AgentSummary) -> float:
