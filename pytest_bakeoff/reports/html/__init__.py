@@ -70,7 +70,7 @@ def render_page(
         front=[agent.name for agent in front],
         cost_chart=charts.cost_chart(summary.agents, front, answer.agent),
         curves=charts.curve_charts(charted),
-        trend=charts.trend_chart([agent.name for agent in charted], run, earlier),
+        trend=charts.trend(names, [agent.name for agent in charted], run, earlier),
         tables=detail_tables(summary),
         drift=drift,
         grid=build_grid(run, names, drift, sources),

@@ -50,6 +50,13 @@ class Chart:
         return last.x, self.y(last.rate)
 
 
+class Trend(NamedTuple):
+    """A chart of some agents, and the figures of all of them in words."""
+
+    chart: Chart
+    captions: dict[str, list[str]]
+
+
 def pareto_front(agents: Sequence[AgentSummary]) -> list[AgentSummary]:
     """Return the agents that no other beats on both pass rate and cost, cheapest first."""
     priced = [agent for agent in agents if agent.resolved and agent.spent.is_fully_known]
@@ -134,8 +141,10 @@ def curve_charts(agents: Sequence[AgentSummary]) -> tuple[Chart, Chart] | None:
     )
 
 
-def trend_chart(names: Sequence[str], current: Run, runs: Sequence[Run]) -> Chart | None:
-    """Return a chart of each run's pass rate on the tasks that it shares with the current run."""
+def trend(
+    names: Sequence[str], drawn: Sequence[str], current: Run, runs: Sequence[Run]
+) -> Trend | None:
+    """Return each run's pass rates on the tasks that it shares with the current run."""
     tasks = {attempt.task for attempt in current.attempts}
     lines: dict[str, list[Point]] = {name: [] for name in names}
     labels: list[str] = []
@@ -156,7 +165,12 @@ def trend_chart(names: Sequence[str], current: Run, runs: Sequence[Run]) -> Char
                     Point(len(labels), rate, caption, rates.pass_rate_interval(tallies))
                 )
         labels += [label] * shown
-    return _step_chart(labels, lines) if len(labels) > 1 else None
+    if len(labels) < 2 or not drawn:
+        return None
+    return Trend(
+        _step_chart(labels, {name: lines[name] for name in drawn}),
+        {name: [point.caption for point in line] for name, line in lines.items() if line},
+    )
 
 
 def _step_chart(labels: Sequence[str], lines: Mapping[str, Sequence[Point]]) -> Chart:
