@@ -1,4 +1,4 @@
-"""Show one trial: its result, flags, prompt, agent output, patch and test results.
+"""Show one trial: why it failed, its patch, the agent's steps, its logs and its prompt.
 
 Name the trial as pytest does, with or without the tasks file in front.
 

@@ -86,10 +86,13 @@ def _tool(call: trajectory.ToolCall) -> str:
 
 def _arguments(arguments: Mapping[str, Any]) -> str:
     """Return a line for each argument, with strings as they are, since most hold code."""
-    return "\n".join(
-        f"{name}: {value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)}"
-        for name, value in arguments.items()
-    )
+    try:
+        return "\n".join(
+            f"{name}: {value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)}"
+            for name, value in arguments.items()
+        )
+    except RecursionError:
+        return "[... nested too deeply to show ...]"
 
 
 def _texts(step: ShownStep) -> list[str]:

@@ -18,7 +18,7 @@ from pytest_bakeoff.reports import drift_text, effects_text, formatting, notes, 
 from pytest_bakeoff.reports.details import detail_tables
 from pytest_bakeoff.reports.drift import Drift
 from pytest_bakeoff.reports.html import charts
-from pytest_bakeoff.reports.html.answers import answers
+from pytest_bakeoff.reports.html.answers import answers, split_at_claim
 from pytest_bakeoff.reports.html.grid import MARKS, address, build_grid
 from pytest_bakeoff.reports.html.placing import PLOT
 from pytest_bakeoff.reports.html.provenance import agent_facts, run_facts
@@ -122,6 +122,7 @@ def _templates() -> Environment:
         marks=MARKS,
         notes=notes,
         plot=PLOT,
+        split_at_claim=split_at_claim,
         text=text,
     )
     templates.filters.update(

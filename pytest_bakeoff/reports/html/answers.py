@@ -9,6 +9,7 @@ from pytest_bakeoff.formats.text import counted
 from pytest_bakeoff.reports.effects import Effect
 from pytest_bakeoff.reports.effects_text import axis_name, effect_sentences
 from pytest_bakeoff.reports.formatting import join_with_and, money, percent, seconds
+from pytest_bakeoff.reports.recommendation import Recommendation
 from pytest_bakeoff.reports.summary import AgentSummary, Summary
 from pytest_bakeoff.stats.power import ENOUGH_TASKS
 
@@ -17,6 +18,14 @@ class Answer(NamedTuple):
     question: str
     figure: str
     detail: str
+
+
+def split_at_claim(answer: Recommendation) -> tuple[str, str]:
+    """Split the recommendation's sentence after its first colon that is not in the agent's name."""
+    name = answer.agent or ""
+    colon = answer.sentence.replace(name, "_" * len(name), 1).find(": ")
+    end = colon + 1 or len(answer.sentence)
+    return answer.sentence[:end], answer.sentence[end:]
 
 
 def answers(summary: Summary) -> Iterator[Answer]:

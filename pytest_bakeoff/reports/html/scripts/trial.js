@@ -14,7 +14,8 @@ function drawTrial(trial, { trials, texts, digest }) {
   if (trial.reason) verdict.append(`: ${trial.reason}`);
   const addSections = (explaining) => {
     for (const [title, content] of trial.sections) {
-      if (EXPLAINING.includes(title) === explaining) addSection(body, title, texts[content] ?? content);
+      if (EXPLAINING.includes(title) !== explaining) continue;
+      addSection(body, title, Array.isArray(content) ? content : texts[content]);
     }
   };
   addSections(true);
@@ -32,7 +33,7 @@ function drawNumbers(shown, trials) {
   const numbers = byId("trial-numbers");
   const hadFocus = numbers.contains(document.activeElement);
   numbers.replaceChildren();
-  for (const trial of trials.toSorted((a, b) => !!a.baseline - !!b.baseline)) {
+  for (const trial of trials.sort((a, b) => !!a.baseline - !!b.baseline)) {
     const label = `${trial.baseline ? "baseline " : ""}${trial.number}: ${trial.outcome}`;
     const button = add(numbers, "button", label);
     button.setAttribute("aria-pressed", trial === shown);
