@@ -34,7 +34,7 @@ class SingleTaskRun:
             self.harness, [], self.folder / "shared", options or TrialOptions()
         )
         self.tasks_file = fix.write_tasks(self.folder / "tasks.jsonl", task_fields)
-        self.benchmark.load_tasks(self.tasks_file, TaskFilter(), check=True)
+        self.benchmark.load_tasks([self.tasks_file], TaskFilter(), check=True)
 
     def __enter__(self):
         return self
@@ -63,8 +63,8 @@ class SingleTaskRun:
     def warnings(self, command=None, **agent):
         """Return the warnings that a run with this agent starts with."""
         self._load_agent(command, agent)
-        self.benchmark.load_tasks(self.tasks_file, TaskFilter(), check=True)
-        return self.benchmark.warnings
+        self.benchmark.load_tasks([self.tasks_file], TaskFilter(), check=True)
+        return self.benchmark.loader.warnings
 
     def _load_agent(self, command, agent):
         agents_file = self.folder / "agents.json"

@@ -21,7 +21,7 @@ _ISOLATION_ARGUMENTS = (
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("tasks", metavar="TASKS", help="a tasks file")
+    parser.add_argument("tasks", nargs="+", metavar="TASKS", help="one or more tasks files")
     for option in OPTIONS:
         if option.name == "results":
             parser.add_argument(
@@ -47,7 +47,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    command = [*_ISOLATION_ARGUMENTS, f"--bakeoff={arguments.tasks}"]
+    command = [*_ISOLATION_ARGUMENTS, *(f"--bakeoff={path}" for path in arguments.tasks)]
     for option in OPTIONS:
         if value := getattr(arguments, option.key):
             command.append(f"{option.flag}={value}" if option.metavar else option.flag)

@@ -239,18 +239,21 @@ def is_url(repo: str) -> bool:
     return bool(re.match(r"\w[\w+.-]*://|[\w.-]+@[\w.-]+:", repo))
 
 
-def read_tasks(path: Path) -> Iterator[tuple[Place, Task]]:
-    """Yield every task of a file, with ``repo`` made absolute."""
-    first_line: dict[str, int] = {}
+def read_tasks(path: Path, *, per_repository: bool = False) -> Iterator[tuple[Place, Task]]:
+    """Yield every task of a file, with ``repo`` made absolute.
+
+    An id may be used once in the file or, with ``per_repository``, once for each ``repo``.
+    """
+    first_line: dict[tuple[str, str | None], int] = {}
     located: dict[str, str] = {}
     for place, value in read_values(path):
         task = _to_task(value, place)
-        if task.id in first_line:
+        if (key := (task.id, task.repo if per_repository else None)) in first_line:
             raise place.error(
-                f"the id {task.id!r} is already used on line {first_line[task.id]}. "
+                f"the id {task.id!r} is already used on line {first_line[key]}. "
                 "Rename or remove one of the two."
             )
-        first_line[task.id] = place.line
+        first_line[key] = place.line
         if not (is_url(task.repo) or task.repo in located):
             found = locate_repository(Path(task.repo), task.base_commit, path.parent)
             located[task.repo] = str(found)

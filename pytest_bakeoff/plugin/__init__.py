@@ -50,12 +50,13 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     group = parser.getgroup("bakeoff", "benchmarking coding agents")
     group.addoption(
         "--bakeoff",
+        action="append",
         nargs="?",
         const="",
         metavar="TASKS",
-        help="run agents on the tasks of this file, instead of this project's tests",
+        help="run agents on the tasks of this file, instead of this project's tests (repeatable)",
     )
-    parser.addini("bakeoff_tasks", "the tasks file for a bare --bakeoff")
+    parser.addini("bakeoff_tasks", "the tasks files for a bare --bakeoff, one on each line")
     for option in OPTIONS:
         if option.metavar:
             group.addoption(option.flag, dest=option.key, metavar=option.metavar, help=option.help)
@@ -78,9 +79,9 @@ def pytest_load_initial_conftests(
     ignore_project_config(early_config, parser, args)
     outcome = yield
     if conftest_allowed and sys.platform != "win32":
-        from pytest_bakeoff.plugin.conftest_loading import load_tasks_conftest
+        from pytest_bakeoff.plugin.conftest_loading import load_tasks_conftests
 
-        load_tasks_conftest(early_config)
+        load_tasks_conftests(early_config)
     return outcome
 
 

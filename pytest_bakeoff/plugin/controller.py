@@ -135,7 +135,7 @@ class Controller:
     def _notes(self) -> Iterator[str]:
         dispatcher, options = self._dispatcher, self._options
         if self._summary:
-            yield from self._run_state.benchmark.notes
+            yield from self._run_state.benchmark.loader.notes
         for (agent, why), count in sorted(dispatcher.not_run.items()):
             yield f"{agent}: {counted(count, 'trial')} did not run, because {why}."
         for agent, error in dispatcher.stopped_agents.items():

@@ -19,7 +19,7 @@ def check_html_path(options: RunOptions) -> None:
     if (page := options.html) is None:
         return
     baseline = options.invocation_dir / options.baseline if options.baseline else None
-    needed = filter(None, (options.tasks, options.agents, options.db, options.results, baseline))
+    needed = filter(None, (*options.tasks, options.agents, options.db, options.results, baseline))
     if is_database(page) or page.resolve() in {path.resolve() for path in needed}:
         raise InputError(f"{page}: the page would overwrite a file of the run. Name another file.")
     with explaining_write_errors(page):

@@ -1,7 +1,8 @@
-"""The pytest nodes of a run: a collector for the tasks file, and an item for each trial."""
+"""The pytest nodes of a run: a collector for each tasks file, and an item for each trial."""
 
 from __future__ import annotations
 
+import os
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
@@ -16,6 +17,7 @@ from _pytest._code import Traceback, filter_traceback
 from _pytest.scope import Scope
 
 from pytest_bakeoff.formats.results import TrialState
+from pytest_bakeoff.formats.text import without_credentials
 from pytest_bakeoff.session.benchmark import BenchmarkSession, PlannedTrial
 from pytest_bakeoff.session.dispatcher import DispatcherProtocol
 from pytest_bakeoff.session.options import RunOptions
@@ -29,9 +31,18 @@ _PARAM_SCOPES = dict.fromkeys(("agent", "task", "trial"), Scope.Function)
 _PARAM_INDICES = dict.fromkeys(_PARAM_SCOPES, 0)
 
 
+def file_node_ids(options: RunOptions) -> dict[Path, str]:
+    """Return each tasks file's node id: its name or, if two share a name, more of its path."""
+    if len({path.name for path in options.tasks}) == len(options.tasks):
+        return {path: path.name for path in options.tasks}
+    top = os.path.commonpath([os.path.normpath(path) for path in options.tasks])
+    return {path: os.path.relpath(path, top) for path in options.tasks}
+
+
 def trial_name_of(options: RunOptions, node_id: str) -> str:
     """Return the name of the trial that has this node id."""
-    return node_id.removeprefix(f"{options.tasks.name}::")
+    prefixes = (f"{name}::" for name in file_node_ids(options).values())
+    return next(node_id.removeprefix(each) for each in prefixes if node_id.startswith(each))
 
 
 @dataclass(frozen=True)
@@ -51,7 +62,7 @@ class TrialInfo:
 
 
 class TasksCollector(pytest.Collector):
-    """Collects the trials of the tasks file. ``dispatcher`` is None if they are only listed."""
+    """Collects the trials of one tasks file. ``dispatcher`` is None if they are only listed."""
 
     def __init__(
         self,
@@ -73,7 +84,7 @@ class TasksCollector(pytest.Collector):
 
     def collect(self) -> Iterator[TrialItem]:
         fixtureinfo = None  # All trials use the same fixtures, so they are resolved once.
-        for planned in self.benchmark.plan(self._trials):
+        for planned in self.benchmark.plan(self._trials, self.path):
             item = TrialItem.from_parent(self, planned=planned, fixtureinfo=fixtureinfo)
             fixtureinfo = item._fixtureinfo
             yield item
@@ -98,7 +109,10 @@ class TrialItem(pytest.Function, _ItemWithPlainId):
 
     def __init__(self, *, planned: PlannedTrial, **kwargs: Any) -> None:
         task, agent = planned.task, planned.agent.name
-        marks = [pytest.mark.bakeoff(agent=agent, task=task.id, kind=task.kind, repo=task.repo)]
+        marks = [
+            pytest.mark.bakeoff(agent=agent, task=task.id, kind=task.kind, repo=repo)
+            for repo in (without_credentials(task.location), task.repo_name)
+        ]
         if not planned.applicable:
             marks.append(pytest.mark.skip(reason="not applicable: the task has no solution"))
         callspec = _CallSpec(

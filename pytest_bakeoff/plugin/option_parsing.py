@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+from collections.abc import Sequence
 from datetime import datetime
 from pathlib import Path
 from typing import Any, get_args
@@ -27,8 +28,8 @@ def parse_options(config: pytest.Config) -> RunOptions:
     """Return the run's options. Raise InputError for a bad value."""
     reader = _OptionReader(config)
     here = config.invocation_params.dir
-    tasks = reader.path("tasks")
-    if tasks is None:
+    tasks = tasks_paths(config, config.getoption("bakeoff"))
+    if not tasks:
         raise InputError("--bakeoff needs a tasks file. Make one with `bakeoff mine`.")
     options = RunOptions(
         invocation_dir=here,
@@ -65,13 +66,23 @@ def parse_options(config: pytest.Config) -> RunOptions:
     return options
 
 
-def option_path(config: pytest.Config, argument: str | None, ini_key: str) -> Path | None:
-    """Return a path from the command line, or else from the ini file, relative to that file."""
-    folder = config.invocation_params.dir
-    if not argument and config.inipath:
-        folder = config.inipath.parent
+def tasks_paths(config: pytest.Config, arguments: Sequence[str]) -> tuple[Path, ...]:
+    """Return the tasks files of the command line, or else those of the ini file, each once."""
+    given = [each for each in arguments if each]
+    texts = given or filter(None, map(str.strip, config.getini("bakeoff_tasks").splitlines()))
+    paths = (_absolute(config, text, from_ini=not given) for text in texts)
+    return tuple({os.path.realpath(path): path for path in paths}.values())
+
+
+def _option_path(config: pytest.Config, argument: str | None, ini_key: str) -> Path | None:
     text = argument or config.getini(ini_key)
-    return folder / os.path.expanduser(text) if text else None
+    return _absolute(config, text, from_ini=not argument) if text else None
+
+
+def _absolute(config: pytest.Config, text: str, *, from_ini: bool) -> Path:
+    """Return a path that is relative to the ini file, or else to the current folder."""
+    folder = config.inipath.parent if from_ini and config.inipath else config.invocation_params.dir
+    return folder / os.path.expanduser(text)
 
 
 def _parse_dollars(text: str) -> float | None:
@@ -118,7 +129,7 @@ class _OptionReader:
         return self._given(name) or self._config.getini(f"bakeoff_{name}")
 
     def path(self, name: str) -> Path | None:
-        return option_path(self._config, self._given(name), f"bakeoff_{name}")
+        return _option_path(self._config, self._given(name), f"bakeoff_{name}")
 
     def count(self, name: str) -> int | None:
         if not (text := str(self.value(name) or "")):
@@ -136,4 +147,4 @@ class _OptionReader:
             raise InputError(f"--bakeoff-{name.replace('_', '-')}: {error}") from None
 
     def _given(self, name: str) -> Any:
-        return self._config.getoption("bakeoff" if name == "tasks" else f"bakeoff_{name}")
+        return self._config.getoption(f"bakeoff_{name}")

@@ -76,7 +76,7 @@ class ProgressReporter:
             for other in benchmark.harness.registry.sandboxes.values():
                 if other.strength > sandbox.strength:
                     self._write(f"Not {other.name}, which is stronger: {other.problem()}")
-        for note in benchmark.notes:
+        for note in benchmark.loader.notes:
             self._write(note)
         self._write(finished + forecast(agents, earlier, workers))
         for warning in self._warnings(workers):
@@ -84,8 +84,8 @@ class ProgressReporter:
 
     def _warnings(self, workers: int) -> Iterator[str]:
         run_state = self._run_state
-        yield from (*run_state.benchmark.warnings, *run_state.warnings)
-        if workers > 1 and (hosts := run_state.benchmark.test_hosts):
+        yield from (*run_state.benchmark.loader.warnings, *run_state.warnings)
+        if workers > 1 and (hosts := run_state.benchmark.loader.test_hosts):
             yield (
                 f"trials that run at once share {listing(sorted(hosts))} through test_network. "
                 "If tests store anything there, they will disturb each other. Run without -n, "

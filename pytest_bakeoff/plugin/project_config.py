@@ -6,7 +6,7 @@ import pytest
 
 from pytest_bakeoff.plugin.options import OPTIONS
 
-_TAKES_VALUE = {option.flag: bool(option.metavar) for option in OPTIONS} | {"--bakeoff": True}
+_TAKES_VALUE = {option.flag: bool(option.metavar) for option in OPTIONS}
 
 
 def ignore_project_config(config: pytest.Config, parser: pytest.Parser, args: list[str]) -> None:
@@ -16,7 +16,11 @@ def ignore_project_config(config: pytest.Config, parser: pytest.Parser, args: li
     early.cov_source = []
     addopts = list(config.getini("addopts"))
     if args[: len(addopts)] == addopts:
-        args[: len(addopts)] = _bakeoff_arguments(addopts)
+        # Tasks files on the command line replace those of addopts.
+        given = parser.parse_known_args(args[len(addopts) :]).bakeoff or []
+        kept = _TAKES_VALUE if any(given) else _TAKES_VALUE | {"--bakeoff": True}
+        early.bakeoff = given if any(given) else early.bakeoff
+        args[: len(addopts)] = _bakeoff_arguments(addopts, kept)
     # These may name the project's own warning classes, or turn a library's warning into an error.
     config.getini("filterwarnings").clear()
     if "-W" not in " ".join(args):
@@ -27,11 +31,11 @@ def ignore_project_config(config: pytest.Config, parser: pytest.Parser, args: li
             parser.addini(key, "declared by the project's conftest")
 
 
-def _bakeoff_arguments(addopts: list[str]) -> list[str]:
+def _bakeoff_arguments(addopts: list[str], takes_value: dict[str, bool]) -> list[str]:
     """Return our own options among the addopts, with their values."""
     return [
         argument
         for previous, argument in zip(["", *addopts], addopts, strict=False)
-        if argument.partition("=")[0] in _TAKES_VALUE
-        or (_TAKES_VALUE.get(previous) and not argument.startswith("-"))
+        if argument.partition("=")[0] in takes_value
+        or (takes_value.get(previous) and not argument.startswith("-"))
     ]

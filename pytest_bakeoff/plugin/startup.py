@@ -11,7 +11,6 @@ import pytest
 from pytest_bakeoff.agents.agent import load_agents
 from pytest_bakeoff.errors import BakeoffError, InputError
 from pytest_bakeoff.formats.results import Result
-from pytest_bakeoff.formats.settings import read_settings
 from pytest_bakeoff.formats.text import printable
 from pytest_bakeoff.plugin.controller import Controller
 from pytest_bakeoff.plugin.html_report import check_html_path
@@ -80,7 +79,9 @@ def _start(config: pytest.Config, cleanup: ExitStack) -> None:
 
     harness = _create_harness(config, options)
     agents = load_agents(options.agents, harness.registry.presets)
-    benchmark = BenchmarkSession(harness, agents, shared_cache_dir, options.trial_options)
+    benchmark = BenchmarkSession(
+        harness, agents, shared_cache_dir, options.trial_options, options.invocation_dir
+    )
     cleanup.callback(benchmark.task_store.close)
     benchmark.load_tasks(options.tasks, options.task_filter, check=is_controller)
 
@@ -94,7 +95,7 @@ def _start(config: pytest.Config, cleanup: ExitStack) -> None:
         done = set(worker_input["bakeoff_done"])
     else:
         check_html_path(options)
-        baseline = _load_baseline(options, benchmark.warnings.append)
+        baseline = _load_baseline(options, benchmark.loader.warnings.append)
         run_state = cleanup.enter_context(closing(RunState(benchmark, options, selected)))
         dispatcher, done = run_state.dispatcher, run_state.done
         controller = Controller(config, run_state, baseline, shared_cache_dir)
@@ -107,9 +108,8 @@ def _start(config: pytest.Config, cleanup: ExitStack) -> None:
 def _create_harness(config: pytest.Config, options: RunOptions) -> Harness:
     """Return a harness that has pytest's plugins, and hides the run's files from agents."""
     manager = config.pluginmanager
-    settings = read_settings(options.invocation_dir, options.tasks.parent)
     plugins = [plugin for _, plugin in manager.list_name_plugin() if _may_have_hooks(plugin)]
-    harness = Harness(options.sandbox, settings, plugins=plugins)
+    harness = Harness(options.sandbox, plugins=plugins)
     # pytest does not load the "bakeoff" entry points itself.
     for plugin in harness.registry.plugins:
         if hasattr(plugin, "pytest_bakeoff_result") and not manager.is_registered(plugin):
@@ -158,7 +158,7 @@ def _select_trials(
     if names and (unknown := names.keys() - known):
         raise InputError(
             f"{names[min(unknown)]!r} is not a trial. "
-            f"Write {options.tasks.name}::TASK, or select with -k."
+            f"Write {options.tasks[0].name}::TASK, or select with -k."
         )
     return {
         each.name: each

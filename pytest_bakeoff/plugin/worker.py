@@ -9,7 +9,7 @@ import msgspec
 import pytest
 
 from pytest_bakeoff.formats.records import to_dict
-from pytest_bakeoff.plugin.items import TasksCollector, TrialItem
+from pytest_bakeoff.plugin.items import TasksCollector, TrialItem, file_node_ids
 from pytest_bakeoff.sandbox.process import stopping_on_interrupt
 from pytest_bakeoff.session.benchmark import BenchmarkSession
 from pytest_bakeoff.session.dispatcher import DispatcherProtocol
@@ -46,17 +46,19 @@ class Worker:
     ) -> pytest.CollectReport | None:
         if not isinstance(collector, pytest.Session):
             return None
-        path = self._options.tasks
-        tasks_file = TasksCollector.from_parent(
-            collector,
-            name=path.name,
-            nodeid=path.name,
-            path=path,
-            benchmark=self._benchmark,
-            trials=self._options.trials,
-            dispatcher=self._dispatcher,
-        )
-        return pytest.CollectReport(collector.nodeid, "passed", None, [tasks_file])
+        files: list[pytest.Item | pytest.Collector] = [
+            TasksCollector.from_parent(
+                collector,
+                name=node_id,
+                nodeid=node_id,
+                path=path,
+                benchmark=self._benchmark,
+                trials=self._options.trials,
+                dispatcher=self._dispatcher,
+            )
+            for path, node_id in file_node_ids(self._options).items()
+        ]
+        return pytest.CollectReport(collector.nodeid, "passed", None, files)
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_collection_modifyitems(

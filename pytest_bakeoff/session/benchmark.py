@@ -2,38 +2,29 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from difflib import get_close_matches
 from functools import lru_cache, partial
 from itertools import chain
 from pathlib import Path
-from typing import Any
 
 from filelock import FileLock
 
 from pytest_bakeoff import __version__
 from pytest_bakeoff.agents.agent import Agent
-from pytest_bakeoff.errors import BakeoffError, InputError
+from pytest_bakeoff.errors import InputError
 from pytest_bakeoff.formats.limits import MOST_TRIALS
-from pytest_bakeoff.formats.reading import Place
 from pytest_bakeoff.formats.records import digest
 from pytest_bakeoff.formats.results import TRIAL_NAME, Mode, Result, TrialState
-from pytest_bakeoff.formats.settings import Settings
-from pytest_bakeoff.formats.tasks import Task, read_tasks
-from pytest_bakeoff.formats.text import counted
 from pytest_bakeoff.grading.patch_grader import PatchGrader
 from pytest_bakeoff.grading.reproduce_mode_grader import ReproduceModeGrader
 from pytest_bakeoff.preparation.harness import Harness
 from pytest_bakeoff.preparation.preparing import prepare
-from pytest_bakeoff.registry import look_up
-from pytest_bakeoff.services.servers import require_installed
 from pytest_bakeoff.session.dispatcher import DispatcherProtocol
-from pytest_bakeoff.session.leak_warnings import LeakWarnings
 from pytest_bakeoff.session.options import RunOptions
-from pytest_bakeoff.session.task_filter import AuditCounts, TaskFilter
+from pytest_bakeoff.session.task_filter import TaskFilter
+from pytest_bakeoff.session.task_loading import TaskLoader
 from pytest_bakeoff.session.task_store import StoredTask, TaskStore
 from pytest_bakeoff.trial.redaction import public_config
 from pytest_bakeoff.trial.trial import Grader, Trial, TrialOptions
@@ -74,51 +65,25 @@ class BenchmarkSession:
         agents: Sequence[Agent],
         shared_cache_dir: Path,
         trial_options: TrialOptions,
+        invocation_dir: Path | None = None,
     ) -> None:
         self.harness = harness
         self.agents = agents
         self.task_store = TaskStore()
-        self.warnings: list[str] = []
-        self.notes: list[str] = []
-        # The hosts that the tasks' tests may reach, and which all trials therefore share.
-        self.test_hosts: set[str] = set()
+        self.loader = TaskLoader(harness, self.task_store, invocation_dir)
         self._shared_cache_dir = shared_cache_dir
         self._trial_options = trial_options
         self._grader = lru_cache(maxsize=4)(self._new_grader)
 
-    def load_tasks(self, path: Path, task_filter: TaskFilter, *, check: bool) -> None:
-        """Read the tasks file. With ``check``, raise now for a task that could not run."""
-        self.harness.access_policy.seal([path], "the tasks file")
-        leaks = LeakWarnings(self.harness, self.agents)
-        left_out: Counter[str] = Counter()
-        audits = AuditCounts()
-        misspelt: dict[str, str] = {}
-        for place, task in read_tasks(path):
-            if exclusion_reason := task_filter.exclusion_reason(task):
-                left_out[exclusion_reason] += 1
-                continue
-            try:
-                source, languages = self.harness.source(task.repo), self.harness.registry.languages
-                self.harness.access_policy.protect(task, source, languages)
-                if check:
-                    self._check(task)
-                    leaks.add(task)
-                    self.test_hosts.update(self._setting(task, "test_network"))
-                    misspelt |= _misspelt_fields(place, task)
-            except BakeoffError as error:
-                raise place.error(f"task {task.id!r}: {error}") from None
-            self.task_store.add(place, task)
-            audits.add(task)
-        omitted = ", ".join(f"{counted(count, 'task')} {why}" for why, count in left_out.items())
-        if not self.task_store.tasks:
-            raise InputError(f"{path}: no task is left to run ({omitted}). Mine or choose others.")
-        self.warnings = [*misspelt.values(), *leaks.warnings()]
-        self.notes = [f"Left out: {omitted}."] if omitted else []
-        self.notes += audits.notes()
+    def load_tasks(self, paths: Sequence[Path], task_filter: TaskFilter, *, check: bool) -> None:
+        """Read the tasks files. With ``check``, raise now for a task that could not run."""
+        self.loader.load(paths, task_filter)
+        if check:
+            self.loader.check(self.agents)
 
-    def plan(self, trials: int) -> Iterator[PlannedTrial]:
-        """Yield every trial. Agents take turns, so that a run cut short is still fair."""
-        for task in self.task_store.tasks:
+    def plan(self, trials: int, file: Path | None = None) -> Iterator[PlannedTrial]:
+        """Yield every trial, or one file's. Agents take turns, so that a run cut short is fair."""
+        for task in (each for each in self.task_store.tasks if file in (None, each.place.path)):
             for number in range(1, trials + 1):
                 for agent in self.agents:
                     yield PlannedTrial(task, agent, number, self._trial_options.mode)
@@ -187,6 +152,8 @@ class BenchmarkSession:
             disqualify_flagged=self._trial_options.disqualify_flagged,
             history=self._trial_options.history,
             graded_by=planned.task.graded_by,
+            repo=planned.task.repo_name,
+            kind=planned.task.kind,
             model=config.model,
             price_per_1k=config.price_per_1k,
             cutoff=config.cutoff,
@@ -200,29 +167,5 @@ class BenchmarkSession:
 
     def _new_grader(self, task: StoredTask) -> Grader:
         grader = PatchGrader if self._trial_options.mode == "fix" else ReproduceModeGrader
-        return grader(prepare(self.task_store.load(task), self.harness), self._shared_cache_dir)
-
-    def _check(self, task: Task) -> None:
-        self.harness.source(task.repo).resolve(task.base_commit)
-        if not (task.fail_to_pass or task.repro_command):
-            raise InputError("its tests are not listed yet. Run `bakeoff validate` with -o on it.")
-        registry = self.harness.registry
-        if task.environment and task.environment.kind:
-            look_up("environment", task.environment.kind, registry.environments)
-        if task.environment and task.environment.runner:
-            look_up("runner", task.environment.runner, registry.runners)
-        require_installed(self._setting(task, "services"))
-
-    def _setting(self, task: Task, name: str) -> Any:
-        """Return a task's own value of a setting, or until it is validated, the user's."""
-        fallback = Settings() if task.validation else self.harness.settings
-        return getattr(task.environment, name, None) or getattr(fallback, name)
-
-
-def _misspelt_fields(place: Place, task: Task) -> dict[str, str]:
-    """Return a warning for each unknown field whose name is close to a known one."""
-    return {
-        key: f"{place}: the field {key!r} is ignored. Did you mean {near!r}?"
-        for key in task.unknown
-        for near in get_close_matches(key.lower(), Task.__struct_fields__, n=1, cutoff=0.85)
-    }
+        prepared = prepare(self.task_store.load(task), self.loader.harness_of(task))
+        return grader(prepared, self._shared_cache_dir)

@@ -14,7 +14,7 @@ class RunOptions:
     """What the user asked for. Most fields are named after their flag, and paths are absolute."""
 
     invocation_dir: Path
-    tasks: Path
+    tasks: tuple[Path, ...]
     agents: Path
     trials: int
     results: Path | None

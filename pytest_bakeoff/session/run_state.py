@@ -118,6 +118,12 @@ class RunState:
                     f"the run {self.label!r} is in {result.mode} mode. Add to it with "
                     f"--bakeoff-mode={result.mode}, or start a run with another label."
                 )
+            if result.task in self.benchmark.loader.ambiguous_ids:
+                raise InputError(
+                    f"the run {self.label!r} has a task {result.task!r}, and now several "
+                    "repositories use that id. Rename the new task, or start a run with another "
+                    "label."
+                )
             changes = {
                 f"task {result.task!r}": not same_digest(
                     result.task_digest, tasks.get(result.task)

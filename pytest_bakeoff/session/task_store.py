@@ -11,7 +11,6 @@ import msgspec
 
 from pytest_bakeoff.formats.reading import Place
 from pytest_bakeoff.formats.tasks import Task, TaskKind
-from pytest_bakeoff.formats.text import without_credentials
 
 
 @dataclass(frozen=True)
@@ -19,16 +18,20 @@ class StoredTask:
     """The few fields of a task that stay in memory, and its position in the store."""
 
     id: str
+    # In the tasks file. ``id`` differs if another repository uses this one too.
+    written_id: str
     place: Place
     digest: str
     kind: TaskKind | None
-    repo: str
+    # The repository's path or URL, which may hold a password.
+    location: str
     has_solution: bool
     graded_by: str
     fixed_date: str | None
     statement_writer: str | None
     offset: int
     size: int
+    repo_name: str = ""
 
 
 class TaskStore:
@@ -38,29 +41,30 @@ class TaskStore:
         self.tasks: list[StoredTask] = []
         self._file = tempfile.TemporaryFile()  # noqa: SIM115
 
-    def add(self, place: Place, task: Task) -> None:
+    def add(self, place: Place, task: Task) -> StoredTask:
+        """Copy a task to disk. It is part of the run once it is in ``tasks``."""
         content, writer = msgspec.json.encode(task), task.statement_writer
-        self.tasks.append(
-            StoredTask(
-                id=task.id,
-                place=place,
-                digest=task.digest(),
-                kind=task.kind,
-                repo=without_credentials(task.repo),
-                has_solution=bool(task.solution_patch),
-                graded_by="tests" if task.fail_to_pass else "exit-code",
-                fixed_date=task.fixed_date,
-                statement_writer=(writer.model or writer.agent) if writer else None,
-                offset=self._file.tell(),
-                size=len(content),
-            )
+        stored = StoredTask(
+            id=task.id,
+            written_id=task.id,
+            place=place,
+            digest=task.digest(),
+            kind=task.kind,
+            location=task.repo,
+            has_solution=bool(task.solution_patch),
+            graded_by="tests" if task.fail_to_pass else "exit-code",
+            fixed_date=task.fixed_date,
+            statement_writer=(writer.model or writer.agent) if writer else None,
+            offset=self._file.tell(),
+            size=len(content),
         )
         self._file.write(content)
         self._file.flush()
+        return stored
 
     def load(self, stored: StoredTask) -> Task:
         content = os.pread(self._file.fileno(), stored.size, stored.offset)
-        return msgspec.json.decode(content, type=Task)
+        return msgspec.structs.replace(msgspec.json.decode(content, type=Task), id=stored.id)
 
     def close(self) -> None:
         with suppress(OSError):  # It would try again to write what a full disk has refused.

@@ -141,10 +141,10 @@ def test_text_stays_text_and_long_patches_wait_for_a_request(write, audit, revie
 def load(path, wanted):
     benchmark = BenchmarkSession(Harness(), [], path.parent, TrialOptions())
     try:
-        benchmark.load_tasks(path, TaskFilter(criteria=wanted), check=False)
+        benchmark.load_tasks([path], TaskFilter(criteria=wanted), check=True)
     finally:
         benchmark.task_store.close()
-    return [task.id for task in benchmark.task_store.tasks], benchmark.notes
+    return [task.id for task in benchmark.task_store.tasks], benchmark.loader.notes
 
 
 def test_a_run_leaves_rejected_tasks_out_and_counts_the_doubtful(write, audit):

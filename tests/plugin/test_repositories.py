@@ -1,0 +1,57 @@
+from tests.plugin.conftest import NOOP
+from tests.repositories import FIX_COMMAND, make_calculator
+
+
+def test_a_run_takes_two_files_and_no_agent_can_read_either_repository(quick_project, tmp_path):
+    project = quick_project
+    shop = make_calculator(tmp_path / "shop", {"shop.txt": "open"})
+    (project.path / "more").mkdir()
+    check = project.fix.record["repro_command"]
+    graded = {"fail_to_pass": [], "pass_to_pass": [], "repro_command": check, "kind": "feature"}
+    files = [
+        project.path / "tasks.jsonl",
+        shop.write_tasks(project.path / "more/tasks.jsonl", graded),
+    ]
+    hidden = [*files, *(each.repo.path / "calc.py" for each in (shop, project.fix))]
+    reads = " || ".join(f"grep -q . {path}" for path in hidden)
+    project.agents(
+        {"name": "a", "command": f"{reads} || {{ {FIX_COMMAND}; }}", "read": [str(tmp_path)]}
+    )
+    run = project.run("--bakeoff", "more/tasks.jsonl", "--bakeoff-label=v1", "-v")
+    assert [
+        (row["task"], row["repo"], row["kind"], row["outcome"]) for row in project.results()
+    ] == [
+        ("calculator/add", "calculator", None, "resolved"),
+        ("shop/add", "shop", "feature", "resolved"),
+    ]
+    run.stdout.fnmatch_lines(
+        ["Repositories: calculator (1 task), shop (1 task).", "more/tasks.jsonl::shop/add*"]
+    )
+
+    project.agents(NOOP)
+    listing = project.arguments("--bakeoff=more/tasks.jsonl", "--co", "-q")
+    listed = project.pytester.runpytest_inprocess(*listing, "-m", "bakeoff(repo='shop')")
+    assert listed.outlines[:2] == ["more/tasks.jsonl::shop/add[noop-1]", ""]
+
+
+def test_a_run_is_not_resumed_with_a_task_that_would_change_an_id(project, tmp_path):
+    row = '{"label": "v1", "task": "add", "agent": "gold", "trial": 1, "outcome": "resolved"}\n'
+    (project.path / "out.jsonl").write_text(row)
+    make_calculator(tmp_path / "shop", {"shop.txt": ""}).write_tasks(project.path / "shop.jsonl")
+    arguments = project.arguments("--bakeoff=shop.jsonl", "--bakeoff-resume")
+    assert (
+        "several repositories use" in project.pytester.runpytest_inprocess(*arguments).stderr.str()
+    )
+
+
+def test_the_command_line_replaces_the_tasks_files_of_the_ini_file(project):
+    for name in "ab":
+        project.fix.write_tasks(project.path / f"{name}.jsonl", {"id": name})
+
+    def files(ini, *arguments):
+        project.pytester.makeini(f"[pytest]\n{ini}")
+        run = project.pytester.runpytest_inprocess(*arguments, "--co", "-q", "-k", "gold")
+        return [line.partition("::")[0] for line in run.outlines if "::" in line]
+
+    assert files("bakeoff_tasks =\n a.jsonl\n b.jsonl", "--bakeoff") == ["a.jsonl", "b.jsonl"]
+    assert files("addopts = --bakeoff=a.jsonl", "--bakeoff=b.jsonl") == ["b.jsonl"]
