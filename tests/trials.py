@@ -50,7 +50,7 @@ class SingleTaskRun:
         self._load_agent(command, agent)
         journal = _RememberingJournal(self.folder / "journal")
         self.checkpoints = journal.states
-        dispatcher = Dispatcher(journal, {})
+        dispatcher = Dispatcher(journal, [])
         trial = self.benchmark.set_up(next(self.benchmark.plan(1)), earlier, dispatcher)
         try:
             return trial.run()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -17,6 +18,7 @@ from pytest_bakeoff.errors import InputError
 from pytest_bakeoff.formats.limits import MOST_TRIALS
 from pytest_bakeoff.formats.records import digest
 from pytest_bakeoff.formats.results import TRIAL_NAME, Mode, Result, TrialState
+from pytest_bakeoff.formats.text import counted
 from pytest_bakeoff.grading.patch_grader import PatchGrader
 from pytest_bakeoff.grading.reproduce_mode_grader import ReproduceModeGrader
 from pytest_bakeoff.preparation.harness import Harness
@@ -91,11 +93,7 @@ class BenchmarkSession:
     def select(self, options: RunOptions) -> list[PlannedTrial]:
         """Return the planned trials of this shard. Raise InputError if the run is too large."""
         tasks = self.task_store.tasks
-        if (size := len(tasks) * len(self.agents) * options.trials) > MOST_TRIALS:
-            raise InputError(
-                f"that is {size:,} trials, and a run holds at most {MOST_TRIALS:,}. "
-                "Ask for fewer, or split the tasks file."
-            )
+        _refuse_too_many(len(tasks), self.agents, options.trials)
         # By task: a shard then builds fewer environments, and is a fair comparison by itself.
         index, count = options.shard or (1, 1)
         in_shard = set(sorted(task.id for task in tasks)[index - 1 :: count])
@@ -154,6 +152,9 @@ class BenchmarkSession:
             graded_by=planned.task.graded_by,
             repo=planned.task.repo_name,
             kind=planned.task.kind,
+            experiment=planned.agent.experiment,
+            axes=planned.agent.axes,
+            matrix_index=planned.agent.matrix_index,
             model=config.model,
             price_per_1k=config.price_per_1k,
             cutoff=config.cutoff,
@@ -169,3 +170,27 @@ class BenchmarkSession:
         grader = PatchGrader if self._trial_options.mode == "fix" else ReproduceModeGrader
         prepared = prepare(self.task_store.load(task), self.loader.harness_of(task))
         return grader(prepared, self._shared_cache_dir)
+
+
+def _refuse_too_many(tasks: int, agents: Sequence[Agent], trials: int) -> None:
+    """Raise InputError for a run over the limit, naming the largest matrix if that is the cause."""
+    if (size := tasks * len(agents) * trials) <= MOST_TRIALS:
+        return
+    factors = map(counted, (tasks, len(agents), trials), ("task", "agent", "trial"))
+    problem = (
+        f"that is {size:,} trials ({' x '.join(factors)}), and a run holds at most {MOST_TRIALS:,}."
+    )
+    entries = Counter(agent.parallel_group for agent in agents)
+    if tasks * len(entries) * trials > MOST_TRIALS:
+        raise InputError(f"{problem} Ask for fewer, or split the tasks file.")
+    ((name, count),) = entries.most_common(1)
+    grid = [agent for agent in agents if agent.parallel_group == name]
+    values = Counter(
+        axis
+        for axis, _ in dict.fromkeys(item for agent in grid for item in (agent.axes or {}).items())
+    )
+    shape = " x ".join(f"{number:,} of {axis!r}" for axis, number in values.items())
+    raise grid[0].place.error(
+        f"{problem} The matrix of {grid[0].experiment!r} makes {count:,} agents ({shape}). "
+        "Remove an axis or some values, or ask for fewer tasks or trials."
+    )

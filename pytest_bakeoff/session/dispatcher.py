@@ -5,11 +5,12 @@ from __future__ import annotations
 import math
 import threading
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from typing import Protocol
 
 import msgspec
 
+from pytest_bakeoff.agents.agent import Agent
 from pytest_bakeoff.formats.results import Result, TrialState
 from pytest_bakeoff.store.journal import Journal
 from pytest_bakeoff.trial.trial import needs_no_agent
@@ -50,7 +51,7 @@ class Dispatcher:
     def __init__(
         self,
         journal: Journal,
-        max_parallel: Mapping[str, int | None],
+        agents: Iterable[Agent],
         max_cost: float | None = None,
         earlier: Iterable[Result] = (),
     ) -> None:
@@ -61,7 +62,7 @@ class Dispatcher:
         # The error that stopped the whole run, if a trial's did.
         self.fatal_error: str | None = None
         self.unpriced_agents: set[str] = set()
-        self._max_parallel = max_parallel
+        self._agents = {agent.name: agent for agent in agents}
         self._max_cost = math.inf if max_cost is None else max_cost
         self._finished_cost = math.fsum(result.cost_usd or 0 for result in earlier)
         self._running_costs: dict[str, float] = {}
@@ -91,9 +92,7 @@ class Dispatcher:
                 if refusal := self._refusal(agent):
                     self.not_run[agent, refusal] += 1
                     return Admission(refusal=refusal)
-                if list(self._running.values()).count(agent) >= (
-                    self._max_parallel[agent] or math.inf
-                ):
+                if self._is_at_limit(self._agents[agent]):
                     return Admission(wait=True)
             self._running[trial] = agent
             self.finished.discard(trial)
@@ -126,6 +125,10 @@ class Dispatcher:
     def release(self, trial: str) -> None:
         with self._lock:
             self._running.pop(trial, None)
+
+    def _is_at_limit(self, agent: Agent) -> bool:
+        groups = [self._agents[name].parallel_group for name in self._running.values()]
+        return groups.count(agent.parallel_group) >= (agent.config.max_parallel or math.inf)
 
     def _count_errors(self, result: Result) -> None:
         errors = self._latest_errors.setdefault(result.agent, [])

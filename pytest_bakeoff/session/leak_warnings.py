@@ -8,6 +8,7 @@ from pytest_bakeoff.agents.agent import Agent
 from pytest_bakeoff.formats.tasks import EnvironmentSpec, Task
 from pytest_bakeoff.languages.packaging import Packaging
 from pytest_bakeoff.preparation.harness import Harness
+from pytest_bakeoff.trial.exposure import refuse_exposure, server_warnings
 from pytest_bakeoff.workspace.patches import patch_paths
 
 
@@ -61,7 +62,7 @@ class LeakWarnings:
         for name, folders in installed.agent_folders.items():
             for _, copy in packaging.installed_copies(paths, folders):
                 self._warn(
-                    (task.repo, "agent", name),
+                    (task.repo, "agent", copy),
                     f"the installation of agent {name!r} holds a copy of the project ({copy}), "
                     "which may have the fixes, and which that agent can read.",
                 )
@@ -82,6 +83,9 @@ class LeakWarnings:
     def warnings(self) -> list[str]:
         """Return the warnings. Raise InputError if an agent's ``read`` exposes a hidden path."""
         for agent in self._agents:
+            refuse_exposure(agent, self._harness.access_policy)
+            for warning in server_warnings(agent):
+                self._warn(warning, warning)
             for path in agent.wanted_paths if self._harness.sandbox.confines else ():
                 if shown := self._harness.access_policy.reveals(path):
                     if path in agent.read_paths:

@@ -48,8 +48,7 @@ class RunState:
             journal.reserve_space()
             stack.callback(journal.release_space)
             self.done = self._load_progress(journal)
-            limits = {agent.name: agent.config.max_parallel for agent in benchmark.agents}
-            self.dispatcher = Dispatcher(journal, limits, options.max_cost, self.results)
+            self.dispatcher = Dispatcher(journal, benchmark.agents, options.max_cost, self.results)
             self.close = stack.pop_all().close
 
     def record(self, state: TrialState) -> None:
@@ -148,6 +147,9 @@ class RunState:
             getattr(old, field) == getattr(blank, field)
             for field in ("task_digest", "agent_digest", "history", "disqualify_flagged", "mode")
         )
+        # These follow from the files of this run, and an earlier release did not record them.
+        for field in ("repo", "kind", "experiment", "axes", "matrix_index"):
+            setattr(old, field, getattr(blank, field))
         if same and old.outcome != "error":
             return state
         if same and old.regradable:

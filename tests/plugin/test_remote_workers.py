@@ -41,10 +41,11 @@ def test_socket_workers_that_share_nothing_give_the_same_results_as_a_local_run(
     assert project.run("--bakeoff-trials=2").ret == 0
     with ExitStack() as stack:
         workers = [stack.enter_context(socket_worker(tmp_path / name)) for name in "ab"]
-        assert project.run("--bakeoff-trials=2", *files, "-d", *workers).ret == 0
+        arguments = ["--bakeoff-results=out.jsonl", "--bakeoff-trials=2", *files, "-d", *workers]
+        assert project.pytester.runpytest_subprocess(*arguments, timeout=120).ret == 0
 
     def comparable(result):
-        varying = {"label", "finished_at", "agent_seconds", "artifacts"}
+        varying = {"label", "finished_at", "agent_seconds", "trial_seconds", "artifacts"}
         patch = Path(result["artifacts"], "patch.diff").read_text()
         return repr([patch, *(item for item in result.items() if item[0] not in varying)])
 

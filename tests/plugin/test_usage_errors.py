@@ -45,6 +45,15 @@ def test_a_bad_option_is_refused(project, arguments, message):
     assert message in usage_error(project, *arguments)
 
 
+def test_too_many_trials_are_blamed_on_a_matrix_only_if_it_is_the_cause(project):
+    matrix = {"model": ["a", "b", "c"], "timeout": [1, 2]}
+    project.agents({"name": "grid", "command": "true {model}", "matrix": matrix})
+    error = usage_error(project, "--bakeoff-trials=50000")
+    assert "agents.json:1: that is 300,000 trials (1 task x 6 agents x 50,000 trials)" in error
+    assert "'grid' makes 6 agents (3 of 'model' x 2 of 'timeout'). Remove an axis" in error
+    assert "matrix" not in usage_error(project, "--bakeoff-trials=300000")
+
+
 def test_a_misspelt_field_is_pointed_out(project):
     project.tasks({"regresion_command": "true"})
     said = " ".join(project.run("-k", "nothing").outlines)
