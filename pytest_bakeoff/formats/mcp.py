@@ -149,6 +149,8 @@ def _problem_with(entry: McpEntry) -> str | None:
         return "must have either a 'command' or a 'url'. Give it one of the two."
     if bool(entry.command) != (entry.transport == "stdio"):
         return f"has the 'type' {entry.type!r}, which does not go with its other keys. Remove it."
+    if not all(name and "=" not in name for name in entry.env):
+        return "has a name in 'env' that is empty or holds '='. Write {\"NAME\": \"value\"}."
     text = msgspec.json.encode(entry).decode()
     if re.search(r"(?<!\\)(\\\\)*\\u0000", text):
         return "holds a NUL character. Remove it."

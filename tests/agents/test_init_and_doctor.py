@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -8,6 +9,7 @@ import pytest
 
 from pytest_bakeoff.cli import main
 from tests.agents.stand_ins import script
+from tests.sandbox.servers import Server
 
 VERSION = '#!/bin/sh\n[ "$1" = --version ] && echo 1.2.3\n'
 
@@ -88,3 +90,45 @@ def test_the_doctor_notices_that_opencode_lacks_ripgrep(programs, tmp_path, monk
     (tmp_path / "agents.json").write_text(json.dumps([agent]))
     assert main(["doctor"]) == 1
     assert "needs rg, which is not on PATH. Install ripgrep." in capsys.readouterr().out
+
+
+def test_the_doctor_checks_a_matrix_and_starts_its_program_once(
+    programs, tmp_path, monkeypatch, capsys
+):
+    script(programs / "gemini", f"#!/bin/sh\necho >> {tmp_path}/starts; echo 1.2.3\n")
+    monkeypatch.setenv("GEMINI_API_KEY", "dummy-gemini-key")
+    matrix = {"model": ["a", "b"], "team": {"old": {}, "new": {"env": ["UNSET_TEAM"]}}}
+    entry = {"name": "gem", "preset": "gemini-cli", "matrix": matrix}
+    (tmp_path / "agents.json").write_text(json.dumps([entry]))
+    assert main(["doctor", "--sandbox", "none"]) == 1
+    lines = [" ".join(line.split()) for line in capsys.readouterr().out.splitlines()]
+    grid, start, failure = (line for line in lines if line.split()[1].startswith("gem"))
+    assert grid == "ok gem 4 agents: model (a, b) x team (old, new)"
+    assert start.startswith("ok gem version 1.2.3 starts")
+    assert failure == "FAIL gem/*/new 'env' names UNSET_TEAM, which is not set. Set it."
+    assert (tmp_path / "starts").read_text() == "\n"
+
+
+def test_the_doctor_asks_each_local_mcp_server_to_answer(tmp_path, sandbox_name, capsys):
+    reply = """echo '{"jsonrpc": "2.0", "id": 1, "result": {}}'"""
+    script(tmp_path / "good", f"#!/bin/sh\nread -r request && {reply}; read -r more\n")
+    script(tmp_path / "needy", f"#!/bin/sh\necho $KEY >&2; . {tmp_path}/library\n")
+    script(tmp_path / "library", reply)
+    servers = {name: {"command": f"./{name}"} for name in ("good", "needy")}
+    servers["needy"]["env"] = {"KEY": "dummy-server-key"}
+    with Server() as remote:
+        servers["remote"] = {"url": remote.url}
+        (tmp_path / "mcp.json").write_text(json.dumps({"mcpServers": servers}))
+        entry = {"name": "a", "command": "echo {mcp_config}", "mcp": "mcp.json"}
+        entry["matrix"] = {"library": {"hidden": {}, "shown": {"read": ["library"]}}}
+        (tmp_path / "agents.json").write_text(json.dumps([entry]))
+        assert main(["doctor", "--sandbox", sandbox_name]) == 1
+    printed = capsys.readouterr().out
+    assert re.findall(r"(\S+) +(\S+) +the MCP server '(\w+)'", printed) == [
+        ("ok", "a", "good"),
+        ("FAIL", "a/hidden", "needy"),
+        ("note", "a", "remote"),
+        ("ok", "a/shown", "needy"),
+    ]
+    assert ("[redacted]" in printed, "dummy-server-key" in printed) == (True, False)
+    assert remote.requests == []

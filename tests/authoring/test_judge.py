@@ -108,3 +108,17 @@ def test_a_judges_options_are_refused_without_one(desk):
     code, printed = desk.run("audit", "in.jsonl", "--max-cost", "1")
     assert code == 2
     assert "Name one with --judge" in printed
+
+
+def test_a_judge_from_a_matrix_gets_its_files_but_not_its_prompt(desk):
+    (desk.folder / "notes").mkdir()
+    (desk.folder / "notes/style.md").touch()
+    sees = "test -f notes/style.md && ! grep -q Mine: {prompt_file}"
+    matrix = {"notes": {"on": {"files": {"notes": "notes"}}}}
+    desk.agent(f"{sees} && {says()}", prompt="Mine: {statement}", matrix=matrix)
+    assert desk.judge("--judge", "model/on")[0] == 0
+    assert desk.tasks[0].audit.judge.agent == "model/on"
+    tasks = (desk.folder / "in.jsonl").rename(desk.folder / "notes/in.jsonl")
+    code, printed = desk.run("audit", str(tasks), "--judge", "model/on")
+    assert (code, len(desk.answers)) == (2, 1)
+    assert "Name a narrower folder" in printed
