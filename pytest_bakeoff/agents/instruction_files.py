@@ -136,6 +136,8 @@ def _read(source: Path, target: str, other_targets: Collection[str]) -> dict[str
                 f"'files' names {source}, which holds over {_MOST_FILES:,} files or "
                 f"{_LARGEST_FOLDER_MB} MB. Name a smaller folder, or put this one in 'read'."
             )
+        if not (found.is_symlink() or found.is_file()):
+            raise ValueError(f"'files' includes {found}, which is not a regular file. Remove it.")
         file = _read_link(found, source, path) if found.is_symlink() else _read_file(found)
         files[path] = file._replace(folder=source)
     if not files:
@@ -155,10 +157,8 @@ def _walk(folder: Path, target: str, skipped: Collection[str]) -> Iterator[tuple
 
 
 def _read_file(path: Path) -> _File:
-    mode = path.stat().st_mode
-    if not stat.S_ISREG(mode):
-        raise ValueError(f"'files' includes {path}, which is not a regular file. Remove it.")
-    return _File(path.read_bytes(), _EXECUTABLE_MODE if mode & stat.S_IXUSR else _PLAIN_MODE, path)
+    is_executable = path.stat().st_mode & stat.S_IXUSR
+    return _File(path.read_bytes(), _EXECUTABLE_MODE if is_executable else _PLAIN_MODE, path)
 
 
 def _read_link(link: Path, folder: Path, path: str) -> _File:
