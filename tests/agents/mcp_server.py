@@ -11,7 +11,7 @@ _TOOL = {
 }
 
 
-def _result(request):
+def _result(request, answer):
     if request["method"] == "initialize":
         return {
             "protocolVersion": request["params"]["protocolVersion"],
@@ -21,13 +21,20 @@ def _result(request):
     if request["method"] == "tools/list":
         return {"tools": [_TOOL]}
     if request["method"] == "tools/call":
-        return {"content": [{"type": "text", "text": os.environ.get("ANSWER", "")}]}
+        return {"content": [{"type": "text", "text": answer}]}
     return None
+
+
+def reply_to(request, answer):
+    """Return the reply to a request, or None for a notification."""
+    if "id" not in request:
+        return None
+    unknown = {"error": {"code": -32601, "message": "Method not found"}}
+    reply = {"result": result} if (result := _result(request, answer)) else unknown
+    return {"jsonrpc": "2.0", "id": request["id"], **reply}
 
 
 if __name__ == "__main__":
     for request in map(json.loads, sys.stdin):
-        if "id" in request:
-            unknown = {"error": {"code": -32601, "message": "Method not found"}}
-            reply = {"result": result} if (result := _result(request)) else unknown
-            print(json.dumps({"jsonrpc": "2.0", "id": request["id"], **reply}), flush=True)
+        if reply := reply_to(request, os.environ.get("ANSWER", "")):
+            print(json.dumps(reply), flush=True)

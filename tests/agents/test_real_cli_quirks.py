@@ -108,6 +108,7 @@ def test_codex_counts_its_subagents(play, forked):
     result = play("codex", api).result
     assert api.answered == 5, [tool.get("name") or tool for tool in api.requests[0]["tools"]]
     assert (result.input_tokens, result.cost_basis) == (5 * INPUT, "estimate")
+    assert (result.steps, result.tool_calls) == (5, 3)
 
 
 @pytest.mark.parametrize(

@@ -5,22 +5,20 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 from pytest_bakeoff.agents.accounts import Account, Login
-from pytest_bakeoff.agents.base import Assignment, Launch, Usage
+from pytest_bakeoff.agents.base import Assignment, Failure, Launch
 from pytest_bakeoff.agents.cli_preset import (
     CliPreset,
     Transcript,
-    count,
     of_type,
     option,
     write_file,
 )
-from pytest_bakeoff.agents.logs import MOST_LOGS, read_logs
+from pytest_bakeoff.agents.logs import MOST_LOGS
+from pytest_bakeoff.agents.presets.codex_sessions import session_steps, session_totals, tokens_of
 from pytest_bakeoff.agents.providers import PROVIDERS
-from pytest_bakeoff.agents.steps import StepLog, text_of
 from pytest_bakeoff.agents.usage import json_documents, text_at, values_at
 from pytest_bakeoff.formats.mcp import McpServer
 from pytest_bakeoff.formats.trajectory import Step
@@ -46,7 +44,7 @@ request_max_retries = 2
 stream_max_retries = 3
 base_url = {url}
 """
-_SESSION_LOGS = ".codex/sessions/*/*/*/*.jsonl"
+_FAILED_SERVER = re.compile(r"required MCP servers failed to initialize: ([\w-]+)")
 # It gives an MCP server only a few variables of its own, and these.
 _SERVER_VARIABLES = [
     *("http_proxy", "https_proxy", "all_proxy", "no_proxy", "NODE_USE_ENV_PROXY"),
@@ -80,13 +78,13 @@ class Codex(CliPreset):
     def read(self, assignment: Assignment, finished: Finished) -> Transcript:
         events = list(json_documents(finished.stdout))
         totals = values_at(of_type(events, "turn.completed"), "*.usage")
-        sessions = _sessions(assignment.home)
+        sessions = session_totals(assignment.home)
         so_far = [total for _, total in sessions]
         # Its printed totals leave out subagents, each of which has a session of its own.
-        usage = _tokens(so_far if len(sessions) > 1 else totals or so_far)
+        usage = tokens_of(so_far if len(sessions) > 1 else totals or so_far)
         subagents = set(map(str, values_at(events, "*.item.receiver_thread_ids.*")))
         by_model = {
-            model: _tokens([total for name, total in sessions if name == model])
+            model: tokens_of([total for name, total in sessions if name == model])
             for model, _ in sessions
         }
         items = set(filter(None, (text_at(event, "item.type") for event in events)))
@@ -102,12 +100,18 @@ class Codex(CliPreset):
             else dict.fromkeys(filter(None, by_model), usage),
         )
 
+    def failure(self, assignment: Assignment, finished: Finished) -> Failure | None:
+        failed = _FAILED_SERVER.search(finished.stderr)
+        if failed and not self.read(assignment, finished).answered:
+            return Failure(
+                f"codex could not start the MCP server {failed[1]!r}. Check its entry in the "
+                "'mcp' file, and that 'read' and 'network' give it what it needs."
+            )
+        return super().failure(assignment, finished)
+
     def steps(self, assignment: Assignment, finished: Finished) -> list[Step]:
         # Its output does not tell one reply from the next, and leaves out subagents.
-        log, seen = StepLog(), set[str]()
-        for records in read_logs(assignment.home, _SESSION_LOGS):
-            _add_session(log, records, seen)
-        return log.steps
+        return session_steps(assignment.home)
 
 
 def _server_settings(servers: Sequence[McpServer]) -> str:
@@ -135,66 +139,3 @@ def _server_address(server: McpServer) -> dict[str, Any]:
         "env": dict(server.env),
         "env_vars": _SERVER_VARIABLES,
     }
-
-
-def _sessions(home: Path) -> list[tuple[str, Any]]:
-    """Read each session's model and usage from its log, as the output may have neither."""
-    return [
-        (_model_of(records), totals[-1])
-        for records in read_logs(home, _SESSION_LOGS)
-        if (totals := values_at(records, "*.payload.info.total_token_usage"))
-    ]
-
-
-def _model_of(records: list[Any]) -> str:
-    return text_at(of_type(records, "turn_context"), "-1.payload.model")
-
-
-def _add_session(log: StepLog, records: list[Any], seen: set[str]) -> None:
-    """Add a session's replies. ``seen`` has the ids of items that a subagent's log may repeat."""
-    model, is_replying = _model_of(records), False
-    for item in values_at(of_type(records, "response_item", "event_msg"), "*.payload"):
-        kind, call_id = text_at(item, "type"), text_at(item, "call_id")
-        if (item_id := text_at(item, "id")) and item_id in seen:
-            continue
-        seen.add(item_id)
-        if kind == "token_count" and is_replying:
-            log.usage(_tokens(values_at(item, "info.last_token_usage")))
-            is_replying = False
-        elif kind.endswith("_output"):
-            log.result(call_id, item.get("output", item.get("tools")))
-        elif kind == "reasoning" or kind.endswith("_call") or text_at(item, "role") == "assistant":
-            if not is_replying:
-                log.reply(model=model)
-            is_replying = True
-            _add_item(log, item)
-        elif text_at(item, "item.type") == "McpToolCall" and text_at(item, "item.id") not in seen:
-            _add_scripted_call(log, item["item"])
-        seen.add(call_id)
-
-
-def _add_item(log: StepLog, item: dict[str, Any]) -> None:
-    if item["type"] == "reasoning":
-        log.think(text_of(item.get("summary")))
-    elif item["type"] == "message":
-        log.say(text_of(item.get("content")))
-    else:
-        name = text_at(item, "name") or item["type"].removesuffix("_call")
-        name = "__".join(filter(None, [text_at(item, "namespace").rstrip("_"), name]))
-        log.call(text_at(item, "call_id"), name, item.get("arguments", item.get("input")))
-
-
-def _add_scripted_call(log: StepLog, call: dict[str, Any]) -> None:
-    """Add a call of an MCP tool that the model made from inside a script."""
-    call_id, name = text_at(call, "id"), f"mcp__{text_at(call, 'server')}__{text_at(call, 'tool')}"
-    log.call(call_id, name, call.get("arguments"))
-    log.result(call_id, values_at(call, "result.content"), is_error=call.get("status") == "failed")
-
-
-def _tokens(totals: list[Any]) -> Usage:
-    return Usage(
-        count(totals, "input_tokens", less=["cached_input_tokens", "cache_write_input_tokens"]),
-        count(totals, "output_tokens"),
-        count(totals, "cached_input_tokens"),
-        count(totals, "cache_write_input_tokens"),
-    )
