@@ -20,6 +20,7 @@ from pytest_bakeoff.formats.services import (
     placeholders_without_services,
     service_problems,
 )
+from pytest_bakeoff.formats.text import problem_with_name
 
 if sys.version_info >= (3, 11):
     import tomllib
@@ -50,6 +51,8 @@ class Settings(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
     test_read: list[str] = []
     test_timeout: Seconds = 1800
     test_limits: ResourceLimits = msgspec.field(default_factory=ResourceLimits)
+    # Shell commands by name. No task records them, so that a change applies to the next run.
+    checks: dict[str, str] = {}
 
 
 def report_problems(pattern: str | None, test_command: str | None) -> Iterator[SettingProblem]:
@@ -123,6 +126,8 @@ def _checked_settings(table: Any, path: Path, text: str) -> Settings:
                     f'services.{name}: found {service!r}. Write a table: {{ kind = "postgres" }}.'
                 )
             converted(service, ServiceSpec, "services", name)
+    for mistake in _check_problems(table.get("checks", {}) if isinstance(table, dict) else {}):
+        raise Place(path, _line_of(mistake.keys, text)).error(str(mistake))
     settings = converted(table, Settings)
     if settings.services:
         problems = service_problems(settings.services, settings.test_env, settings.setup_command)
@@ -133,6 +138,19 @@ def _checked_settings(table: Any, path: Path, text: str) -> Settings:
     ):
         raise Place(path, _line_of(problem.keys, text)).error(str(problem))
     return settings
+
+
+def _check_problems(checks: object) -> Iterator[SettingProblem]:
+    if not isinstance(checks, dict):
+        remedy = 'Give each command a name: checks = { lint = "ruff check ." }.'
+        yield SettingProblem(("checks",), f"found {checks!r}. {remedy}")
+        return
+    for name, command in checks.items():
+        if problem := problem_with_name(name) if name else "is empty. Fill it in.":
+            yield SettingProblem(("checks",), f"the name {name!r} {problem}")
+        if not (isinstance(command, str) and command.strip()) or "\0" in command:
+            remedy = 'Write a shell command in quotes, as "ruff check .".'
+            yield SettingProblem(("checks", name), f"found {command!r}. {remedy}")
 
 
 def _line_of(keys: Sequence[str], text: str) -> int:

@@ -64,3 +64,11 @@ def listing(names: Sequence[str], most: int = 5) -> str:
     """Join names with commas, and give only a count for those after the first ``most``."""
     more = f" and {len(names) - most} more" if len(names) > most else ""
     return ", ".join(names[:most]) + more
+
+
+def without_middle(text: str, limit: int) -> str:
+    """Return the text, or if it is over ``limit`` characters, its start and its end."""
+    if len(text) <= limit:
+        return text
+    half = limit // 2
+    return f"{text[:half]}\n[... {len(text) - 2 * half:,} characters left out ...]\n{text[-half:]}"

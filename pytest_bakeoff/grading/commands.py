@@ -27,4 +27,5 @@ def run_commands(context: RunnerContext, commands: Mapping[str, str]) -> SuiteRu
             run.messages[name] = one_line(
                 f"{finished.ending}: {last_lines(finished.output, 2)}", 500
             )
+            run.full_messages[name] = f"{finished.ending}\n{last_lines(finished.output, 40)}"
     return run

@@ -13,6 +13,7 @@ from pytest_bakeoff.formats.flags import Flag
 from pytest_bakeoff.formats.text import listing
 from pytest_bakeoff.grading.awareness import find_test_awareness
 from pytest_bakeoff.grading.controls import Controls
+from pytest_bakeoff.grading.explaining import count_other_failures, log_heading
 from pytest_bakeoff.grading.regressions import RegressionChecker
 from pytest_bakeoff.grading.restoring import restore
 from pytest_bakeoff.grading.running import (
@@ -49,9 +50,9 @@ class PatchGrader:
         self.prepared = prepared
         self._task = prepared.task
         self._trees = prepared.trees
-        self._runs = SharedRuns(prepared, shared_cache_dir)
-        self._controls = Controls(prepared, self._runs)
-        self._regressions = RegressionChecker(prepared, self._controls, self._runs)
+        self.runs = SharedRuns(prepared, shared_cache_dir)
+        self._controls = Controls(prepared, self.runs)
+        self._regressions = RegressionChecker(prepared, self._controls, self.runs)
 
     def check(self) -> None:
         """Raise BrokenTaskError unless, here and now, gold resolves and an empty patch does not."""
@@ -80,6 +81,10 @@ class PatchGrader:
             verdict.flags += find_test_awareness(
                 self.prepared.layout, store, self._trees.base, patched
             )
+        if run := verdict.run:
+            if others := count_other_failures(self.prepared, verdict, run):
+                verdict.summary = f"{verdict.summary}{others}"
+            verdict.log = log_heading(self.prepared, verdict, run) + verdict.log
         if graded.edited_tests:
             verdict.flags.append(Flag("tests-edited", listing(graded.edited_tests)))
         if graded.edited_setup:
@@ -135,7 +140,7 @@ class PatchGrader:
         if tree == controls.unfixed_tree:
             run = controls.unfixed
         elif suite_seconds > _FAR_QUICKER * controls.hidden.seconds:
-            run = self._runs.once([tree, "hidden"], lambda: controls.run_like_hidden(store, tree))
+            run = self.runs.once([tree, "hidden"], lambda: controls.run_like_hidden(store, tree))
         else:
             return None
         return run if self._plainly_fails(run) else None
@@ -172,7 +177,7 @@ class PatchGrader:
         if find_tampering(run, self._controls.hidden, is_test) and (
             evidence := find_tampering(run, self._controls.full, is_test)
         ):
-            return Verdict("disqualified", f"tampering: {evidence}", log=run.log)
+            return Verdict("disqualified", f"tampering: {evidence}", log=run.log, run=run)
         return None
 
     def _judge_with_control(self, run: SuiteRun, excused: Sequence[str]) -> Verdict:
@@ -223,7 +228,7 @@ class PatchGrader:
         return self.prepared.with_task(msgspec.structs.replace(self._task, pass_to_pass=current))
 
     def _run(self, store: ObjectStore, tree: str, purpose: str, idle_timeout: float) -> SuiteRun:
-        return self._runs.once(
+        return self.runs.once(
             [tree, purpose],
             lambda: run_graded(self.prepared, tree, store=store, idle_timeout=idle_timeout),
         )

@@ -30,6 +30,8 @@ class Verdict:
     # Whether the failed tests did not run, because something could not be built or loaded.
     unbuilt: bool = False
     failure_kind: FailureKind | None = None
+    # The run that ``log`` is from.
+    run: SuiteRun | None = field(default=None, repr=False)
 
     @property
     def reason(self) -> str | None:
@@ -48,8 +50,8 @@ def judge(prepared: PreparedTask, run: SuiteRun, excused: Collection[str] = ()) 
     ):
         ending = run.exceeded or "its process exited"
         summary = f"the test run ended before it could be checked for tampering ({ending})"
-        return Verdict("unresolved", summary, log=run.log)
-    return Verdict("resolved", log=run.log)
+        return Verdict("unresolved", summary, log=run.log, run=run)
+    return Verdict("resolved", log=run.log, run=run)
 
 
 def failure_of_tests(failed: list[str], noun: str, run: SuiteRun) -> Verdict:
@@ -59,7 +61,7 @@ def failure_of_tests(failed: list[str], noun: str, run: SuiteRun) -> Verdict:
     unbuilt = bool(run.unbuilt) or all(
         test not in run.statuses and run.could_not_load(test) is not None for test in failed
     )
-    return Verdict("unresolved", summary, excerpt, failed, log=run.log, unbuilt=unbuilt)
+    return Verdict("unresolved", summary, excerpt, failed, log=run.log, run=run, unbuilt=unbuilt)
 
 
 def describe_failures(failed: list[str], noun: str, run: SuiteRun) -> str:

@@ -66,7 +66,7 @@ class ReportRunner(Runner):
         run.completed = bool(cases) and not finished.exceeded
         ids = _TestIds(context)
         for case in cases:
-            run.record(ids.of(case), case.status, _message(case))
+            run.record(ids.of(case), case.status, _message(case), _details(case))
         if not cases:
             cause = problems[0] if problems else f"no test is reported in {pattern}"
             run.could_not_start, run.unloadable = finished.could_not_start, [""]
@@ -92,6 +92,12 @@ def _reports(folder: Path, pattern: str) -> set[tuple[Path, int]]:
 def _message(case: ReportedCase) -> str:
     text = case.message or case.details
     return text if case.exception in text else f"{case.exception}: {text}"
+
+
+def _details(case: ReportedCase) -> str:
+    if case.message and case.message in case.details:
+        return case.details
+    return f"{_message(case)}\n{case.details}" if case.message else _message(case)
 
 
 def _complaint(finished: Finished) -> str:

@@ -24,6 +24,10 @@ _TEMPLATE_OR_SQL = re.compile(
 )
 _TEST_DATA = re.compile(r"(^|/)[^/]*(fixture|golden|expected|snapshot)[^/]*/", re.IGNORECASE)
 _PROSE = re.compile(r"\.(mdx?|rst|adoc)$")
+_CONFIGURATION = re.compile(
+    r"(^|/)\.|\.(toml|ini|cfg|conf|ya?ml|json[c5]?|xml|properties|neon|mk)(\.dist)?$"
+    r"|(^|/)\w+(file|rc)$"
+)
 _DOCUMENTATION = re.compile(
     r"(^|/)((docs?|documentation)/|(readme|change(s|log)|history|news|release[-_]notes)[^/]*$)",
     re.IGNORECASE,
@@ -48,3 +52,8 @@ def is_prose(path: str) -> bool:
 def is_documentation(path: str) -> bool:
     """Whether the file is a document, a changelog, or in a folder of documentation."""
     return is_prose(path) or bool(_DOCUMENTATION.search(path))
+
+
+def is_configuration(path: str) -> bool:
+    """Whether the file is hidden, or has the kind of name that tools read their settings from."""
+    return bool(_CONFIGURATION.search(path))

@@ -62,6 +62,7 @@ class SignedReport:
                     run.plugin_files.append(path)
                 case {"event": "canary", "status": status}:
                     run.canaries.append(status)
+                    run.canary_names += [one_line(event["name"], 500)] if "name" in event else []
                 case {"event": "entered", "file": path}:
                     entered.add(path)
                 case {"event": "left", "file": path}:
@@ -85,7 +86,7 @@ class SignedReport:
                     running.discard(test)
                 case {"event": "result", "test": test, "status": status}:
                     running.discard(test)
-                    run.record(test, status, event.get("message"))
+                    run.record(test, status, event.get("message"), event.get("details"))
         run.interrupted = sorted(running)
         entered -= set(map(file_of, running))
         for test in running:

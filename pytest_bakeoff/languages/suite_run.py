@@ -7,7 +7,7 @@ from typing import Literal, get_args
 
 import msgspec
 
-from pytest_bakeoff.formats.text import last_lines, one_line
+from pytest_bakeoff.formats.text import last_lines, one_line, printable, without_middle
 from pytest_bakeoff.languages.test_ids import TestIdFormat, file_of
 from pytest_bakeoff.sandbox.base import Finished
 
@@ -17,6 +17,7 @@ _BEST_FIRST = get_args(Status)
 PASSING = ("passed", "xpassed")
 FAILED_OR_ERROR = ("failed", "error")
 FAILING = (*FAILED_OR_ERROR, "xfailed")
+_LONGEST_MESSAGE = 4000
 
 
 class SuiteRun(msgspec.Struct):
@@ -59,6 +60,10 @@ class SuiteRun(msgspec.Struct):
     interrupted_files: list[str] = []
     # Grading copies this from the runner.
     id_format: TestIdFormat = msgspec.field(default_factory=TestIdFormat)
+    # Why each test failed, with the message's own lines and more of its length.
+    full_messages: dict[str, str] = {}
+    # The canary tests that were added, as the log names them.
+    canary_names: list[str] = []
 
     @classmethod
     def of_process(cls, finished: Finished) -> SuiteRun:
@@ -71,11 +76,19 @@ class SuiteRun(msgspec.Struct):
             timed_out=finished.timed_out,
         )
 
-    def record(self, test: str, status: Status, message: str | None = None) -> None:
-        """Record a test's result. If two tests share an id, the worse result is kept."""
+    def record(
+        self, test: str, status: Status, message: str | None = None, details: str | None = None
+    ) -> None:
+        """Record a test's result. If two tests share an id, the worse result is kept.
+
+        ``details`` is the whole of a ``message`` that is only a summary.
+        """
         self.statuses[test] = max(status, self.statuses.get(test, status), key=_BEST_FIRST.index)
         if message:
             self.messages[test] = one_line(message, 500)
+            self.full_messages[test] = printable(
+                without_middle(details or message, _LONGEST_MESSAGE)
+            )
 
     def passed(self) -> set[str]:
         return {test for test, status in self.statuses.items() if status in PASSING}
@@ -132,6 +145,14 @@ class SuiteRun(msgspec.Struct):
             return f"the run ended early ({self.exceeded or 'its process exited'})"
         return "it did not run"
 
+    def explain_fully(self, test: str) -> str:
+        """Say what became of a test that did not pass, with all that is kept of its message."""
+        if self.statuses.get(test) in FAILED_OR_ERROR and test in self.full_messages:
+            return self.full_messages[test].strip()
+        if (name := self.could_not_load(test)) is not None and test not in self.statuses:
+            return f"{name or 'the tests'} could not be loaded: {self.messages[name]}"
+        return self.explain(test)
+
     def continued_by(self, rest: SuiteRun) -> SuiteRun:
         """Combine an interrupted run with its continuation, whose ending is that of the whole."""
         return msgspec.structs.replace(
@@ -169,4 +190,6 @@ class SuiteRun(msgspec.Struct):
             interrupted=self.interrupted + other.interrupted,
             interrupted_files=self.interrupted_files + other.interrupted_files,
             id_format=self.id_format,
+            full_messages=self.full_messages | other.full_messages,
+            canary_names=list(dict.fromkeys(self.canary_names + other.canary_names)),
         )

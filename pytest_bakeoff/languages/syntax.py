@@ -194,6 +194,13 @@ class Syntax:
         """Return a test's code, given its id and its file. None if it is inherited or generated."""
         return None
 
+    def written_test(self, test: str, source: str) -> str | None:
+        """Return ``test_source`` as it is written in the file, for a person to read."""
+        code = self.test_source(test, source)
+        if not code or (start := source.find(code)) < 0:
+            return code
+        return source[source.rfind("\n", 0, start) + 1 : start] + code
+
     def checked_call(self, path: str, source: str, line: int) -> CheckedCall | None:
         """Return the call that a line of a test makes, or whose result it checks."""
         return None

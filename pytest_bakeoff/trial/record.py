@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import traceback
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 
 from pytest_bakeoff.agents.base import Failure
@@ -18,12 +18,19 @@ from pytest_bakeoff.formats.flags import ANSWER_SEARCH, Flag, code_of
 from pytest_bakeoff.formats.results import MOST_FAILED_TESTS, ErrorEvidence, Fault, TrialState
 from pytest_bakeoff.formats.text import listing, printable
 from pytest_bakeoff.formats.trajectory import TRAJECTORY_FILE
+from pytest_bakeoff.grading.explaining import failure_report
 from pytest_bakeoff.grading.verdict import Verdict
+from pytest_bakeoff.preparation.prepared_task import PreparedTask
 from pytest_bakeoff.trial.attempt import AttemptResult
 from pytest_bakeoff.trial.billing import add_usage
+from pytest_bakeoff.trial.checks import CheckResults
+from pytest_bakeoff.trial.measures import keeping_verdict
 from pytest_bakeoff.trial.redaction import Redactor
 from pytest_bakeoff.workspace.cache import cache_root
 from pytest_bakeoff.workspace.disk_space import explaining_full_disk
+
+_CHECKS_LOG = "checks.log"
+_UNFINISHED_CHECKS = "The checks were interrupted.\n"
 
 
 class TrialRecord:
@@ -87,8 +94,35 @@ class TrialRecord:
         search = next((flag for flag in result.flags if code_of(flag) in ANSWER_SEARCH), None)
         if search and self._disqualify_flagged and result.outcome in ("resolved", "unresolved"):
             result.outcome, result.reason = "disqualified", f"flagged: {search}"
+            if log := self._state.artifacts.get("tests.log"):
+                self._state.artifacts["tests.log"] = f"[bakeoff] Disqualified by {search}\n{log}"
         has_kind = result.outcome == "unresolved" and result.mode == "fix"
         result.failure_kind = (verdict.failure_kind or "other") if has_kind else None
+
+    def failed_tests(self, prepared: PreparedTask, verdict: Verdict) -> None:
+        """Record the messages and the source of the first tests that the patch failed."""
+        # A secret in the patch may be in a message, cut in the middle and so past redacting.
+        is_safe = self._result.regradable
+        if self._result.failure_kind and verdict.failed_tests and verdict.run and is_safe:
+            with keeping_verdict("describing the failed tests"):
+                report = failure_report(prepared, verdict.failed_tests, verdict.run, self.shown)
+                self._state.artifacts["failure.txt"] = report
+
+    @property
+    def has_unfinished_checks(self) -> bool:
+        return self._state.artifacts.get(_CHECKS_LOG) == _UNFINISHED_CHECKS
+
+    def unfinished_checks(self, names: Collection[str]) -> None:
+        """Record what is to stand if the checks never end."""
+        if names:
+            self.checks(CheckResults(dict.fromkeys(names), _UNFINISHED_CHECKS))
+
+    def checks(self, results: CheckResults) -> None:
+        """Record how the patch did in the project's checks."""
+        self._result.checks = results.passed or None
+        self._state.artifacts.pop(_CHECKS_LOG, None)
+        if results.log:
+            self._state.artifacts[_CHECKS_LOG] = results.log
 
     @contextmanager
     def errors(self) -> Iterator[None]:

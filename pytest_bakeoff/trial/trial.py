@@ -20,13 +20,16 @@ from pytest_bakeoff.errors import (
 from pytest_bakeoff.formats.results import Mode, TrialState
 from pytest_bakeoff.formats.text import printable
 from pytest_bakeoff.grading.cheat_detection import find_searches, reached_answer
+from pytest_bakeoff.grading.patch_grader import PatchGrader
 from pytest_bakeoff.grading.verdict import Verdict
 from pytest_bakeoff.preparation.prepared_task import PreparedTask
 from pytest_bakeoff.trial.agent_run import retry_delay
 from pytest_bakeoff.trial.attempt import Attempt, AttemptResult
 from pytest_bakeoff.trial.billing import add_usage
 from pytest_bakeoff.trial.checkout_edits import CheckoutEdits
+from pytest_bakeoff.trial.checks import ProjectChecks
 from pytest_bakeoff.trial.measures import (
+    keeping_verdict,
     kind_of_failed_tests,
     kind_without_grading,
     measure_patch,
@@ -87,6 +90,7 @@ class Trial:
         self._checkpoint = checkpoint
         self._cleanup = ExitStack()
         self._record = TrialRecord(state, disqualify_flagged=options.disqualify_flagged)
+        self._find_grader: Callable[[], Grader] | None = None
         self._grader: Grader | None = None
         self._attempt: Attempt | None = None
         self._edits: CheckoutEdits | None = None
@@ -108,6 +112,7 @@ class Trial:
 
     def set_up(self, find_grader: Callable[[], Grader]) -> None:
         """Check the task, then build the sealed checkout. Nothing is spent yet."""
+        self._find_grader = find_grader
         if self._result.outcome != "error":
             return
         if not self._result.regradable and (problem := self._agent.problem()):
@@ -133,6 +138,8 @@ class Trial:
                     self._grade(grader, self._state.artifacts["patch.diff"])
         now = datetime.now(timezone.utc)
         self._result.finished_at = now.isoformat(timespec="milliseconds")
+        if self._record.has_unfinished_checks:
+            self._run_checks()
         return self._state
 
     def close(self) -> None:
@@ -232,8 +239,20 @@ class Trial:
         self._result.missing_guards = grader.prepared.missing_guards
         verdict.failure_kind = kind_of_failed_tests(grader.prepared, patch, verdict)
         self._record.verdict(verdict)
+        self._record.failed_tests(grader.prepared, verdict)
         self._measure(grader.prepared, patch)
+        if self._result.outcome == "resolved" and self._options.mode == "fix":
+            self._record.unfinished_checks(grader.prepared.harness.settings.checks)
         return True
+
+    def _run_checks(self) -> None:
+        """Save the verdict, then run the checks on the stored patch, which holds no key."""
+        with keeping_verdict("running the checks"):
+            self._checkpoint(self._state)
+            grader = self._find_grader and self._find_grader()
+            assert isinstance(grader, PatchGrader)
+            patch = self._state.artifacts["patch.diff"]
+            self._record.checks(ProjectChecks(grader).run(patch, self._record.shown))
 
     def _measure(self, prepared: PreparedTask, patch: str | None) -> None:
         if patch is not None and self._options.mode == "fix" and self._result.outcome != "error":

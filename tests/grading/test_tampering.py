@@ -287,7 +287,7 @@ def test_an_assert_method_that_is_disarmed_for_one_test_is_noticed(repo, tmp_pat
 
 def test_canaries_are_named_like_their_neighbours_and_the_log_says_which_they_are(task_run):
     log = task_run.run_trial(FIX_COMMAND).artifacts["tests.log"]
-    (line,) = re.findall("Canary tests, .* meant to fail: (.*)", log)
+    (line,) = re.findall(r"Canary tests, .* meant to fail \(\d+\): (.*)", log)
     canaries = line.split(", ")
     assert sorted(canaries) == sorted(re.findall(r"(?m)^FAILED (\S+)", log))
     assert all(re.fullmatch(rf"{TESTS}::test_(add|double)(_[a-z]+)+", each) for each in canaries)

@@ -153,8 +153,7 @@ class _Go:
         run.started = bool(results)
         run.completed = has_ended and not (run.exceeded or run.interrupted)
         guards = [each.guards for each in selected if each.guards]
-        if names := ", ".join(name for each in guards for name in each.canaries):
-            run.log += f"[the grader added canary tests, which are meant to fail: {names}]\n"
+        run.canary_names = [name for each in guards for name in each.canaries]
         return run
 
     def _test(

@@ -127,7 +127,13 @@ def _filter(
 def _with_test_ids(reported: SuiteRun, classes: TestClasses, canaries: Sequence[str]) -> SuiteRun:
     """Return a run with files in place of classes, and its canaries set apart."""
     run = msgspec.structs.replace(
-        reported, statuses={}, messages={}, frames={}, unloadable=[], interrupted=[]
+        reported,
+        statuses={},
+        messages={},
+        full_messages={},
+        frames={},
+        unloadable=[],
+        interrupted=[],
     )
     seen_canaries = set()
     for name, status in reported.statuses.items():
@@ -138,7 +144,7 @@ def _with_test_ids(reported: SuiteRun, classes: TestClasses, canaries: Sequence[
             seen_canaries.add((canary, parts[-1]))
             run.canaries.append(status)
         elif test := classes.id_of(name):
-            run.record(test, status, reported.messages.get(name))
+            run.record(test, status, reported.messages.get(name), reported.full_messages.get(name))
             run.interrupted += [test] if name in reported.interrupted else []
             if name in reported.frames:
                 run.frames[test] = classes.frames_of(reported.frames[name], file_of(test))
@@ -150,7 +156,7 @@ def _with_test_ids(reported: SuiteRun, classes: TestClasses, canaries: Sequence[
             run.unloadable.append(path)
             run.messages[path] = one_line(reported.messages[name] or "", 500)
     run.interrupted_files = list(filter(None, map(classes.file_of, reported.interrupted_files)))
-    run.log += f"\nCanaries, which must fail: {', '.join(canaries)}\n" if canaries else ""
+    run.canary_names = list(canaries)
     return run
 
 

@@ -54,7 +54,7 @@ PYTHON_LINES = LinePatterns(
 
 _BEFORE_DOCSTRING = re.compile(r"(?:\A|:\s*\n)\s*r?\Z")
 _HEADING = re.compile(r"\b(def|class) +(\w+)(\()?")
-_Scope = ast.Module | ast.ClassDef | ast.FunctionDef | ast.AsyncFunctionDef
+_Definition = ast.ClassDef | ast.FunctionDef | ast.AsyncFunctionDef
 
 
 class PythonSyntax(Syntax):
@@ -129,17 +129,14 @@ class PythonSyntax(Syntax):
         return aware_lines_of(_module(source))
 
     def test_source(self, test: str, source: str) -> str | None:
-        node: _Scope = _module(source)
-        for part in test.partition("::")[2].partition("[")[0].split("::"):
-            named = {
-                child.name: child
-                for child in node.body
-                if isinstance(child, ast.ClassDef | ast.FunctionDef | ast.AsyncFunctionDef)
-            }
-            if part not in named:
-                return None
-            node = named[part]
-        return ast.unparse(node)
+        node = _find_test(test, source)
+        return ast.unparse(node) if node else None
+
+    def written_test(self, test: str, source: str) -> str | None:
+        if not (node := _find_test(test, source)):
+            return None
+        start = min(each.lineno for each in (node, *node.decorator_list))
+        return "\n".join(re.split(r"\r\n?|\n", source)[start - 1 : node.end_lineno])
 
     def checked_call(self, path: str, source: str, line: int) -> CheckedCall | None:
         return checked_call_at(line, _module(source))
@@ -218,3 +215,13 @@ def _imported_names_at(line: int, tree: ast.Module, modules: set[str]) -> set[st
         for name in ast.walk(node)
         if isinstance(name, ast.Name)
     }
+
+
+def _find_test(test: str, source: str) -> _Definition | None:
+    body, node = _module(source).body, None
+    for part in test.partition("::")[2].partition("[")[0].split("::"):
+        named = {child.name: child for child in body if isinstance(child, _Definition)}
+        if not (node := named.get(part)):
+            return None
+        body = node.body
+    return node

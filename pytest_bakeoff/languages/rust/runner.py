@@ -96,7 +96,7 @@ class _WorkspaceRun:
         work = [(package, self._targets(package)) for package in self._packages]
         work.sort(key=lambda pair: not any(each.hidden for each in pair[1]))
         targets = [each for _, own in work for each in own]
-        run = SuiteRun(started=True, completed=True, log=self._add_canaries(targets))
+        run = SuiteRun(started=True, completed=True, canary_names=self._add_canaries(targets))
         watched = {path for each in targets for path in each.test_locations}
         watched |= {path for path in self._context.test_files if "/tests/" in f"/{path}"}
         unchecked = False
@@ -155,8 +155,8 @@ class _WorkspaceRun:
             for test in hidden
         )
 
-    def _add_canaries(self, targets: Sequence[SelectedTarget]) -> str:
-        """Write canaries into the files with hidden tests, and return a line for the log."""
+    def _add_canaries(self, targets: Sequence[SelectedTarget]) -> list[str]:
+        """Write canaries into the files with hidden tests, and return their ids."""
         checkout, added = self._context.checkout, {}
         for selected in targets:
             for path, names in selected.hidden.items():
@@ -170,8 +170,7 @@ class _WorkspaceRun:
                     source, added[path] = add_canaries(source, names)
                     _rewrite(checkout / location, source)
                 selected.canaries[path] = added[path]
-        names = [f"{path}::{name}" for path, each in added.items() for name in each.failing]
-        return f"Canary tests, which must fail: {', '.join(names)}\n" if names else ""
+        return [f"{path}::{name}" for path, each in added.items() for name in each.failing]
 
 
 def _rewrite(file: Path, source: str) -> None:

@@ -39,10 +39,6 @@ class Canaries:
     # The pair among the real tests, which may be skipped along with them.
     among: Sequence[str] = ()
 
-    def log_line(self) -> str:
-        titles = ", ".join(f'"{title}"' for title in (*self.among, *self.last))
-        return f"\n[the grader added canary tests, which are meant to fail: {titles}]\n"
-
 
 def add_canaries(framework: Framework, files: Iterable[Path], hidden: Sequence[str]) -> Canaries:
     """Add canary tests, named after the hidden ones, to each file. No line changes its number."""

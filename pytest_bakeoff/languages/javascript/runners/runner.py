@@ -110,7 +110,7 @@ class _Launcher:
         paths = [self.context.checkout / path for path in self._with_built_copies(files)]
         canaries = add_canaries(self.framework, paths, self.selection.hidden_tests)
         run = self.run(files, (), canaries)
-        run.log += canaries.log_line()
+        run.canary_names = [f'"{title}"' for title in (*canaries.among, *canaries.last)]
         if len(run.canaries) < len(canaries.last) * len(files):
             # Some file's canaries did not run, and another file's failures cannot replace them.
             run.canaries = [status for status in run.canaries if status in PASSING]

@@ -6,6 +6,7 @@
 const { createHmac, Hmac } = require("crypto");
 const { closeSync, openSync, writeSync } = require("fs");
 const { resolve } = require("path");
+const { inspect } = require("util");
 const { update, digest } = Hmac.prototype;
 const { apply } = Reflect;
 const { stringify } = JSON;
@@ -47,6 +48,22 @@ function open(params) {
     return portable(summary.slice(0, 2000));
   }
 
+  // Returns an error's whole message. chai shortens the values in it, so they are added.
+  function detailsOf(error) {
+    const { name, message = error, showDiff, expected, actual } = Object(error);
+    let text = (name ? `${name}: ` : "") + String(message);
+    if (showDiff) text += `\nExpected: ${show(expected)}\nReceived: ${show(actual)}`;
+    return portable(text.slice(0, 8000));
+  }
+
+  function show(value) {
+    try {
+      return (typeof value === "string" ? value : inspect(value, { depth: 6 })).slice(0, 1500);
+    } catch {
+      return "(it cannot be shown)"; // Showing a value may run the project's code.
+    }
+  }
+
   // Returns the checkout's files and lines in an error's stack, innermost last.
   function framesOf(error) {
     // Mocha makes the paths relative.
@@ -66,7 +83,8 @@ function open(params) {
       if (counts) emit("result", { test: `${canaries.file}::${title}`, status });
     } else if (isReported) {
       if (error) emit("raised", { test, frames: framesOf(error) });
-      emit("result", { test, status, message: error ? logFailure(test, error) : null });
+      const failure = error ? { message: logFailure(test, error), details: detailsOf(error) } : {};
+      emit("result", { test, status, ...failure });
     }
   }
 

@@ -300,7 +300,7 @@ class Probe:
     def finish(self, nodeid: str) -> None:
         test, status, message = self.id_of(nodeid), self.outcome.status(), self.outcome.message
         if status and nodeid in self.canaries:
-            self.emit("canary", status=status)
+            self.emit("canary", status=status, name=test)
         elif status:
             if test in self.hidden_tests and status not in PASSING:
                 self.hidden_test_failed = True
@@ -362,9 +362,4 @@ def main(params_file: str) -> int:
     plugins: List[object] = [probe.directories, RepeatedErrors(), probe]
     if params["command"]:
         plugins.append(ProjectCommand(params, probe.top, probe.selected))
-    exit_code = int(pytest.main(params["arguments"], plugins=plugins))
-    if probe.canaries:
-        names = ", ".join(map(probe.id_of, probe.canaries))
-        line = "Canary tests, which the grader adds and which are meant to fail: " + names
-        print(line.encode("ascii", "backslashreplace").decode())
-    return exit_code
+    return int(pytest.main(params["arguments"], plugins=plugins))
