@@ -12,7 +12,7 @@ from pytest_bakeoff.languages.suite_run import FAILED_OR_ERROR, PASSING, SuiteRu
 from pytest_bakeoff.languages.test_ids import file_of
 from pytest_bakeoff.preparation.prepared_task import PreparedTask
 
-_MOST_NAMED = 12
+_MOST_NAMED = 40
 _MOST_FAILURES = 3
 _LONGEST_SOURCE = 6000
 # Where a test's source cannot be found, this many lines up to the failing one are shown.
