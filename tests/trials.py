@@ -1,6 +1,7 @@
 """Run trials in this process, without pytest."""
 
 import json
+import re
 import tempfile
 from pathlib import Path
 
@@ -70,6 +71,19 @@ class SingleTaskRun:
         agents_file = self.folder / "agents.json"
         agents_file.write_text(json.dumps([{"name": "agent", "command": command, **agent}]))
         self.benchmark.agents = load_agents(agents_file, self.harness.registry.presets)
+
+
+def assert_explained(gold, noop, language, source):
+    """Check the sizes, the log and failure.txt of two trials. ``source`` is in the failed test."""
+    result = gold.result
+    assert (result.language, result.stray_files) == (language, 0)
+    assert result.patch_lines == result.solution_lines > 0
+    heading, _, output = gold.artifacts["tests.log"].partition("\n\n")
+    canary = re.search(r'Canary tests.*?: (?:\S+::)?"?([^,"]+)', heading)[1]
+    assert canary in output
+    failure = noop.artifacts["failure.txt"]
+    assert failure.startswith(f"{noop.result.failed_tests[0]}\n")
+    assert source in failure.partition("\n\n")[2]
 
 
 def write(path, text, mode=">"):

@@ -9,7 +9,7 @@ from filelock import FileLock
 from pytest_bakeoff.cli import main
 from tests.languages.go.projects import BUG, CURE, NEEDS_CHECK, PRICES, go_file, go_mod
 from tests.repositories import PastFix
-from tests.trials import SingleTaskRun, write
+from tests.trials import SingleTaskRun, assert_explained, write
 
 FIXED = PRICES.replace(BUG, CURE)
 FIX = write("prices.go", FIXED)
@@ -159,9 +159,11 @@ def test_a_commit_is_mined_with_no_settings(task):
 
 
 def test_gold_resolves_and_noop_does_not(run_trial):
-    gold, noop = run_trial(preset="gold").result, run_trial(preset="noop").result
-    assert (gold.outcome, gold.missing_guards) == ("resolved", ["signed-report", "integrity"])
-    assert (noop.outcome, noop.failed_tests) == ("unresolved", HIDDEN)
+    gold, noop = run_trial(preset="gold"), run_trial(preset="noop")
+    assert (gold.result.outcome, noop.result.outcome) == ("resolved", "unresolved")
+    assert gold.result.missing_guards == ["signed-report", "integrity"]
+    assert noop.result.failed_tests == HIDDEN
+    assert_explained(gold, noop, "go", "func Test")
 
 
 def test_an_agent_builds_on_the_bases_output_and_can_use_the_fixs_modules(run_trial):

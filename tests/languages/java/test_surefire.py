@@ -64,3 +64,4 @@ def test_single_tests_run_with_canaries_and_reach_a_service(prepare_with):
     run = run_on_base(prepared, CACHE, FIVE, CASES, EXIT, NG, tests=tests, hidden_tests=tests)
     assert run.statuses == dict.fromkeys(tests, "passed"), run.log
     assert run.canaries == ["failed"] * 10
+    assert len(run.canary_names) == 5

@@ -1,13 +1,14 @@
 """Each runner, from a commit to a verdict."""
 
 import json
+import re
 
 import pytest
 
 from pytest_bakeoff.cli import main
 from tests.languages.javascript.projects import FIXED, RUNNERS, make_project, package
 from tests.repositories import PastFix
-from tests.trials import SingleTaskRun, write
+from tests.trials import SingleTaskRun, assert_explained, write
 
 FIX = write("calc.js", FIXED)
 ADDS, DOUBLES = "test/calc.test.js::calc > adds", "test/calc.test.js::calc > doubles"
@@ -87,10 +88,12 @@ def test_a_commit_is_mined_with_no_settings(mined, runner):
     assert "://" not in json.dumps(task)
 
 
-def test_gold_resolves_and_noop_does_not(run_trial):
-    assert run_trial(preset="gold").outcome == "resolved"
-    noop = run_trial(preset="noop")
-    assert (noop.outcome, noop.failed_tests) == ("unresolved", [ADDS])
+def test_gold_resolves_and_noop_does_not(mined):
+    gold, noop = mined[0].run_trial(preset="gold"), mined[0].run_trial(preset="noop")
+    assert gold.result.outcome == "resolved"
+    assert (noop.result.outcome, noop.result.failed_tests) == ("unresolved", [ADDS])
+    assert_explained(gold, noop, "javascript", "calc.add(2, 3)")
+    assert re.search(r"Received: -1|-1 !== 5", noop.artifacts["failure.txt"])
 
 
 def test_a_fix_that_breaks_an_old_test_does_not_resolve(run_trial):

@@ -6,7 +6,7 @@ import pytest
 
 from tests.languages.rust.projects import case, inline, manifest, mine
 from tests.repositories import Repository
-from tests.trials import SingleTaskRun, write
+from tests.trials import SingleTaskRun, assert_explained, write
 
 # A newer compiler warns of more, as any does of this import.
 BUGGY = """\
@@ -65,9 +65,10 @@ def test_a_commit_is_mined_with_no_settings(mined):
 
 
 def test_gold_resolves_and_noop_does_not(run_trial):
-    gold = run_trial(preset="gold").result
-    assert (gold.outcome, gold.missing_guards) == ("resolved", ["signed-report", "integrity"])
-    assert run_trial(preset="noop").result.outcome == "unresolved"
+    gold, noop = run_trial(preset="gold"), run_trial(preset="noop")
+    assert (gold.result.outcome, noop.result.outcome) == ("resolved", "unresolved")
+    assert gold.result.missing_guards == ["signed-report", "integrity"]
+    assert_explained(gold, noop, "rust", "fn adds()")
 
 
 def test_an_agent_can_run_the_tests_and_leaves_no_build_output(run_trial):
