@@ -1,7 +1,6 @@
 """Run trials in this process, without pytest."""
 
 import json
-import re
 import tempfile
 from pathlib import Path
 
@@ -78,9 +77,9 @@ def assert_explained(gold, noop, language, source):
     result = gold.result
     assert (result.language, result.stray_files) == (language, 0)
     assert result.patch_lines == result.solution_lines > 0
-    heading, _, output = gold.artifacts["tests.log"].partition("\n\n")
-    canary = re.search(r'Canary tests.*?: (?:\S+::)?"?([^,"]+)', heading)[1]
-    assert canary in output
+    passed, canaries = gold.artifacts["tests.log"].splitlines()[:2]
+    assert passed == "[bakeoff] Every test that counts passed."
+    assert canaries.startswith("[bakeoff] Canary tests")
     failure = noop.artifacts["failure.txt"]
     assert failure.startswith(f"{noop.result.failed_tests[0]}\n")
     assert source in failure.partition("\n\n")[2]

@@ -199,7 +199,8 @@ class Syntax:
         code = self.test_source(test, source)
         if not code or (start := source.find(code)) < 0:
             return code
-        return source[source.rfind("\n", 0, start) + 1 : start] + code
+        rest_of_line = source[start + len(code) :].partition("\n")[0]
+        return source[source.rfind("\n", 0, start) + 1 : start] + code + rest_of_line.rstrip()
 
     def checked_call(self, path: str, source: str, line: int) -> CheckedCall | None:
         """Return the call that a line of a test makes, or whose result it checks."""

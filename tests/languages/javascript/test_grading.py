@@ -92,7 +92,7 @@ def test_gold_resolves_and_noop_does_not(mined):
     gold, noop = mined[0].run_trial(preset="gold"), mined[0].run_trial(preset="noop")
     assert gold.result.outcome == "resolved"
     assert (noop.result.outcome, noop.result.failed_tests) == ("unresolved", [ADDS])
-    assert_explained(gold, noop, "javascript", "calc.add(2, 3)")
+    assert_explained(gold, noop, "javascript", "5); });")
     assert re.search(r"Received: -1|-1 !== 5", noop.artifacts["failure.txt"])
 
 
