@@ -4,6 +4,7 @@ from pytest_bakeoff import hookimpl
 from pytest_bakeoff.agents.base import Launch, Usage
 from pytest_bakeoff.agents.cli_preset import CliPreset, Transcript, count, of_type, option
 from pytest_bakeoff.agents.providers import Provider
+from pytest_bakeoff.agents.steps import StepLog
 from pytest_bakeoff.agents.usage import json_documents, text_at, total_at
 
 
@@ -28,6 +29,18 @@ class Tinker(CliPreset):
             error=text_at(errors, "0.message"),
             status=total_at(errors, "status"),
         )
+
+    def steps(self, assignment, finished):
+        log = StepLog()
+        for event in of_type(json_documents(finished.stdout), "reply", "tool"):
+            if event["type"] == "reply":
+                log.reply()
+                log.say(text_at(event, "text"))
+                log.usage(Usage(count([event], "tokens.in"), count([event], "tokens.out")))
+            else:
+                log.call(event["id"], event["name"], event["arguments"])
+                log.result(event["id"], event["output"])
+        return log.steps
 
 
 @hookimpl

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import json
 import re
 from collections.abc import Collection, Mapping
 
-from pytest_bakeoff.agents.usage import text_at
+from pytest_bakeoff.agents.usage import text_at, values_at
 from pytest_bakeoff.formats.trajectory import ToolCall
 
 _SKILL_TOOL = re.compile(r"(?i)((activate|use|load)_?)?skills?")
@@ -38,7 +37,8 @@ def skill_of(call: ToolCall, skills: Mapping[str, str], *, has_failed: bool) -> 
         return name if name in skills.values() else skills.get(name, name)
     if _NOT_READING.search(call.function_name):
         return None
-    arguments = json.dumps(call.arguments, ensure_ascii=False)
+    values = [*call.arguments.values(), *values_at(call.arguments, "*.*")]
+    arguments = "\n".join(value for value in values if isinstance(value, str))
     return next(
         (
             name

@@ -65,6 +65,8 @@ def run_agent(
 ) -> AgentRun:
     """Run the agent in the sandbox. ``services`` is closed as soon as it ends."""
     config, preset = agent.config, agent.preset
+    # The trajectory names it. It is queried now, since a failure afterwards would lose paid work.
+    agent.version()
     launch = preset.launch(assignment)
     variables = {**launch.variables, **agent.variables()}
     job = job_folder.job(launch.argv, variables, config.timeout, agent.wanted_paths)

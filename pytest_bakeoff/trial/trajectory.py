@@ -45,14 +45,6 @@ def record_trajectory(
 
     An error in reading it is only noted, since the trial is paid for and can still be graded.
     """
-
-    def as_text(steps: list[Step], notes: str) -> str:
-        if not any(step.source == "user" for step in steps):
-            steps = [Step(1, "user", assignment.prompt), *steps]
-        info = AgentInfo(agent.preset.name, agent.version() or "unknown", agent.config.model)
-        totals = _totals(usage, len(steps))
-        return stored_text(Trajectory(SCHEMA_VERSION, info, steps, notes or None, totals), redactor)
-
     try:
         found = agent.preset.steps(assignment, finished)
         if found is None:
@@ -62,10 +54,22 @@ def record_trajectory(
         counts, notes = _count(steps, agent, finished, redactor)
         if finished.exceeded:
             notes = f"The agent was stopped at its {finished.exceeded}. {notes}".strip()
-        return replace(counts, text=as_text(steps, notes))
+        trajectory = _trajectory(agent, assignment.prompt, steps, usage, notes)
+        return replace(counts, text=stored_text(trajectory, redactor))
     except Exception as error:
         reason = one_line(redactor.text(f"{type(error).__name__}: {error}"))
-        return RecordedTrajectory(as_text([], f"The agent's steps could not be read. {reason}"))
+        notes = f"The agent's steps could not be read. {reason}"
+        trajectory = _trajectory(agent, assignment.prompt, [], usage, notes)
+        return RecordedTrajectory(stored_text(trajectory, redactor))
+
+
+def _trajectory(
+    agent: Agent, prompt: str, steps: list[Step], usage: Usage, notes: str
+) -> Trajectory:
+    if not any(step.source == "user" for step in steps):
+        steps = [Step(1, "user", prompt), *steps]
+    info = AgentInfo(agent.preset.name, agent.version() or "unknown", agent.config.model)
+    return Trajectory(SCHEMA_VERSION, info, steps, notes or None, _totals(usage, len(steps)))
 
 
 def _totals(usage: Usage, steps: int) -> FinalMetrics:

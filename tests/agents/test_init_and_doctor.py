@@ -132,3 +132,11 @@ def test_the_doctor_asks_each_local_mcp_server_to_answer(tmp_path, sandbox_name,
     ]
     assert ("[redacted]" in printed, "dummy-server-key" in printed) == (True, False)
     assert remote.requests == []
+
+
+def test_opencode_2_is_refused_by_name(programs, tmp_path, capsys):
+    script(programs / "opencode", "#!/bin/sh\necho opencode v2.2.5\n")
+    agent = {"name": "o", "preset": "opencode", "model": "anthropic/claude-sonnet-4-5"}
+    (tmp_path / "agents.json").write_text(json.dumps([agent]))
+    assert main(["doctor"]) == 1
+    assert "opencode 2.2.5 (@opencode/cli)" in capsys.readouterr().out

@@ -77,7 +77,10 @@ def test_claude_code_loads_configured_files_and_its_denials_are_flagged(play, tm
     files = {".mcp.json": "../mcp.json", ".claude/settings.json": "../settings.json"}
     trial = play("claude-code", MockApi(), files=files)
     assert "server-started" in trial.artifacts["patch.diff"]
-    assert trial.result.flags == ["tool-denied: claude refused calls of Bash"]
+    assert trial.result.flags == [
+        "tool-denied: claude refused calls of Bash",
+        "mcp-failed: claude could not use mine",
+    ]
 
 
 def test_aider_ignores_a_committed_env_file(play):

@@ -92,11 +92,11 @@ def test_a_remote_server_is_reached_with_its_headers(play, preset, tmp_path):
     with ThreadingHTTPServer(("127.0.0.1", 0), _RemoteServer) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         url = f"http://127.0.0.1:{server.server_port}/mcp"
-        mcp = mcp_file(tmp_path, my_docs={"url": url, "headers": {"Accept-Language": "cy"}})
+        mcp = mcp_file(tmp_path, my_docs={"url": url, "headers": {"Accept-Language": "c$y"}})
         trial = play(preset, tool_cases.SCRIPTS[preset][:1], mcp=mcp)
         server.shutdown()
     assert (trial.result.mcp_calls, trial.result.flags) == ({"my_docs": 1}, [])
-    assert "Hello, cy." in trial.artifacts["trajectory.json"]
+    assert "Hello, c$y." in trial.artifacts["trajectory.json"]
 
 
 @pytest.mark.parametrize(

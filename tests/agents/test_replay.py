@@ -30,7 +30,8 @@ class Replay:
         for path, lines in zip(self.files, recording["files"].values(), strict=True):
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_text("\n".join(lines))
-        self.finished = Finished(recording["exit_code"], "\n".join(recording["stdout"]), "", 1)
+        stdout, stderr = ("\n".join(recording.get(name, [])) for name in ("stdout", "stderr"))
+        self.finished = Finished(recording["exit_code"], stdout, stderr, 1)
 
     @property
     def spending(self):

@@ -55,6 +55,7 @@ def _add_session(log: StepLog, records: list[Any], seen: set[str]) -> None:
             is_replying = True
             _add_item(log, item)
         elif text_at(item, "item.type") == "McpToolCall" and text_at(item, "item.id") not in seen:
+            call_id = text_at(item, "item.id")
             _add_scripted_call(log, item["item"])
         seen.add(call_id)
 

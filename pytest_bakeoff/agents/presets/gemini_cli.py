@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import re
 import shlex
+from dataclasses import replace
 from typing import Any
 
 from pytest_bakeoff.agents.accounts import Account, CloudAccount, Login
@@ -23,6 +24,7 @@ from pytest_bakeoff.agents.mcp_config import mcp_entries
 from pytest_bakeoff.agents.providers import PROVIDERS
 from pytest_bakeoff.agents.steps import StepLog, text_of
 from pytest_bakeoff.agents.usage import json_documents, text_at, values_at
+from pytest_bakeoff.formats.mcp import McpServer
 from pytest_bakeoff.formats.trajectory import Step
 from pytest_bakeoff.sandbox.base import Finished
 
@@ -57,7 +59,7 @@ class GeminiCli(CliPreset):
             "general": {"enableAutoUpdate": False, "maxAttempts": 3},
             # A terminal would wrap the lines of a prompt that a custom command prints.
             "tools": {"shell": {"enableInteractiveShell": False}},
-            "mcpServers": mcp_entries(assignment.mcp_servers),
+            "mcpServers": mcp_entries(map(_escaped, assignment.mcp_servers)),
         }
         variables = {}
         if isinstance(account, CloudAccount):
@@ -124,6 +126,15 @@ def literal_input(assignment: Assignment, folder: str) -> str:
     command = f"prompt = {json.dumps(template, ensure_ascii=False)}\n"
     write_file(assignment.home / folder / "commands/bakeoff-prompt.toml", command)
     return "/bakeoff-prompt"
+
+
+def _escaped(server: McpServer) -> McpServer:
+    """Return a server in whose variables and headers it will not expand a $word."""
+    env, headers = (
+        {name: value.replace("$", "\\$") for name, value in values.items()}
+        for values in (server.env, server.headers)
+    )
+    return replace(server, env=env, headers=headers)
 
 
 def _add_reply(log: StepLog, reply: dict[str, Any]) -> None:
