@@ -56,7 +56,7 @@ def test_a_run_that_is_cut_short_keeps_its_earlier_steps(tmp_path, preset):
 
     def cut(text):
         """Return a text that ends in the middle of the last reply."""
-        return text.rpartition("Tokens:" if preset == "aider" else "Done.")[0] or text
+        return text.rpartition("Tokens:")[0] or text.partition("Done.")[0]
 
     for path in replay.files:
         path.write_text(cut(path.read_text()))
