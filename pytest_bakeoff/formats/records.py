@@ -6,7 +6,7 @@ import hashlib
 import re
 from difflib import get_close_matches
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any, TypeVar, get_args
 
 import msgspec
 
@@ -66,21 +66,30 @@ def digest(*parts: object) -> str:
 
 @cache
 def _known_keys(kind: type[msgspec.Struct]) -> frozenset[str]:
-    return frozenset(kind.__struct_encode_fields__) - {UNKNOWN_KEY}
+    return frozenset(kind.__struct_encode_fields__) - {UNKNOWN_KEY} | {"format"}
+
+
+@cache
+def _fields_with_records(kind: type[msgspec.Struct]) -> list[str]:
+    def has_record(hint: Any) -> bool:
+        if arguments := get_args(hint):
+            return any(map(has_record, arguments))
+        return isinstance(hint, type) and issubclass(hint, Record)
+
+    return [field.name for field in msgspec.structs.fields(kind) if has_record(field.type)]
 
 
 def _keep_unknown(record: Record, raw: dict[str, Any]) -> None:
     known = _known_keys(type(record))
-    for key, value in raw.items():
-        if key not in known:
-            if key != "format":
-                record.unknown[key] = value
-        elif type(value) is dict and isinstance(child := getattr(record, key), Record):
-            _keep_unknown(child, value)
-        elif type(value) is list and value and type(value[0]) is dict:
-            for item, written in zip(getattr(record, key), value, strict=True):
-                if isinstance(item, Record):
-                    _keep_unknown(item, written)
+    if not known.issuperset(raw):
+        record.unknown.update((key, value) for key, value in raw.items() if key not in known)
+    for key in _fields_with_records(type(record)):
+        child = getattr(record, key)
+        if isinstance(child, Record):
+            _keep_unknown(child, raw.get(key, {}))
+        elif isinstance(child, list):
+            for item, written in zip(child, raw.get(key, []), strict=True):
+                _keep_unknown(item, written)
 
 
 def _merge_unknown(fields: dict[str, Any]) -> dict[str, Any]:

@@ -24,6 +24,8 @@ class Recommendation(NamedTuple):
     strength: Literal["clear", "lean", "none"]
     sentence: str
     reasons: str = ""
+    # Without an agent: those that the choice is between, if any.
+    contenders: tuple[str, ...] = ()
 
     @property
     def why(self) -> str:
@@ -152,6 +154,7 @@ class _Chooser:
             f"No clear winner: {join_with_and([each.name for each in close])} "
             f"are within {self._margin_text} of the best as measured.",
             f"{_evidence(pairs)} Cost cannot decide, as {cost}.",
+            tuple(each.name for each in close),
         )
 
     def _lean_to_leader(self, leader: Candidate) -> Recommendation:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
-from math import comb, erfc, fsum, lcm, sqrt
+from math import comb, erfc, fsum, gcd, lcm, sqrt
 from random import Random
 
 from pytest_bakeoff.stats.rates import Tally
@@ -14,6 +14,8 @@ _UNITS = lcm(*range(1, 31))
 _MAX_EXACT_DIFFERENCES = 500
 _MAX_EXACT_STEPS = 2**16
 _DRAWS = 20_000
+# A sum is as good as normal if no one difference has more than this share of its variance.
+_NORMAL_SHARE = 0.01
 
 
 def two_proportion_z(first: Tally, second: Tally) -> float:
@@ -31,7 +33,8 @@ def upper_tail(z: float) -> float:
 def sign_flip_p(differences: Iterable[float]) -> float:
     """Return the chance of a sum at least this large if each difference could have had either sign.
 
-    Exact where that is cheap, else from seeded draws. The order of the input never matters.
+    Exact where that is cheap, else from the normal distribution or, for a few or very unequal
+    differences, from seeded draws. The order of the input never matters.
     """
     units = [unit for difference in differences if (unit := round(difference * _UNITS))]
     sizes = sorted(Counter(map(abs, units)).items())
@@ -40,6 +43,10 @@ def sign_flip_p(differences: Iterable[float]) -> float:
     chances = _exact_sums(sizes) if len(units) <= _MAX_EXACT_DIFFERENCES else None
     if chances is not None:
         return min(fsum(chance for total, chance in chances.items() if total >= observed), 1.0)
+    squares = sum(unit**2 for unit in units)
+    if sizes[-1][0] ** 2 <= _NORMAL_SHARE * squares:
+        half_step = gcd(*units)  # The correction for continuity.
+        return upper_tail((sum(units) - half_step) / sqrt(squares))
     coins = Random(0).getrandbits
     as_large = sum(
         sum([size * coins(count).bit_count() for size, count in sizes]) >= observed

@@ -96,6 +96,14 @@ def test_the_seeded_sign_flip_test_is_near_scipy_and_ignores_order():
     assert sign_flip_p(differences) == sign_flip_p(sorted(differences))
 
 
+def test_the_normal_sign_flip_test_is_near_scipy_where_it_decides():
+    random = Random(0)
+    differences = [random.choice([-3, -2, -1, 1, 2, 3]) / 3 for _ in range(600)] + [1 / 3] * 90
+    expected = scipy_sign_flip(differences, 10_000)
+    assert 0.005 < expected < 0.2
+    assert sign_flip_p(differences) == pytest.approx(expected, rel=0.2)
+
+
 def test_many_equal_differences_give_the_sign_test():
     expected = stats.binomtest(525, 1000, alternative="greater").pvalue
     assert sign_flip_p([1] * 525 + [-1] * 475) == pytest.approx(expected, abs=0.005)
