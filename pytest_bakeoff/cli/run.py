@@ -9,8 +9,9 @@ from __future__ import annotations
 import argparse
 
 from pytest_bakeoff.plugin import run_pytest
-from pytest_bakeoff.plugin.options import OPTIONS
+from pytest_bakeoff.plugin.options import OPTIONS, CommandLine
 
+_RESULTS_FILE = "results.jsonl"
 # pytest's exit codes for a usage error and an empty selection both become ours for bad input.
 _EXIT_CODES = {4: 2, 5: 2}
 # The project around us may ask for plugins that only its own environment has.
@@ -28,9 +29,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
                 "-o",
                 "--output",
                 dest=option.key,
-                default="results.jsonl",
                 metavar="FILE",
-                help=f"{option.help} (default: results.jsonl)",
+                help=f"{option.help} (default: {_RESULTS_FILE})",
             )
         elif option.metavar:
             flag = f"--{option.name}"
@@ -47,11 +47,18 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    # The same options twice: as pytest spells them, and as this command does.
     command = [*_ISOLATION_ARGUMENTS, *(f"--bakeoff={path}" for path in arguments.tasks)]
+    typed = ["bakeoff", "run", *arguments.tasks]
     for option in OPTIONS:
         if value := getattr(arguments, option.key):
-            command.append(f"{option.flag}={value}" if option.metavar else option.flag)
+            ending = f"={value}" if option.metavar else ""
+            command.append(option.flag + ending)
+            typed.append(f"--{'output' if option.name == 'results' else option.name}{ending}")
+    if arguments.bakeoff_results is None:
+        command.append(f"--bakeoff-results={_RESULTS_FILE}")
+    shared = ["-v"] * arguments.verbose
     for flag, value in (("-n", arguments.n), ("-k", arguments.k), ("-m", arguments.m)):
-        command += [flag, value] if value else []
-    code = run_pytest(command + ["-v"] * arguments.verbose)
+        shared += [flag, value] if value else []
+    code = run_pytest(command + shared, CommandLine(typed + shared, "--"))
     return _EXIT_CODES.get(code, code)

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 import pytest
 
-from pytest_bakeoff.plugin.options import OPTIONS
+from pytest_bakeoff.plugin.options import OPTIONS, CommandLine
 
 if TYPE_CHECKING:
     from pytest_bakeoff.plugin.items import TrialInfo
@@ -100,6 +100,6 @@ def pytest_configure(config: pytest.Config) -> None:
     start(config)
 
 
-def run_pytest(arguments: Sequence[str]) -> int:
-    """Run pytest with this plugin, and return its exit code."""
-    return int(pytest.main(["-p", __name__, *arguments]))
+def run_pytest(arguments: Sequence[str], command: CommandLine | None = None) -> int:
+    """Run pytest with this plugin, and return its exit code. ``command`` is what the user typed."""
+    return int(pytest.main(["-p", __name__, *arguments], [command] if command else None))

@@ -17,6 +17,8 @@ from pytest_bakeoff.errors import InputError
 from pytest_bakeoff.formats.records import to_json
 from pytest_bakeoff.formats.results import Result, TrialState
 from pytest_bakeoff.formats.text import counted, printable
+from pytest_bakeoff.reports.forecast import is_finished
+from pytest_bakeoff.plugin.forecasts import pilot_lines
 from pytest_bakeoff.plugin.html_report import write_html_report
 from pytest_bakeoff.plugin.items import trial_name_of
 from pytest_bakeoff.plugin.remote_dispatcher import serve
@@ -94,7 +96,9 @@ class Controller:
             write_html_report(run_state, self._summary, self._drift)
         except InputError as error:
             self._html_error = str(error)
-        nothing_left = run_state.done or (self._options.shard and not run_state.selected)
+        pilot = self._dispatcher.pilot
+        is_empty_shard = self._options.shard and (not run_state.selected or (pilot and pilot.sample))
+        nothing_left = run_state.done or is_empty_shard
         if session.exitstatus == pytest.ExitCode.NO_TESTS_COLLECTED and nothing_left:
             session.exitstatus = pytest.ExitCode.OK
         if session.exitstatus == pytest.ExitCode.OK:
@@ -115,6 +119,7 @@ class Controller:
         lines = [*summary_lines(self._summary), ""] if self._summary else []
         if self._summary and self._drift:
             lines += [*drift_lines(self._drift), ""]
+        lines += pilot_lines(self._config, self._run_state)
         lines += [line for note in self._notes() for line in paragraph(printable(note))]
         if lines:
             terminalreporter.section("bakeoff")
@@ -147,11 +152,7 @@ class Controller:
             yield f"The cap cannot see the cost of {names}, so more than it may have been spent."
         for error, count in self._hook_errors.most_common(_MAX_HOOK_ERRORS_SHOWN):
             yield f"pytest_bakeoff_result failed for {counted(count, 'trial')}: {error}"
-        scored = {
-            trial_name(each)
-            for each in self._run_state.results
-            if each.outcome != "error" or each.stage == "unsupported"
-        }
+        scored = {trial_name(each) for each in self._run_state.results if is_finished(each)}
         if len(scored & self._run_state.selected.keys()) < self._run_state.planned:
             yield f"For the rest, add --bakeoff-resume --bakeoff-label={self._run_state.label}"
         if options.html:

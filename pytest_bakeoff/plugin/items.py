@@ -131,6 +131,7 @@ class TrialItem(pytest.Function, _ItemWithPlainId):
         )
         self.planned = planned
         self.finished: TrialState | None = None
+        self._admitted_at = 0.0
         self._trial: Trial | None = None
         self._cleanup: ExitStack | None = None
 
@@ -144,6 +145,7 @@ class TrialItem(pytest.Function, _ItemWithPlainId):
             time.sleep(0.2)
         if admission.refusal:
             pytest.skip(f"not run: {admission.refusal}")
+        self._admitted_at = time.monotonic()
         self._cleanup = ExitStack()
         self._cleanup.callback(dispatcher.release, planned.name)
         if hasattr(self.config, "workerinput"):
@@ -158,6 +160,7 @@ class TrialItem(pytest.Function, _ItemWithPlainId):
         assert self._trial
         assert self.parent.dispatcher
         self.finished = self._trial.run()
+        self.finished.result.trial_seconds = round(time.monotonic() - self._admitted_at, 3)
         self.parent.dispatcher.finish(self.name, self.finished)
 
     def teardown(self) -> None:

@@ -16,6 +16,7 @@ from pytest_bakeoff.formats.dates import parse_date
 from pytest_bakeoff.formats.numbers import parse_dollars, parse_percentage
 from pytest_bakeoff.formats.results import Mode
 from pytest_bakeoff.formats.tasks import TaskKind
+from pytest_bakeoff.plugin.options import WHOLE_RUN
 from pytest_bakeoff.reports.drift import MIN_OVERLAP
 from pytest_bakeoff.reports.recommendation import MARGIN
 from pytest_bakeoff.session.options import RunOptions
@@ -47,6 +48,7 @@ def parse_options(config: pytest.Config) -> RunOptions:
         sandbox=reader.value("sandbox") or "auto",
         strict=reader.value("strict"),
         max_cost=_parse_dollars(reader.value("max_cost")),
+        sample=None if reader.value("sample") == WHOLE_RUN else reader.count("sample"),
         resume=reader.value("resume"),
         shard=_parse_shard(reader.value("shard")),
         task_filter=TaskFilter(

@@ -20,6 +20,16 @@ class Option(NamedTuple):
         return "bakeoff_" + self.name.replace("-", "_")
 
 
+class CommandLine(NamedTuple):
+    """The command that started a run, and what its flags have before an option's name."""
+
+    words: list[str]
+    prefix: str
+
+
+# The value of --bakeoff-sample that overrides a sample in the ini file.
+WHOLE_RUN = "all"
+
 OPTIONS = (
     Option("agents", "FILE", "the agents to compare (default: agents.json)"),
     Option("mode", "MODE", "fix: agents resolve each task (default); reproduce: they write a test"),
@@ -34,6 +44,7 @@ OPTIONS = (
     Option("margin", "POINTS", "the pass rate to give up for a cheaper agent (default: 5)"),
     Option("sandbox", "NAME", "the sandbox (default: auto, the strongest that works)"),
     Option("max-cost", "USD", "start no trial once this much is spent"),
+    Option("sample", "N", "a pilot: run N of the tasks, and forecast the whole run"),
     Option("resume", None, "run only what the labelled run, or else the latest, still lacks"),
     Option("shard", "I/N", "run the I-th of N equal parts, counting from 1"),
     Option("after", "DATE", "only the tasks that were fixed on this date or later"),

@@ -12,12 +12,11 @@ import pytest
 
 from pytest_bakeoff.formats.text import counted, duration, listing, printable
 from pytest_bakeoff.plugin.items import trial_name_of
-from pytest_bakeoff.reports.forecast import forecast
+from pytest_bakeoff.plugin.forecasts import count_workers, opening_forecast
 from pytest_bakeoff.reports.layout import WIDTH
 from pytest_bakeoff.session.run_state import RunState
 
 PROGRESS_SECONDS = 30
-_RUNS_IN_FORECAST = 5
 
 
 class ProgressReporter:
@@ -53,19 +52,10 @@ class ProgressReporter:
         selected = (
             run_state.selected[trial_name_of(run_state.options, node_id)] for node_id in node_ids
         )
-        agents = [planned.agent.name for planned in selected if planned.applicable]
-        self._to_run = len(agents)
-        run_state.planned = len(agents) + len(run_state.done)
-        benchmark, database = run_state.benchmark, run_state.recorder.database
-        sandbox = benchmark.harness.sandbox
-        labels = database.labels()[-_RUNS_IN_FORECAST - 1 :]
-        earlier = (
-            result
-            for label in labels
-            for result in database.results(label)
-            if result.mode == run_state.options.trial_options.mode
-        )
-        workers = len(self._config.getoption("tx", None) or [None])
+        trials = [planned for planned in selected if planned.applicable]
+        self._to_run = len(trials)
+        run_state.planned = len(trials) + len(run_state.done)
+        benchmark, sandbox = run_state.benchmark, run_state.benchmark.harness.sandbox
         finished = f"{len(run_state.done):,} finished earlier, " if run_state.done else ""
         self._write(
             f"bakeoff: {run_state.label}, with {counted(len(benchmark.agents), 'agent')} and "
@@ -78,13 +68,18 @@ class ProgressReporter:
                     self._write(f"Not {other.name}, which is stronger: {other.problem()}")
         for note in benchmark.loader.notes:
             self._write(note)
-        self._write(finished + forecast(agents, earlier, workers))
-        for warning in self._warnings(workers):
+        if (pilot := run_state.dispatcher.pilot) and pilot.share:
+            self._write(f"A pilot, on {len(pilot.sample):,} of {counted(pilot.tasks, 'task')}.")
+        self._write(finished + opening_forecast(self._config, run_state, trials))
+        for warning in self._warnings(count_workers(self._config)):
             self._write(f"Warning: {warning}", yellow=True)
 
     def _warnings(self, workers: int) -> Iterator[str]:
         run_state = self._run_state
         yield from (*run_state.benchmark.loader.warnings, *run_state.warnings)
+        pilot = run_state.dispatcher.pilot
+        if pilot and pilot.share and run_state.options.fail_on_regression:
+            yield "a pilot does not pass the gate. Only the whole run can."
         if workers > 1 and (hosts := run_state.benchmark.loader.test_hosts):
             yield (
                 f"trials that run at once share {listing(sorted(hosts))} through test_network. "

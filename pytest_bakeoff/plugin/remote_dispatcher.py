@@ -9,6 +9,7 @@ import msgspec
 
 from pytest_bakeoff.formats.results import TrialState
 from pytest_bakeoff.session.dispatcher import Admission, Dispatcher
+from pytest_bakeoff.session.sampling import Pilot
 
 
 def serve(dispatcher: Dispatcher, gateway: Any) -> Any:
@@ -20,9 +21,13 @@ def serve(dispatcher: Dispatcher, gateway: Any) -> Any:
         if method == "release":
             dispatcher.release(trial)
             return
-        if method != "admit":
-            argument = msgspec.json.decode(argument, type=TrialState)
-        reply = getattr(dispatcher, method)(trial, argument)
+        reply = None
+        if method == "declare_pilot":
+            dispatcher.declare_pilot(msgspec.json.decode(argument, type=Pilot))
+        else:
+            if method != "admit":
+                argument = msgspec.json.decode(argument, type=TrialState)
+            reply = getattr(dispatcher, method)(trial, argument)
         if not channel.isclosed():
             channel.send(msgspec.json.encode(reply))
 
@@ -35,6 +40,9 @@ class RemoteDispatcher:
 
     def __init__(self, channel: Any) -> None:
         self._channel = channel
+
+    def declare_pilot(self, pilot: Pilot) -> None:
+        self._call("declare_pilot", "", msgspec.json.encode(pilot))
 
     def admit(self, trial: str, agent: str) -> Admission:
         return msgspec.json.decode(self._call("admit", trial, agent), type=Admission)

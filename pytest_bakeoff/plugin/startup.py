@@ -85,7 +85,9 @@ def _start(config: pytest.Config, cleanup: ExitStack) -> None:
     cleanup.callback(benchmark.task_store.close)
     benchmark.load_tasks(options.tasks, options.task_filter, check=is_controller)
 
-    selected = _select_trials(config, benchmark, options)
+    in_shard = benchmark.select(options)
+    wanted = _named_trials(config, benchmark, options)
+    selected = {each.name: each for each in in_shard if each.name in wanted}
     dispatcher: DispatcherProtocol | None
     done: set[str]
     if list_only:
@@ -101,7 +103,7 @@ def _start(config: pytest.Config, cleanup: ExitStack) -> None:
         controller = Controller(config, run_state, baseline, shared_cache_dir)
         config.pluginmanager.register(controller, "bakeoff-controller")
         config.pluginmanager.register(ProgressReporter(config, run_state), "bakeoff-progress")
-    worker = Worker(benchmark, options, dispatcher, selected.keys() - done)
+    worker = Worker(benchmark, options, dispatcher, wanted, selected.keys() - done)
     config.pluginmanager.register(worker, "bakeoff-worker")
 
 
@@ -147,11 +149,10 @@ def _configure_xdist(config: pytest.Config) -> None:
         config.option.maxschedchunk = 1  # Trials are long and uneven: hand them out singly.
 
 
-def _select_trials(
+def _named_trials(
     config: pytest.Config, benchmark: BenchmarkSession, options: RunOptions
-) -> dict[str, PlannedTrial]:
-    """Return this shard's trials by name, limited to those that positional arguments name."""
-    in_shard = benchmark.select(options)
+) -> set[str]:
+    """Return the names of the trials that positional arguments select, or else of all."""
     # pytest itself would ignore positional arguments here, and run everything.
     names = {each.partition("::")[2]: each for each in config.getoption("file_or_dir") or []}
     known = (name for each in benchmark.plan(options.trials) for name in (each.name, each.task.id))
@@ -161,7 +162,7 @@ def _select_trials(
             f"Write {options.tasks[0].name}::TASK, or select with -k."
         )
     return {
-        each.name: each
-        for each in in_shard
+        each.name
+        for each in benchmark.plan(options.trials)
         if not names or each.name in names or each.task.id in names
     }

@@ -14,6 +14,7 @@ from pytest_bakeoff.sandbox.process import stopping_on_interrupt
 from pytest_bakeoff.session.benchmark import BenchmarkSession
 from pytest_bakeoff.session.dispatcher import DispatcherProtocol
 from pytest_bakeoff.session.options import RunOptions
+from pytest_bakeoff.session.sampling import Pilot, sample_tasks
 
 # Attributes of a report. xdist carries them to the controller, provided that they are strings.
 RECORD, OUTCOME = "bakeoff_record", "bakeoff_outcome"
@@ -22,7 +23,7 @@ RECORD, OUTCOME = "bakeoff_record", "bakeoff_outcome"
 class Worker:
     """The hooks of a process that runs trials: an xdist worker, or the only process.
 
-    Trials that ``to_run`` does not name are deselected.
+    ``wanted`` names the trials of the whole run, and ``to_run`` this shard's unfinished ones.
     """
 
     def __init__(
@@ -30,11 +31,13 @@ class Worker:
         benchmark: BenchmarkSession,
         options: RunOptions,
         dispatcher: DispatcherProtocol | None,
+        wanted: Collection[str],
         to_run: Collection[str],
     ) -> None:
         self._benchmark = benchmark
         self._options = options
         self._dispatcher = dispatcher
+        self._wanted = wanted
         self._to_run = to_run
 
     def pytest_sessionstart(self, session: pytest.Session) -> None:
@@ -65,13 +68,26 @@ class Worker:
         self, config: pytest.Config, items: list[pytest.Item]
     ) -> Generator[None, object, object]:
         order = {item: index for index, item in enumerate(items)}
-        if deselected := [item for item in items if item.name not in self._to_run]:
-            items[:] = [item for item in items if item.name in self._to_run]
-            config.hook.pytest_deselected(items=deselected)
+        size = self._options.sample
+        # A sample is drawn from what -k and -m leave of the whole run, finished or not.
+        _keep_only(self._wanted if size else self._to_run, items, config)
         outcome = yield
+        if size:
+            _keep_only(self._draw_sample(items, size), items, config)
         # Undo any shuffling: the order keeps a run fair.
         items.sort(key=lambda item: order.get(item, len(order)))
         return outcome
+
+    def _draw_sample(self, items: list[pytest.Item], size: int) -> set[str]:
+        """Return the names of the pilot's trials that are still to run here."""
+        trials = [item.planned for item in items if isinstance(item, TrialItem)]
+        trials = [each for each in trials if each.applicable]
+        tasks = {each.task.id: each.task for each in trials}
+        sample = sample_tasks(tasks.values(), size)
+        if self._dispatcher:
+            self._dispatcher.declare_pilot(Pilot(sample, len(tasks), [t.name for t in trials]))
+        sampled = set(sample)
+        return {t.name for t in trials if t.task.id in sampled and t.name in self._to_run}
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtestloop(self) -> Generator[None, object, object]:
@@ -126,3 +142,9 @@ class Worker:
         if isinstance(item, TrialItem) and item.finished and call.when == "call":
             return {"bakeoff": to_dict(item.finished.result)}
         return {}
+
+
+def _keep_only(names: Collection[str], items: list[pytest.Item], config: pytest.Config) -> None:
+    if deselected := [item for item in items if item.name not in names]:
+        items[:] = [item for item in items if item.name in names]
+        config.hook.pytest_deselected(items=deselected)

@@ -197,6 +197,8 @@ def _doubts(before: Run, after: Run, shared: dict[str, set[str]]) -> Iterator[st
     if not shared:
         yield "Nothing to compare: no agent is in both runs."
     missing = find_missing(after)
+    if missing.is_pilot:
+        yield "The current run is only a pilot. Resume it without a sample, and judge it then."
     if missing.shards or missing.trials > MAX_ERROR_SHARE * missing.planned:
         yield "Too much of the current run is missing to judge it."
     for name, tasks in shared.items():

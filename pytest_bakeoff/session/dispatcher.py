@@ -12,6 +12,7 @@ import msgspec
 
 from pytest_bakeoff.agents.agent import Agent
 from pytest_bakeoff.formats.results import Result, TrialState
+from pytest_bakeoff.session.sampling import Pilot
 from pytest_bakeoff.store.journal import Journal
 from pytest_bakeoff.trial.trial import needs_no_agent
 
@@ -31,6 +32,9 @@ class Admission(msgspec.Struct):
 
 class DispatcherProtocol(Protocol):
     """The calls that a trial makes to the dispatcher, which may be on another machine."""
+
+    def declare_pilot(self, pilot: Pilot) -> None:
+        """Tell the controller of the sample, which only a process that collects can draw."""
 
     def admit(self, trial: str, agent: str) -> Admission:
         """Decide whether the trial may start. An admitted trial must be released."""
@@ -56,6 +60,7 @@ class Dispatcher:
         earlier: Iterable[Result] = (),
     ) -> None:
         self.journal = journal
+        self.pilot: Pilot | None = None
         self.finished: set[str] = set()
         self.not_run: Counter[tuple[str, str]] = Counter()
         self.stopped_agents: dict[str, str] = {}
@@ -84,6 +89,9 @@ class Dispatcher:
     def halt(self, reason: str) -> None:
         """Start no more trials."""
         self._halt_reason = reason
+
+    def declare_pilot(self, pilot: Pilot) -> None:
+        self.pilot = pilot
 
     def admit(self, trial: str, agent: str) -> Admission:
         with self._lock:

@@ -30,6 +30,7 @@ class RunOptions:
     trial_options: TrialOptions
     task_filter: TaskFilter
     max_cost: float | None
+    sample: int | None
     resume: bool
     # (I, N) for the I-th of N parts, counting from 1.
     shard: tuple[int, int] | None

@@ -55,6 +55,8 @@ class RunState:
         """Store a finished trial under the run's label, and remove it from the journal."""
         result = state.result
         result.label, result.shard, result.planned = self.label, self._shard, self.planned
+        pilot = self.dispatcher.pilot
+        result.sample = pilot.share if pilot else None
         self.results.append(result)
         self.recorder.record(state)
         self.dispatcher.journal.forget(trial_name(result))
