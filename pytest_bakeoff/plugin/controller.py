@@ -17,7 +17,6 @@ from pytest_bakeoff.errors import InputError
 from pytest_bakeoff.formats.records import to_json
 from pytest_bakeoff.formats.results import Result, TrialState
 from pytest_bakeoff.formats.text import counted, printable
-from pytest_bakeoff.reports.forecast import is_finished
 from pytest_bakeoff.plugin.forecasts import pilot_lines
 from pytest_bakeoff.plugin.html_report import write_html_report
 from pytest_bakeoff.plugin.items import trial_name_of
@@ -25,6 +24,7 @@ from pytest_bakeoff.plugin.remote_dispatcher import serve
 from pytest_bakeoff.plugin.worker import RECORD
 from pytest_bakeoff.reports.drift import Drift, compare, drift_json
 from pytest_bakeoff.reports.drift_text import drift_lines
+from pytest_bakeoff.reports.forecast import is_finished
 from pytest_bakeoff.reports.layout import paragraph
 from pytest_bakeoff.reports.summary import Summary, summarize
 from pytest_bakeoff.reports.summary_json import summary_json
@@ -97,7 +97,9 @@ class Controller:
         except InputError as error:
             self._html_error = str(error)
         pilot = self._dispatcher.pilot
-        is_empty_shard = self._options.shard and (not run_state.selected or (pilot and pilot.sample))
+        is_empty_shard = self._options.shard and (
+            not run_state.selected or (pilot and pilot.sample)
+        )
         nothing_left = run_state.done or is_empty_shard
         if session.exitstatus == pytest.ExitCode.NO_TESTS_COLLECTED and nothing_left:
             session.exitstatus = pytest.ExitCode.OK

@@ -46,7 +46,7 @@ def pilot_lines(config: pytest.Config, run_state: RunState) -> Iterator[str]:
     whole = run_state.selected.keys() & pilot.trials
     results = [result for result in run_state.results if trial_name(result) in whole]
     left = whole - {trial_name(result) for result in results if is_finished(result)}
-    sentences = []
+    sentences: list[str] = []
     if left and results:
         workload = _workload(config, run_state, (run_state.selected[name] for name in left))
         sentences += PilotForecast(results, workload, options.max_cost).sentences()
@@ -58,7 +58,8 @@ def pilot_lines(config: pytest.Config, run_state: RunState) -> Iterator[str]:
             yield from paragraph(sentence, "  ")
     if left:
         yield f"To run the other {counted(len(left), 'trial')}:"
-        yield f"  {printable(_command_to_continue(config, run_state.label))}"  # Whole, to be copied.
+        # On one line, so that it can be copied.
+        yield f"  {printable(_command_to_continue(config, run_state.label))}"
     yield ""
 
 

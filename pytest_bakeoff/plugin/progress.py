@@ -11,8 +11,8 @@ from collections.abc import Generator, Iterator, Sequence
 import pytest
 
 from pytest_bakeoff.formats.text import counted, duration, listing, printable
-from pytest_bakeoff.plugin.items import trial_name_of
 from pytest_bakeoff.plugin.forecasts import count_workers, opening_forecast
+from pytest_bakeoff.plugin.items import trial_name_of
 from pytest_bakeoff.reports.layout import WIDTH
 from pytest_bakeoff.session.run_state import RunState
 

@@ -20,7 +20,7 @@ from pytest_bakeoff.plugin.remote_dispatcher import RemoteDispatcher
 from pytest_bakeoff.plugin.worker import Worker
 from pytest_bakeoff.preparation.harness import Harness
 from pytest_bakeoff.reports.runs import require_one_mode
-from pytest_bakeoff.session.benchmark import BenchmarkSession, PlannedTrial
+from pytest_bakeoff.session.benchmark import BenchmarkSession
 from pytest_bakeoff.session.dispatcher import DispatcherProtocol
 from pytest_bakeoff.session.options import RunOptions
 from pytest_bakeoff.session.run_state import RunState

@@ -100,16 +100,16 @@ def tasks_needed(results: Sequence[Result], margin: float, tasks: int, trials: i
         goal = f"to show that one of {len(candidates):,} agents is {wanted} ahead of another"
         least = design.smallest_difference(tasks)
         reach = f", enough for about {counted(round(least * 100), 'point')}" if least else ""
-    elif len(candidates) == 1 and len(tallies := list(candidates[0].tallies.values())) >= MIN_SAMPLE:
+    elif (
+        len(candidates) == 1 and len(tallies := list(candidates[0].tallies.values())) >= MIN_SAMPLE
+    ):
         needed = needed_to_detect(margin / 100, tallies, tallies).tasks
         goal = f"for the gate to catch a drop of {wanted}"
     else:
         return f"Tasks: too few were scored to tell how many a difference of {wanted} needs."
     # Two figures are more than a pilot can vouch for.
     size = f"roughly {round(needed, 2 - len(str(needed))):,}" if needed else "far too many"
-    return (
-        f"Tasks: it takes {size} {goal}, {POWER:.0%} of the time. The run has {tasks:,}{reach}."
-    )
+    return f"Tasks: it takes {size} {goal}, {POWER:.0%} of the time. The run has {tasks:,}{reach}."
 
 
 def _differences(first: AgentRun, second: AgentRun) -> list[float]:

@@ -32,7 +32,9 @@ class Recommendation(NamedTuple):
         return f"{self.sentence} {self.reasons}".strip()
 
 
-def recommend(run: Run, margin: float = MARGIN, *, incomplete: bool = False) -> Recommendation:
+def recommend(
+    run: Run, margin: float = MARGIN, *, incomplete: bool = False, pilot: bool = False
+) -> Recommendation:
     """Return which agent to use, and why. ``margin`` is in points of pass rate."""
     candidates = [Candidate(name, each) for name, each in run.agents.items() if not each.is_control]
     chooser = _Chooser(candidates, margin)
@@ -40,6 +42,8 @@ def recommend(run: Run, margin: float = MARGIN, *, incomplete: bool = False) -> 
     reasons = [answer.reasons, *chooser.exclusions()]
     if incomplete:
         reasons.append("The run is incomplete, so this may change.")
+    elif pilot:
+        reasons.append("This is a pilot, so the whole run may change it.")
     if controls := sorted(name for name, each in run.agents.items() if each.is_control):
         reasons.append(f"Controls are not candidates: {join_with_and(controls)}.")
     return answer._replace(reasons=" ".join(filter(None, reasons)))

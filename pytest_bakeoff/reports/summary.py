@@ -100,6 +100,7 @@ class Summary:
     excused_trials: int
     outdated: int
     missing: list[str]
+    is_pilot: bool
     # Tasks that tell no agent from another, when there are several.
     solved_by_none: list[str]
     solved_by_all: list[str]
@@ -118,10 +119,13 @@ def summarize(results: Iterable[Result], *, margin: float = MARGIN) -> Summary:
     agents.sort(key=lambda agent: (not agent.trials, -(agent.pass_rate or 0), agent.name))
     groups = [group for agent in run.agents.values() for group in agent.scored.values()]
     scored = [verdict for group in groups for verdict in group]
-    missing = find_missing(run).sentences()
+    missing = find_missing(run)
+    recommendation = recommend(
+        run, margin, incomplete=missing.is_incomplete, pilot=missing.is_pilot
+    )
     return Summary(
         label=run.label,
-        recommendation=_with_warning(recommend(run, margin, incomplete=bool(missing)), agents),
+        recommendation=_with_warning(recommendation, agents),
         agents=agents,
         comparisons=list(_compare([agent for agent in agents if agent.trials], run)),
         effects=find_effects(run),
@@ -134,7 +138,8 @@ def summarize(results: Iterable[Result], *, margin: float = MARGIN) -> Summary:
         excused_tests=sum(each.excused_tests for each in scored),
         excused_trials=sum(each.excused_tests > 0 for each in scored),
         outdated=len(run.outdated),
-        missing=missing,
+        missing=missing.sentences(),
+        is_pilot=missing.is_pilot,
         solved_by_none=_tasks_where_all(run, lambda tally: tally.passed == 0),
         solved_by_all=_tasks_where_all(run, lambda tally: tally.passed == tally.trials),
         too_easy_for=agents_finding_it_easy(run),

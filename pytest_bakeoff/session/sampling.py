@@ -32,7 +32,7 @@ def sample_tasks(tasks: Iterable[StoredTask], size: int) -> list[str]:
     by_repo: defaultdict[str, list[str]] = defaultdict(list)
     for task in tasks:
         by_repo[task.repo_name].append(task.id)
-    positions = {}
+    positions: dict[str, float] = {}
     for ids in by_repo.values():
         ids.sort(key=_draw)
         # Each repository's tasks are spread evenly from 0 to 1, from an offset of its own.

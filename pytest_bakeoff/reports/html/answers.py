@@ -100,7 +100,9 @@ def _certainty(summary: Summary, tasks: int) -> Answer:
         "lean": ("Not proven", "The best choice as measured, which more tasks could change."),
         "none": ("Undecided", "This run does not single out one candidate."),
     }[summary.recommendation.strength]
-    if summary.missing:
+    if summary.is_pilot:
+        detail += " This is a pilot, on a sample of the tasks."
+    elif summary.missing:
         detail += " The run is incomplete."
     elif tasks < ENOUGH_TASKS:
         detail += f" It rests on only {counted(tasks, 'task')}."
