@@ -10,6 +10,7 @@ from collections.abc import Generator, Iterator, Sequence
 
 import pytest
 
+from pytest_bakeoff.agents.template import placeholders
 from pytest_bakeoff.formats.text import counted, duration, listing, printable
 from pytest_bakeoff.plugin.forecasts import count_workers, opening_forecast
 from pytest_bakeoff.plugin.items import trial_name_of
@@ -94,6 +95,7 @@ class ProgressReporter:
                 config = agent.config
                 if not (
                     config.preset
+                    or "trajectory_file" in placeholders(config.command or "")
                     or (config.usage and (config.usage.cost_usd or config.price_per_1k))
                 ):
                     yield (

@@ -125,11 +125,20 @@ class TaskLoader:
 
     def _repository_notes(self) -> Iterator[str]:
         sizes = Counter(task.repo_name for task in self._store.tasks)
+        places = {task.repo_name: task.location for task in self._store.tasks}
         if len(sizes) > 1:
-            each = [f"{name} ({counted(size, 'task')})" for name, size in sorted(sizes.items())]
+            each = [
+                f"{name} ({counted(size, 'task')}{_whereabouts(name, places[name])})"
+                for name, size in sorted(sizes.items())
+            ]
             yield f"Repositories: {listing(each, 10)}."
         if renamed := [task.id for task in self._store.tasks if task.id != task.written_id]:
             yield f"An id that several repositories use has their name: {listing(renamed, 4)}."
+
+
+def _whereabouts(name: str, location: str) -> str:
+    """Return the folder of a local repository, if its name does not tell which it is."""
+    return "" if is_url(location) or name == Path(location).name else f" in {location}"
 
 
 @contextmanager
