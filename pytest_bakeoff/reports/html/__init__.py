@@ -18,7 +18,7 @@ from pytest_bakeoff.reports import drift_text, effects_text, formatting, notes, 
 from pytest_bakeoff.reports.details import detail_tables
 from pytest_bakeoff.reports.drift import Drift
 from pytest_bakeoff.reports.html import charts
-from pytest_bakeoff.reports.html.answers import answers, split_at_claim
+from pytest_bakeoff.reports.html.answers import answers, shared_axes, split_at_claim
 from pytest_bakeoff.reports.html.grid import MARKS, address, build_grid
 from pytest_bakeoff.reports.html.placing import PLOT
 from pytest_bakeoff.reports.html.provenance import agent_facts, run_facts
@@ -65,7 +65,7 @@ def render_page(
         summary=summary,
         ranks={name: rank for rank, name in enumerate(names, start=1)},
         answer=answer,
-        axes=run.agents[answer.agent].attempts[-1].axes if answer.agent else None,
+        axes=shared_axes(answer, run),
         answers=list(answers(summary)),
         front=[agent.name for agent in front],
         cost_chart=charts.cost_chart(summary.agents, front, answer.agent),

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from pytest_bakeoff.formats.text import counted
@@ -10,6 +10,8 @@ from pytest_bakeoff.reports.effects import Effect
 from pytest_bakeoff.reports.effects_text import axis_name, effect_sentences
 from pytest_bakeoff.reports.formatting import join_with_and, money, percent, seconds
 from pytest_bakeoff.reports.recommendation import Recommendation
+from pytest_bakeoff.reports.runs import Run
+from pytest_bakeoff.reports.spending import Spending
 from pytest_bakeoff.reports.summary import AgentSummary, Summary
 from pytest_bakeoff.stats.power import ENOUGH_TASKS
 
@@ -18,6 +20,16 @@ class Answer(NamedTuple):
     question: str
     figure: str
     detail: str
+
+
+def shared_axes(answer: Recommendation, run: Run) -> dict[str, str]:
+    """Return the values of the axes on which all of the agents in an answer agree."""
+    first, *others = [run.agents[name].attempts[-1].axes or {} for name in _named(answer)] or [{}]
+    return {
+        axis: value
+        for axis, value in first.items()
+        if all(each.get(axis) == value for each in others)
+    }
 
 
 def split_at_claim(answer: Recommendation) -> tuple[str, str]:
@@ -29,22 +41,23 @@ def split_at_claim(answer: Recommendation) -> tuple[str, str]:
 
 
 def answers(summary: Summary) -> Iterator[Answer]:
-    """Yield the answers for the recommended agent or, if there is none, for the candidates."""
+    """Yield the answers for the recommended agent or else for those that the choice is between."""
     candidates = [agent for agent in summary.agents if agent.trials and not agent.is_control]
     if not candidates:
         return
-    chosen = next((each for each in candidates if each.name == summary.recommendation.agent), None)
-    subject = candidates[0] if len(candidates) == 1 else chosen
-    if subject:
-        yield _pass_rate(subject)
-        yield _cost(subject, candidates)
-    else:
-        yield _pass_rates(candidates)
-        yield _costs(candidates)
+    names = _named(summary.recommendation)
+    chosen = [agent for agent in candidates if agent.name in names] or candidates
+    others = [agent for agent in candidates if agent not in chosen]
+    yield _pass_rate(chosen[0]) if len(chosen) == 1 else _pass_rates(chosen, others)
+    yield _cost(chosen, others)
     if len(candidates) > 1:
-        yield _certainty(summary, chosen.tasks if chosen else summary.tasks)
+        yield _certainty(summary, min(agent.tasks for agent in chosen))
     if summary.effects:
         yield _difference(summary.effects)
+
+
+def _named(answer: Recommendation) -> list[str]:
+    return [answer.agent] if answer.agent else list(answer.contenders)
 
 
 def _pass_rate(agent: AgentSummary) -> Answer:
@@ -53,41 +66,32 @@ def _pass_rate(agent: AgentSummary) -> Answer:
     return Answer("What it passes", percent(agent.pass_rate or 0), detail)
 
 
-def _pass_rates(ranked: list[AgentSummary]) -> Answer:
-    rates = (percent(agent.pass_rate or 0) for agent in (ranked[-1], ranked[0]))
-    detail = f"The range of the {len(ranked)} candidates, each on its own tasks."
-    return Answer("What they pass", _span(*rates), detail)
+def _pass_rates(chosen: list[AgentSummary], others: list[AgentSummary]) -> Answer:
+    def span(ranked: list[AgentSummary]) -> str:
+        return _span(percent(ranked[-1].pass_rate or 0), percent(ranked[0].pass_rate or 0))
+
+    detail = f"Others: {span(others)}." if others else "Each on the tasks that it was scored on."
+    return Answer(f"What these {len(chosen)} pass", span(chosen), detail)
 
 
-def _cost(agent: AgentSummary, candidates: list[AgentSummary]) -> Answer:
-    question, time = "What it costs", agent.activity.agent_seconds
-    if agent.spent.usd is None:
-        takes = f" A trial takes {seconds(time)}." if time is not None else ""
-        return Answer(question, "Unknown", f"It reports no cost.{takes}")
-    trial = f"{money(agent.cost_per_trial)} a trial"
-    if not agent.resolved:
-        return Answer(question, trial, "None passed.")
-    detail = f"{trial}{'' if time is None else f', in {seconds(time)}'}."
-    if others := _cost_span([each for each in candidates if each is not agent]):
-        detail += f" {'Others' if len(candidates) > 2 else 'The other'}: {others} a pass."
-    return Answer(question, f"{money(agent.cost_per_passed_task)} a pass", detail)
+def _cost(chosen: list[AgentSummary], others: list[AgentSummary]) -> Answer:
+    question = "What it costs" if len(chosen) == 1 else "What they cost"
+    trial = _money_span(agent.cost_per_trial for agent in chosen)
+    each_pass = _money_span(agent.cost_per_passed_task for agent in chosen)
+    details = [f"{trial} a trial."] if each_pass else []
+    if unknown := sum(agent.spent.usd is None for agent in chosen):
+        details.append(f"No cost is known for {unknown}." if trial else "No cost was reported.")
+    if len(chosen) == 1 and (time := chosen[0].activity.agent_seconds) is not None:
+        details.append(f"A trial takes {seconds(time)}.")
+    if theirs := _money_span(agent.cost_per_passed_task for agent in others):
+        details.append(f"Others: {theirs} a pass.")
+    figure = f"{each_pass} a pass" if each_pass else f"{trial} a trial" if trial else "Unknown"
+    return Answer(question, figure, " ".join(details))
 
 
-def _costs(candidates: list[AgentSummary]) -> Answer:
-    question = "What they cost"
-    if not (priced := _by_cost(candidates)):
-        return Answer(question, "Unknown", "No candidate has both a cost and a pass.")
-    return Answer(question, _cost_span(priced), f"For a pass. {priced[0].name} has the lowest.")
-
-
-def _by_cost(agents: list[AgentSummary]) -> list[AgentSummary]:
-    priced = [agent for agent in agents if agent.resolved and agent.spent.is_fully_known]
-    return sorted(priced, key=lambda agent: agent.cost_per_passed_task.usd or 0)
-
-
-def _cost_span(agents: list[AgentSummary]) -> str:
-    costs = [money(agent.cost_per_passed_task) for agent in _by_cost(agents)]
-    return _span(costs[0], costs[-1]) if costs else ""
+def _money_span(amounts: Iterable[Spending]) -> str:
+    known = sorted((each for each in amounts if each.usd is not None), key=lambda e: e.usd or 0)
+    return _span(money(known[0]), money(known[-1])) if known else ""
 
 
 def _span(low: str, high: str) -> str:

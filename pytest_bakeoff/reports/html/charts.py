@@ -45,6 +45,10 @@ class Chart:
         share = (rate - self.rates[0]) / (self.rates[-1] - self.rates[0])
         return PLOT.bottom - share * (PLOT.bottom - PLOT.top)
 
+    @property
+    def has_moved_marks(self) -> bool:
+        return any(place != self.end_of(name) for name, place in self.marks.items())
+
     def end_of(self, name: str) -> Place:
         last = self.series[name][-1]
         return last.x, self.y(last.rate)

@@ -19,7 +19,9 @@ class Plot(NamedTuple):
 PLOT = Plot(left=44, right=412, top=16, bottom=236)
 # The room that a number takes up.
 MARK = 21
-_MOST_RINGS, _SPOTS_IN_A_RING = 5, 12
+_MOST_RINGS = 5
+# Sideways first, which keeps a number at the height of its pass rate.
+_ANGLES = sorted((n * pi / 6 for n in range(12)), key=lambda angle: round(abs(sin(angle)), 6))
 
 
 def moved_apart(places: Mapping[str, Place]) -> dict[str, Place]:
@@ -44,7 +46,7 @@ def _free_spot(x: float, y: float, taken: Collection[Place]) -> Place:
     spots = (
         (x + ring * MARK * cos(angle), y + ring * MARK * sin(angle))
         for ring in range(_MOST_RINGS)
-        for angle in (2 * pi * n / _SPOTS_IN_A_RING for n in range(_SPOTS_IN_A_RING))
+        for angle in _ANGLES
     )
     free = (
         spot

@@ -1,5 +1,7 @@
 """What the page says, and where."""
 
+from itertools import product
+
 import pytest
 
 from pytest_bakeoff.reports.html import render_page
@@ -88,10 +90,23 @@ def test_sections_with_nothing_to_say_are_left_out(tab, tmp_path):
     assert tab.texts("#scores thead th") == ["agent", "pass rate", "95% interval"]
 
 
-def test_without_a_winner_the_answers_cover_all_candidates(tab, crowded):
-    tab.open(crowded)
-    costs = "$3,038.05 to $3,095.55"
-    assert tab.texts(".answers dd b") == ["40%", costs, "Undecided"]
+def test_without_a_winner_the_answers_are_for_those_that_tie(tab, tmp_path):
+    results = [
+        result
+        for index, (skills, style) in enumerate(product(("off", "on"), ("plain", "tdd")))
+        for result in rows(
+            "P " * 16 + "F " * 4 if skills == "on" else "P " * 4 + "F " * 16,
+            agent=f"c/{skills}/{style}",
+            experiment="c",
+            axes={"skills": skills, "style": style},
+            matrix_index=index,
+            cost_usd=2,
+        )
+    ]
+    tab.open(write_page(tmp_path, results))
+    assert tab.texts(".axes span") == ["skills: on"]
+    assert tab.texts(".answers dd b") == ["80%", "$2.50 a pass", "Undecided", "skills"]
+    assert tab.texts(".answers dd")[1].endswith("$2.00 a trial. Others: $10.00 a pass.")
 
 
 def test_the_trend_leaves_out_tasks_that_changed(command_on):

@@ -55,7 +55,7 @@ function addSection(body, title, content) {
       add(block, "span", line, PATCH_LINES.find(([, start]) => start.test(line))?.[0]);
     }
   } else {
-    add(section, "pre", content);
+    add(section, "pre", content, EXPLAINING.includes(title) ? "brief" : "");
   }
 }
 
