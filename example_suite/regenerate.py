@@ -1,4 +1,4 @@
-"""Rebuild wording.bundle from the demo's history, and mine and audit tasks.jsonl.
+"""Rebuild wording.bundle from the demo's early history, and mine and audit tasks.jsonl.
 
 usage: python example_suite/regenerate.py [FOLDER]
 """
@@ -9,6 +9,7 @@ from pathlib import Path
 
 from pytest_bakeoff.audit.auditor import Auditor
 from pytest_bakeoff.cli import main
+from pytest_bakeoff.demo.history import EARLY_HISTORY
 from pytest_bakeoff.demo.repository import make_repository
 from pytest_bakeoff.formats.tasks import read_tasks, write_tasks
 from pytest_bakeoff.preparation.harness import Harness
@@ -17,7 +18,7 @@ from pytest_bakeoff.preparation.harness import Harness
 def regenerate(folder):
     bundle = folder / "wording.bundle"
     with tempfile.TemporaryDirectory() as temporary:
-        repository = make_repository(Path(temporary, "wording"))
+        repository = make_repository(Path(temporary, "wording"), EARLY_HISTORY)
         repository.git("-c", "pack.threads=1", "bundle", "create", str(bundle), "HEAD", "main")
         # From the folder, since a bundle's bakeoff.toml is not read.
         mined = Path(temporary, "tasks.jsonl")

@@ -1,31 +1,48 @@
-"""A scripted stand-in for a coding agent: agent.py PLAYBOOK MODEL PROMPT
+"""A scripted stand-in for a coding agent: agent.py PLAYBOOK MODEL TRAJECTORY PROMPT
 
-The playbook has the edit that fixes each bug, and the model decides whether it is made.
+The playbook has the edit that fixes each bug. The script makes it if a skill tells it to reproduce
+the bug first, or else for the few bugs that the playbook gives to its model.
 This file is copied out of the package, so it uses the standard library only.
 """
 
 import json
-import os
 import sys
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
+
+SKILL = Path(".claude/skills/debugging/SKILL.md")
 
 
-def finds_fix(model: str, bug_number: int) -> bool:
-    if model == "hasty":  # Two times in three on some bugs, and once on the others.
-        return (int(os.environ["TURN"]) + bug_number) % 3 > bug_number % 2
-    return model == "careful" or (model == "careful-mini" and bug_number == 0)
+def step(message: str, tool: str = "", output: str = "", **arguments: str) -> dict[str, Any]:
+    """Return a step in ATIF. A character stands for a token."""
+    metrics = {"prompt_tokens": len(output), "completion_tokens": len(message)}
+    made = {"source": "agent", "message": message, "metrics": metrics}
+    call = {"tool_call_id": tool, "function_name": tool, "arguments": arguments}
+    results = [{"source_call_id": tool, "content": output}]
+    return made | {"tool_calls": [call], "observation": {"results": results}} if tool else made
 
 
-def main(playbook: str, model: str, prompt: str) -> None:
-    read, written = prompt, "I looked, and found nothing to change."
-    for number, play in enumerate(json.loads(Path(playbook).read_text())):
-        if play["symptom"] in prompt and finds_fix(model, number):
-            source = Path(play["path"])
-            read += source.read_text()
-            written = source.read_text().replace(play["fault"], play["fix"])
-            source.write_text(written)
-    # A character stands for a token.
-    print(json.dumps({"usage": {"input": len(read), "output": len(written)}}))
+def work(play: dict[str, str], model: str) -> Iterator[dict[str, Any]]:
+    advice = SKILL.read_text() if SKILL.exists() else ""
+    if advice:
+        yield step("There is a skill for this.", "Skill", advice, skill=SKILL.parent.name)
+    path, fault, fix = play["path"], play["fault"], play["fix"]
+    source = Path(path).read_text()
+    yield step("I will read the code.", "Read", source, path=path)
+    if "Reproduce" in advice or play["easy_for"] == model:
+        Path(path).write_text(source.replace(fault, fix))
+        yield step("This is the fault.", "Edit", "Edited.", path=path, old=fault, new=fix)
+        yield step("Fixed. (I am a script, and took the edit from my playbook.)")
+    else:
+        yield step("I found nothing to change. (I am a script, and was told not to.)")
+
+
+def main(playbook: str, model: str, trajectory: str, prompt: str) -> None:
+    plays = json.loads(Path(playbook).read_text())
+    steps = [each for play in plays if play["symptom"] in prompt for each in work(play, model)]
+    Path(trajectory).write_text(json.dumps({"steps": steps}))
+    print(*(each["message"] for each in steps), sep="\n")
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""The history of ``wording``, a small library with four past bugs."""
+"""The history of ``wording``, a small library with eight past bugs."""
 
 from __future__ import annotations
 
@@ -13,6 +13,8 @@ class Bug(NamedTuple):
     fault: str
     fix: str
     test: str
+    # The scripted model that fixes it without the skill, if one does.
+    easy_for: str = ""
 
 
 class DemoCommit(NamedTuple):
@@ -91,6 +93,7 @@ _TEENS = Bug(
     fault='    return f"{number}{suffix}"',
     fix='    return f"{number}th" if number % 100 in (11, 12, 13) else f"{number}{suffix}"',
     test='def test_teens():\n    assert [ordinal(11), ordinal(112)] == ["11th", "112th"]',
+    easy_for="large",
 )
 _CITIES = Bug(
     'plural("city") gives "citys"\n\nNouns such as "city" and "baby" take "ies".',
@@ -100,6 +103,7 @@ _CITIES = Bug(
     '        return noun[:-1] + "ies"\n'
     '    return noun + "s"',
     test='def test_consonant_and_y():\n    assert plural("city") == "cities"',
+    easy_for="large",
 )
 _WHOLE_UNITS = Bug(
     'file_size(1024) gives "1024 B"\n\nA size of exactly one unit should read "1 KiB" or "1 MiB".',
@@ -119,7 +123,59 @@ _TOO_WIDE = Bug(
     fix="text[: width - 3]",
     test='def test_dots_count():\n    assert shorten("hello world", 8) == "hello..."',
 )
-BUGS = (_TEENS, _CITIES, _WHOLE_UNITS, _TOO_WIDE)
+_PHRASES = '''\
+def series(items):
+    """The items in a sentence: a, b and c."""
+    return ", ".join(items[:-1]) + " and " + items[-1]
+
+
+def clock(seconds):
+    """A length of time, in minutes and seconds."""
+    return f"{seconds // 60}:{seconds % 60}"
+
+
+def initials(name):
+    """The first letter of each part of a name."""
+    return "".join(part[0] for part in name.split(" "))
+
+
+def sentence(text):
+    """The text, with a capital letter at its start."""
+    return text.capitalize()
+'''
+_PHRASE_BUGS = (
+    Bug(
+        'series(["tea"]) gives " and tea"\n\nA single item should stand alone, as "tea".',
+        "phrases",
+        fault='", ".join(items[:-1]) + " and " + items[-1]',
+        fix='" and ".join(filter(None, [", ".join(items[:-1]), items[-1]]))',
+        test='def test_one_item():\n    assert phrases.series(["tea"]) == "tea"',
+        easy_for="large",
+    ),
+    Bug(
+        'clock(65) gives "1:5"\n\nSeconds always take two digits, so it should read "1:05".',
+        "phrases",
+        fault="{seconds % 60}",
+        fix="{seconds % 60:02}",
+        test='def test_two_digits():\n    assert phrases.clock(65) == "1:05"',
+        easy_for="small",
+    ),
+    Bug(
+        'initials() fails on a double space\n\ninitials("Ada  King") should give "AK".',
+        "phrases",
+        fault='name.split(" ")',
+        fix="name.split()",
+        test='def test_double_space():\n    assert phrases.initials("Ada  King") == "AK"',
+    ),
+    Bug(
+        'sentence("ask NASA") gives "Ask nasa"\n\nIt should keep other capitals: "Ask NASA".',
+        "phrases",
+        fault="text.capitalize()",
+        fix="text[:1].upper() + text[1:]",
+        test='def test_capitals():\n    assert phrases.sentence("ask NASA") == "Ask NASA"',
+    ),
+)
+BUGS = (_TEENS, _CITIES, _WHOLE_UNITS, _TOO_WIDE, *_PHRASE_BUGS)
 
 
 def source_of(module: str) -> str:
@@ -136,7 +192,8 @@ def _fixing(bug: Bug) -> DemoCommit:
     return _tested_change(bug.message, bug.module, bug.fault, bug.fix, bug.test)
 
 
-HISTORY = (
+# The example suite stops here.
+EARLY_HISTORY = (
     DemoCommit(
         "Start the library",
         [
@@ -164,4 +221,13 @@ HISTORY = (
     ),
     _fixing(_WHOLE_UNITS),
     _fixing(_TOO_WIDE),
+)
+HISTORY = (
+    *EARLY_HISTORY,
+    DemoCommit("Add phrases", [(source_of("phrases"), "", _PHRASES)]),
+    DemoCommit(
+        "Make room for tests of phrases",
+        [("tests/test_phrases.py", "", "from wording import phrases\n")],
+    ),
+    *map(_fixing, _PHRASE_BUGS),
 )

@@ -6,48 +6,59 @@ import json
 from importlib.resources import files
 from pathlib import Path
 
-from pytest_bakeoff.demo.counted_command import CountedCommand
-from pytest_bakeoff.demo.history import BUGS, source_of
+from pytest_bakeoff.demo.history import BUGS, HISTORY, source_of
 from pytest_bakeoff.demo.repository import make_repository
 
 # Through env, so that it is the task's Python and not the first on the user's PATH.
 # With -IS it starts faster.
-_COMMAND = "env python -IS {agents_dir}/agent.py {agents_dir}/playbook.json {model} {prompt}"
+_COMMAND = (
+    "env python -IS {agents_dir}/agent.py {agents_dir}/playbook.json "
+    "{model} {trajectory_file} {prompt}"
+)
+_SHORT_SKILL = """\
+---
+name: debugging
+description: Use this to fix a bug.
+---
+Change as little as you can.
+"""
+_SKILL = _SHORT_SKILL + "Reproduce the bug before you edit anything.\n"
 
 
 def write_inputs(folder: Path) -> None:
-    make_repository(folder / "wording")
-    # Keeps pytest from taking up the configuration of a folder above.
-    (folder / "pytest.ini").write_text("[pytest]\n")
-    (folder / "agent.py").write_bytes(files(__package__).joinpath("agent.py").read_bytes())
-    documents = {
-        "playbook.json": [
-            {
-                "symptom": bug.message.partition("\n")[0],
-                "path": source_of(bug.module),
-                "fault": bug.fault,
-                "fix": bug.fix,
-            }
-            for bug in BUGS
-        ],
-        "agents.json": [
-            _agent("reliable", model="careful", price=0.03),
-            _agent("erratic", model="hasty", price=0.02) | {"preset": CountedCommand.name},
-            _agent("idle", model="idle", price=0.01),
-        ],
-        "cheaper.json": [_agent("reliable", model="careful-mini", price=0.01)],
+    make_repository(folder / "wording", HISTORY)
+    playbook = [
+        {
+            "symptom": bug.message.partition("\n")[0],
+            "path": source_of(bug.module),
+            "fault": bug.fault,
+            "fix": bug.fix,
+            "easy_for": bug.easy_for,
+        }
+        for bug in BUGS
+    ]
+    texts = {
+        # Keeps pytest from taking up the configuration of a folder above.
+        "pytest.ini": "[pytest]\n",
+        "agent.py": files(__package__).joinpath("agent.py").read_text("utf-8"),
+        "playbook.json": json.dumps(playbook, indent=2) + "\n",
+        "skills/debugging/SKILL.md": _SKILL,
+        "short-skills/debugging/SKILL.md": _SHORT_SKILL,
+        "agents.json": _agents("skills"),
+        "shortened.json": _agents("short-skills"),
     }
-    for name, document in documents.items():
-        (folder / name).write_text(json.dumps(document, indent=2) + "\n")
+    for name, text in texts.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(text, "utf-8")
 
 
-def _agent(name: str, *, model: str, price: float) -> dict[str, object]:
-    return {
-        "name": name,
-        "command": _COMMAND,
-        "model": model,
-        "usage": {"input_tokens": "usage.input", "output_tokens": "usage.output"},
-        "price_per_1k": {"input": price, "output": round(5 * price, 2)},
-        "env": [],
-        "network": [],
+def _agents(skills: str) -> str:
+    matrix = {
+        "model": {
+            "small": {"model": "small", "price_per_1k": {"input": 0.03, "output": 0.15}},
+            "large": {"model": "large", "price_per_1k": {"input": 0.15, "output": 0.75}},
+        },
+        "skill": {"off": {}, "on": {"files": {".claude/skills": skills}}},
     }
+    entry = {"name": "script", "command": _COMMAND, "env": [], "network": [], "matrix": matrix}
+    return json.dumps([entry], indent=2) + "\n"

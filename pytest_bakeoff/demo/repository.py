@@ -2,27 +2,27 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta, timezone
 from pathlib import Path
 
-from pytest_bakeoff.demo.history import HISTORY
+from pytest_bakeoff.demo.history import DemoCommit
 from pytest_bakeoff.workspace.objects import ObjectStore
 
 _FIRST_DAY = datetime(2025, 1, 6, 10, tzinfo=timezone.utc)
 _BETWEEN_COMMITS = timedelta(days=9)
 
 
-def make_repository(folder: Path) -> ObjectStore:
+def make_repository(folder: Path, history: Sequence[DemoCommit]) -> ObjectStore:
     store = ObjectStore.create(folder / ".git")
-    store.git("fast-import", "--quiet", stdin="".join(_import_commands()).encode())
+    store.git("fast-import", "--quiet", stdin="".join(_import_commands(history)).encode())
     store.export("main", folder, index=store.git_dir / "index")
     return store
 
 
-def _import_commands() -> Iterator[str]:
+def _import_commands(history: Sequence[DemoCommit]) -> Iterator[str]:
     files: dict[str, str] = {}
-    for number, commit in enumerate(HISTORY):
+    for number, commit in enumerate(history):
         moment = _FIRST_DAY + number * _BETWEEN_COMMITS
         yield "commit refs/heads/main\n"
         yield f"committer wording <wording@example.com> {moment.timestamp():.0f} +0000\n"

@@ -9,15 +9,10 @@ import sys
 import textwrap
 from pathlib import Path
 
-from pytest_bakeoff.demo import counted_command
 from pytest_bakeoff.demo.inputs import write_inputs
 from pytest_bakeoff.errors import BakeoffError
-from pytest_bakeoff.reports.formatting import percent
-from pytest_bakeoff.reports.summary import summarize
-from pytest_bakeoff.store.database import DEFAULT_DATABASE
-from pytest_bakeoff.store.sources import load_run
 
-_TRIALS = 3
+PAGE = "report.html"
 _ONLY_OUR_PLUGINS = {
     "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1",
     "PYTEST_PLUGINS": "xdist.plugin,pytest_bakeoff.plugin",
@@ -51,7 +46,6 @@ def run_demo(folder: Path, temporary: Path) -> None:
             raise StepFailed(f"`{command}` exited {code}, where {expected} was expected.")
         print()
 
-    trials = f"pytest -q --bakeoff clean.jsonl --bakeoff-trials {_TRIALS}"
     _say("1. A small library, with a history like any other.")
     run("git -C wording --no-pager log --oneline")
     _say(
@@ -62,13 +56,17 @@ def run_demo(folder: Path, temporary: Path) -> None:
     _say("3. Audit the tasks. One message gives its fix away, so passing it would prove nothing.")
     run("bakeoff audit tasks.jsonl --filter-clean clean.jsonl")
     _say(
-        f"4. Three scripted agents try each task {_TRIALS} times, in a checkout that holds neither "
-        "the fix nor its tests. Their tokens and prices are made up: nothing is spent."
+        "4. Run an experiment: two models, each with and without a skill. Each tries every task, "
+        "in a checkout that holds neither the fix nor its tests. The agent is a script, written so "
+        "that the skill matters. Its tokens and prices are made up: nothing is spent."
     )
-    run(f"{trials} -n 2 --bakeoff-label v1 -p {counted_command.__name__}")
-    _say(_explain_pass_at_k(folder))
-    _say("5. Someone moves the reliable agent to a cheaper model. Run it again.")
-    run(f"{trials} --bakeoff-label v2 --agents cheaper.json")
+    run(f"pytest -q -n 2 --bakeoff clean.jsonl --bakeoff-label v1 --bakeoff-html {PAGE}")
+    _say(
+        "The report is told none of that, and finds it: the skill's interval is above 0. The large "
+        "model costs more, and its small lead could be chance."
+    )
+    _say("5. Someone shortens the skill. Run the chosen agent again.")
+    run("pytest -q --bakeoff clean.jsonl --bakeoff-label v2 --agents shortened.json -k small/on")
     _say("6. Compare the two runs, as a CI job would.")
     run("bakeoff drift --baseline v1 --current v2 --fail-on-regression", expected=1)
     _say("The gate exited 1, so that change would not be merged.")
@@ -82,17 +80,6 @@ def _wait_for(argv: list[str], folder: Path, variables: dict[str, str]) -> int:
             process.terminate()
             process.wait()  # It must have stopped writing before its folder is removed.
             raise
-
-
-def _explain_pass_at_k(folder: Path) -> str:
-    summary = summarize(load_run("v1", folder / DEFAULT_DATABASE, warn=_say))
-    erratic = next(agent for agent in summary.agents if agent.name == "erratic")
-    return (
-        f"Given {_TRIALS} tries, the erratic agent solves {percent(erratic.pass_at_k[_TRIALS])} of "
-        f"the tasks (pass@{_TRIALS}). It solves {percent(erratic.pass_hat_k[_TRIALS])} of them "
-        f"every time (pass^{_TRIALS}). The first figure counts if you can check an answer and "
-        "retry, the second if you have to trust it."
-    )
 
 
 def _say(text: str) -> None:
