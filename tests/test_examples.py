@@ -11,11 +11,10 @@ from pathlib import Path
 
 import pytest
 
-from pytest_bakeoff.demo.inputs import write_inputs
 from tests.repositories import FIXED, NEW_TESTS, WITHOUT_PLUGINS_TOML, make_calculator
 
 ROOT = Path(__file__).parent.parent
-TUTORIAL = ROOT / "docs/tutorial.md"
+TUTORIAL = ROOT / "docs/tutorial.md"  # Tested with the demo.
 EXAMPLE_ID = "2026-03-14-1a2b3c4d"
 # These need a dataset, a second machine, an installed agent or a pinned environment, or take
 # long. Each has its own tests, and test_docs.py checks their arguments.
@@ -101,20 +100,3 @@ def test_the_commands_of_every_page_succeed(after_readme, tmp_path):
         (folder / "pulls.json").write_text('[{"number": 2, "title": "Add", "body": "Fixes #1."}]')
         for command in commands_in(page):
             run(command.replace(EXAMPLE_ID, task_id), folder)
-
-
-def test_the_tutorial_prints_what_it_shows(tmp_path):
-    # Its first block runs the demo, which has its own tests. Only the demo's files are needed.
-    _, *blocks = blocks_in(TUTORIAL)
-    demo, folder = tmp_path / "demo", tmp_path / "tutorial"
-    demo.mkdir()
-    folder.mkdir()
-    write_inputs(demo)
-    output = ""
-    for language, block in blocks:
-        if language == "sh":
-            output = run(f"set -e\n{block}", folder)
-        elif language == "json":
-            (folder / "agents.json").write_text(block)
-        else:
-            assert [line for line in block.splitlines() if line not in output] == [], output

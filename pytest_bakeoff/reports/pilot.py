@@ -93,13 +93,12 @@ def tasks_needed(results: Sequence[Result], margin: float, tasks: int, trials: i
         for pair in islice(combinations(candidates, 2), _MOST_PAIRS)
         if len(differences := _differences(*pair)) >= MIN_SAMPLE
     ]
-    reach = ""
+    least = None
     if pairs:
         design = PairedDesign(paired_noise(pairs, trials), len(candidates), trials)
         needed: int | None = design.tasks_needed(margin / 100)
         goal = f"to show that one of {len(candidates):,} agents is {wanted} ahead of another"
         least = design.smallest_difference(tasks)
-        reach = f", enough for about {counted(round(least * 100), 'point')}" if least else ""
     elif (
         len(candidates) == 1 and len(tallies := list(candidates[0].tallies.values())) >= MIN_SAMPLE
     ):
@@ -107,9 +106,14 @@ def tasks_needed(results: Sequence[Result], margin: float, tasks: int, trials: i
         goal = f"for the gate to catch a drop of {wanted}"
     else:
         return f"Tasks: too few were scored to tell how many a difference of {wanted} needs."
-    # Two figures are more than a pilot can vouch for.
+    # A pilot cannot vouch for more than two digits.
     size = f"roughly {round(needed, 2 - len(str(needed))):,}" if needed else "far too many"
-    return f"Tasks: it takes {size} {goal}, {POWER:.0%} of the time. The run has {tasks:,}{reach}."
+    if needed and needed <= tasks:
+        there_are = f"{tasks:,}, which is enough"
+    else:
+        reach = f", enough for about {counted(round(least * 100), 'point')}" if least else ""
+        there_are = f"only {tasks:,}{reach}"
+    return f"Tasks: it takes {size} {goal}, {POWER:.0%} of the time. The run has {there_are}."
 
 
 def _differences(first: AgentRun, second: AgentRun) -> list[float]:

@@ -60,6 +60,8 @@ def test_the_tasks_needed_follow_the_margin_and_leave_controls_out():
     assert "for the gate to catch a drop of 5 points" in tasks_needed(one, 5, 40, 1)
     assert "roughly 1,900 to show that one of 2 agents is 5 points" in tasks_needed(two, 5, 40, 1)
     assert "roughly 130 " in tasks_needed(two, 20, 40, 1)
+    assert "has only 40, enough for about 39 points." in tasks_needed(two, 5, 40, 1)
+    assert "has 200, which is enough." in tasks_needed(two, 20, 200, 1)
     assert "too few were scored" in tasks_needed(rows("P") + rows("F", agent="b"), 5, 40, 1)
 
 
