@@ -37,8 +37,8 @@ def try_checks(tasks: Iterable[tuple[Mapping[str, str], Callable[[], PatchGrader
                 "Install its program on your PATH, or take it out of checks in the settings."
             )
         warnings.append(
-            f"the check {name!r} may never count: the historical fix fails it in "
-            f"{counted(len(controls), 'task')} of {len(controls)} tried. "
+            f"the check {name!r} may never count: the historical fix fails it in the "
+            f"{counted(len(controls), 'task')} tried: "
             f"{_error_of(started[0], command)}"
         )
     return warnings
