@@ -103,7 +103,7 @@ def run(arguments: argparse.Namespace) -> int:
         raise InputError(f"--rejected and -o both name {arguments.output}. Give each its own file.")
     wanted = _criteria(arguments)
     source = SourceRepository(os.path.expanduser(arguments.repo))
-    settings = validating.settings_for(source)
+    settings, settings_file = validating.settings_and_file_for(source)
     harness = None if arguments.no_validate else Harness(arguments.sandbox, settings)
     options = MiningOptions(
         output=arguments.output,
@@ -122,6 +122,11 @@ def run(arguments: argparse.Namespace) -> int:
         retry_rejected=arguments.retry_rejected,
     )
     note(f"Mining {source.name}" + (f" (sandbox: {harness.sandbox.name})" if harness else ""))
+    if settings_file and _is_of_another_repository(settings_file, source):
+        note(
+            f"Warning: the settings in {settings_file.name} here apply to {source.name} too. If "
+            "they are only for this repository, mine from another folder."
+        )
     funnel = MiningFunnel()
     examples: dict[str, MiningEvent] = {}
     failures = RepeatedFailures()
@@ -175,6 +180,11 @@ def run(arguments: argparse.Namespace) -> int:
         print(f"Next: bakeoff rewrite {shown} --agent NAME -o written.jsonl")
         print(f"Or, with no model: bakeoff audit {shown} {_AUDIT_OPTIONS}")
     return 0
+
+
+def _is_of_another_repository(settings_file: Path, source: SourceRepository) -> bool:
+    folder = settings_file.parent
+    return (folder / ".git").exists() and folder.resolve() not in source.work_trees
 
 
 def _criteria(arguments: argparse.Namespace) -> TaskCriteria:

@@ -83,7 +83,8 @@ def _prepare(path: Path, sandbox: str) -> tuple[dict[str, Place], dict[str, Harn
         except InputError as error:
             raise place.error(without_credentials(str(error))) from None
     return places, {
-        repo: Harness(sandbox, validating.settings_for(source)) for repo, source in sources.items()
+        repo: Harness(sandbox, validating.settings_for(source, sources.values()))
+        for repo, source in sources.items()
     }
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+from collections.abc import Iterable
 from pathlib import Path
 
 from pytest_bakeoff.cli.arguments import positive
@@ -31,7 +32,11 @@ def add_sandbox_option(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def settings_for(source: SourceRepository) -> Settings:
+def settings_for(source: SourceRepository, among: Iterable[SourceRepository] = ()) -> Settings:
+    """Return a repository's settings. Those at the top of another ``among`` these do not count."""
+    here = Path.cwd()
+    if any(here in each.work_trees and each.git_dir != source.git_dir for each in among):
+        return find_settings(*filter(None, [source.work_tree]))[0]
     return settings_and_file_for(source)[0]
 
 

@@ -3,6 +3,7 @@ import pytest
 from pytest_bakeoff.mining import pool
 from pytest_bakeoff.validation.rejection import Rejection
 from tests.mining.histories import add_feature, add_features, start
+from tests.repositories import Repository
 
 
 def test_new_commits_are_added_in_order_and_edits_are_kept(cwd, repo):
@@ -123,3 +124,20 @@ def test_a_rejection_is_not_run_again_until_something_changes(cwd, repo, monkeyp
     assert runs()[0] == [unlucky, flaky]
     (cwd.path / "tasks.jsonl").unlink()
     assert flaky in runs()[0]
+
+
+def test_another_repository_joins_the_file_and_a_clone_adds_nothing(cwd, repo, tmp_path):
+    other = Repository(tmp_path / "other")
+    for each, feature in ((repo, "one"), (other, "two")):
+        start(each)
+        add_feature(each, feature)
+        tasks = cwd.scan(each)
+    repo.git("clone", "--quiet", ".", "../clone")
+    repo.git("init", "--quiet", str(cwd.path))
+
+    outcome = cwd.run("mine", "../clone", "-o", "tasks.jsonl", "--no-validate")
+
+    assert sorted(task["repo"] for task in tasks) == ["../other", "../project"]
+    assert {task["id"] for task in cwd.read()} == {task["id"] for task in tasks}
+    assert len(cwd.read()) == 2
+    assert "the settings in bakeoff.toml here apply to clone too" in outcome.err

@@ -3,6 +3,7 @@ from contextlib import closing
 
 import pytest
 
+from pytest_bakeoff.cli.validating import settings_for
 from pytest_bakeoff.errors import InputError
 from pytest_bakeoff.preparation.harness import Harness
 from pytest_bakeoff.session.repository_names import name_repositories
@@ -117,6 +118,12 @@ def test_the_settings_of_one_repository_do_not_apply_to_another(load, calculator
     assert timeouts(other.repo.path) == timeouts(tmp_path) == [1800, 77]
     (tmp_path / "bakeoff.toml").write_text("test_timeout = 5\n")
     assert timeouts(tmp_path) == [5, 5]
+
+
+def test_validation_keeps_settings_apart_too(harness, calculator, other, monkeypatch):
+    sources = [harness.source(each.record["repo"]) for each in (calculator, other)]
+    monkeypatch.chdir(other.repo.path)
+    assert [settings_for(each, sources).test_timeout for each in sources] == [1800, 77]
 
 
 def test_the_repository_of_tasks_that_are_left_out_is_hidden_too(load, calculator, other):
