@@ -42,14 +42,33 @@ def test_only_the_interval_of_a_real_effect_is_clear_of_zero(tab, experiment):
     assert tables <= set(sections(tab))
 
 
-def test_a_regression_is_the_headline_and_its_agent_is_first(tab, drifted):
+@pytest.fixture(scope="class")
+def drifted_is_open(tab, drifted):
     tab.open(drifted)
-    assert tab.texts("h1") == ["Regression: e got worse since v1"]
-    assert "pass rate fell from 100% to 8%" in tab.texts(".alert")[0]
-    assert sections(tab)[0] == "Drift from v1"
-    assert tab.texts(".drift tbody th")[0].endswith("e▼ regression in pass rate")
-    before, after, *_ = tab.boxes(".drift circle")
-    assert after["right"] < before["left"]
+
+
+@pytest.mark.usefixtures("drifted_is_open")
+class TestSixAgentsWithABaseline:
+    def test_a_regression_is_the_headline_and_its_agent_is_first(self, tab):
+        assert tab.texts("h1") == ["Regression: e got worse since v1"]
+        assert "pass rate fell from 100% to 8%" in tab.texts(".alert")[0]
+        assert sections(tab)[0] == "Drift from v1"
+        assert tab.texts(".drift tbody th")[0].endswith("e▼ regression in pass rate")
+        before, after, *_ = tab.boxes(".drift circle")
+        assert after["right"] < before["left"]
+
+    def test_a_rate_and_a_corrected_p_are_explained_in_place(self, tab):
+        assert tab.texts("#scores tbody td:nth-child(2)")[1] == "53%33/62"
+        assert tab.texts("#scores tbody td:nth-child(2)")[5] == "8%3/62"
+        assert "differs from the fraction" in tab.texts("#scores table + ul li")[0]
+        assert "1.000" in tab.texts("#pairs td")
+        assert "1.000 means no evidence" in tab.texts("#pairs p")[0]
+
+    def test_errors_get_one_note_and_the_recommended_agent_is_marked(self, tab):
+        assert sum("left out of the score" in note for note in tab.texts("#scores li")) == 1
+        marked = [name for name in tab.texts("#scores tbody th") if "recommended" in name]
+        assert marked == ["1f ★recommended, Pareto front, 2 errors"]
+        assert tab.texts("#cost .mark:has(.star) text") == ["1", "★"]
 
 
 def test_every_task_that_got_worse_is_listed_and_opens_its_trials(tab, drifted):
@@ -60,23 +79,6 @@ def test_every_task_that_got_worse_is_listed_and_opens_its_trials(tab, drifted):
         tab.navigate(tab.click, f".changes tbody tr:last-child td:nth-child({column}) a")
         assert tab.texts("dialog h3") == [shown]
         tab.navigate(tab.press, "Escape")
-
-
-def test_a_rate_and_a_corrected_p_are_explained_in_place(tab, drifted):
-    tab.open(drifted)
-    assert tab.texts("#scores tbody td:nth-child(2)")[1] == "53%33/62"
-    assert tab.texts("#scores tbody td:nth-child(2)")[5] == "8%3/62"
-    assert "differs from the fraction" in tab.texts("#scores table + ul li")[0]
-    assert "1.000" in tab.texts("#pairs td")
-    assert "1.000 means no evidence" in tab.texts("#pairs p")[0]
-
-
-def test_errors_get_one_note_and_the_recommended_agent_is_marked(tab, drifted):
-    tab.open(drifted)
-    assert sum("left out of the score" in note for note in tab.texts("#scores li")) == 1
-    marked = [name for name in tab.texts("#scores tbody th") if "recommended" in name]
-    assert marked == ["1f ★recommended, Pareto front, 2 errors"]
-    assert tab.texts("#cost .mark:has(.star) text") == ["1", "★"]
 
 
 def test_sections_with_nothing_to_say_are_left_out(tab, tmp_path):

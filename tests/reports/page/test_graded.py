@@ -3,45 +3,21 @@
 import pytest
 
 from tests.reports.page.conftest import write_page
-from tests.repositories import BUGGY, FIXED, Repository, make_fix
-from tests.trials import SingleTaskRun, write
-
-FILE = "tests/test_calc.py"
-TESTS = """import calc
-
-def test_add():
-    assert calc.add(2, 3) == 5
-
-def test_double():
-    assert calc.double(4) == 8
-
-def test_network():
-    assert False
-"""
+from tests.repositories import BUGGY, FIXED
+from tests.trials import write
 
 
 @pytest.fixture(scope="module")
-def page(tmp_path_factory):
+def page(task_run, tmp_path_factory):
     """One right patch, and one that breaks an old test and leaves the bug."""
-    folder = tmp_path_factory.mktemp("graded")
-    fix = make_fix(
-        Repository(folder / "project"),
-        {"calc.py": BUGGY},
-        {"calc.py": FIXED},
-        {FILE: TESTS},
-        fail_to_pass=[f"{FILE}::test_add"],
-        pass_to_pass=[f"{FILE}::test_double"],
-        validation={"set_aside": {f"{FILE}::test_network": "fails with the fix too"}},
-    )
-    results = []
-    with SingleTaskRun(fix, folder) as task_run:
-        for name, source in (("right", FIXED), ("wrong", BUGGY.replace("2 *", "3 *"))):
-            finished = task_run.run_trial(write("calc.py", source), name=name)
-            (folder / name).mkdir()
-            for artifact, text in finished.artifacts.items():
-                (folder / name / artifact).write_text(text)
-            finished.result.artifacts = str(folder / name)
-            results.append(finished.result)
+    folder, results = tmp_path_factory.mktemp("graded"), []
+    for name, source in (("right", FIXED), ("wrong", BUGGY.replace("2 *", "3 *"))):
+        finished = task_run.run_trial(write("calc.py", source), name=name)
+        (folder / name).mkdir()
+        for artifact, text in finished.artifacts.items():
+            (folder / name / artifact).write_text(text)
+        finished.result.artifacts = str(folder / name)
+        results.append(finished.result)
     return write_page(folder, results)
 
 
@@ -57,8 +33,8 @@ def test_the_log_of_a_resolved_trial_says_why_its_failures_do_not_count(tab, pag
     heading, _, output = section(tab, "Test results").partition("\n\n")
     assert tab.texts(".verdict") == ["resolved"]
     assert " failed" in output
-    for words in ("Every test that counts passed", "set them aside", "Canary tests"):
-        assert words in heading
+    assert "Every test that counts passed" in heading
+    assert "Canary tests, which the grader adds and which are meant to fail" in heading
 
 
 def test_a_failed_trial_counts_its_failures_and_shows_the_assertion_and_its_test(tab, page):

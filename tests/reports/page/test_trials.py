@@ -1,7 +1,5 @@
 """Finding trials in the page, and reading them."""
 
-import pytest
-
 from tests.reports.page.conftest import FAILURE
 
 FOCUSED = "document.activeElement"
@@ -79,21 +77,18 @@ def test_a_trial_is_reached_opened_and_left_by_keyboard(tab, drifted):
     assert tab.evaluate(f"{FOCUSED}.ariaLabel") == "0 of 1 passed"
 
 
-@pytest.mark.parametrize(
-    ("filters", "said", "tasks"),
-    [
+def test_filters_narrow_the_grid_and_say_what_is_left(tab, drifted):
+    tab.open(drifted)
+    for filters, said, tasks in (
         ({"task": "T31"}, "12 trials of 1 task match.", ["t31"]),
         ({"outcome": "error", "agent": "0"}, "2 trials of 2 tasks match.", ["t0", "t1"]),
         ({"outcome": "wrong-place"}, "1 trial of 1 task matches.", ["t3"]),
         ({"flag": "history-search"}, "1 trial of 1 task matches.", ["t3"]),
         ({"flag": "*", "outcome": "resolved"}, "No trial matches.", []),
-    ],
-)
-def test_filters_narrow_the_grid_and_say_what_is_left(tab, drifted, filters, said, tasks):
-    tab.open(drifted)
-    choose(tab, **filters)
-    assert (tab.texts("#matches"), tab.texts("#grid th")) == ([said], tasks)
-    tab.click("#clear")
+    ):
+        choose(tab, **filters)
+        assert (tab.texts("#matches"), tab.texts("#grid th")) == ([said], tasks)
+        tab.click("#clear")
     assert len(tab.texts("#grid button:enabled")) == 32 * 6
 
 
