@@ -98,6 +98,7 @@ def _start(config: pytest.Config, cleanup: ExitStack) -> None:
     else:
         check_html_path(options)
         baseline = _load_baseline(options, benchmark.loader.warnings.append)
+        benchmark.try_checks(selected.values())
         run_state = cleanup.enter_context(closing(RunState(benchmark, options, selected)))
         dispatcher, done = run_state.dispatcher, run_state.done
         controller = Controller(config, run_state, baseline, shared_cache_dir)

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from functools import lru_cache, partial
 from itertools import chain
 from pathlib import Path
+from typing import cast
 
 from filelock import FileLock
 
@@ -28,6 +29,7 @@ from pytest_bakeoff.session.options import RunOptions
 from pytest_bakeoff.session.task_filter import TaskFilter
 from pytest_bakeoff.session.task_loading import TaskLoader
 from pytest_bakeoff.session.task_store import StoredTask, TaskStore
+from pytest_bakeoff.trial.check_preflight import TASKS_TO_TRY, try_checks
 from pytest_bakeoff.trial.redaction import public_config
 from pytest_bakeoff.trial.trial import Grader, Trial, TrialOptions
 
@@ -114,6 +116,18 @@ class BenchmarkSession:
             raise
         return trial
 
+    def try_checks(self, trials: Iterable[PlannedTrial]) -> None:
+        """Warn of each check that may never count. Raise InputError if its program is missing."""
+        by_repo: dict[str, dict[StoredTask, None]] = {}
+        for each in trials:
+            tasks = by_repo.setdefault(each.task.repo_name, {})
+            if each.mode == "fix" and each.task.has_solution and len(tasks) < TASKS_TO_TRY:
+                tasks[each.task] = None
+        self.loader.warnings += try_checks(
+            (self.loader.harness_of(task).settings.checks, partial(self._patch_grader, task))
+            for task in chain.from_iterable(by_repo.values())
+        )
+
     def check_ahead(self, task: StoredTask, upcoming: Iterable[StoredTask]) -> None:
         """Run the task's controls. While another worker runs them, run those of later tasks."""
 
@@ -165,6 +179,9 @@ class BenchmarkSession:
             task_digest=planned.task.digest,
             agent_digest=planned.agent.digest(),
         )
+
+    def _patch_grader(self, task: StoredTask) -> PatchGrader:
+        return cast(PatchGrader, self._grader(task))
 
     def _new_grader(self, task: StoredTask) -> Grader:
         grader = PatchGrader if self._trial_options.mode == "fix" else ReproduceModeGrader

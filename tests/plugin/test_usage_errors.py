@@ -71,3 +71,8 @@ def test_workers_that_share_a_host_are_warned_of(project):
 def test_an_empty_tasks_file_is_refused(project):
     (project.path / "tasks.jsonl").write_text("\n")
     assert "no tasks" in usage_error(project)
+
+
+def test_a_check_whose_program_is_missing_is_refused(project):
+    (project.path / "bakeoff.toml").write_text('checks = { lint = "no-such-linter ." }')
+    assert "the check 'lint' cannot start" in usage_error(project)
