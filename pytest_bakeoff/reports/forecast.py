@@ -55,7 +55,7 @@ class Workload:
 
     def time(self, earlier: Iterable[Result]) -> Forecast | None:
         """Return the likely seconds by the clock, or None if those of no agent are known."""
-        seconds = _per_trial(earlier, seconds_of)
+        seconds = _per_trial(earlier, _seconds)
         total = self._total(seconds)
         if not (total and total.expected):
             return total
@@ -99,7 +99,7 @@ def is_finished(result: Result) -> bool:
     return result.outcome != "error" or result.stage == "unsupported"
 
 
-def seconds_of(result: Result) -> float | None:
+def _seconds(result: Result) -> float | None:
     """Return how long a trial took. Earlier releases recorded only the agent's time."""
     return result.agent_seconds if result.trial_seconds is None else result.trial_seconds
 

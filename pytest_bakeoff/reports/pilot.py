@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations, islice
-from math import fsum
 
 from pytest_bakeoff.formats.results import Result
 from pytest_bakeoff.formats.text import counted, duration, listing
-from pytest_bakeoff.reports.forecast import Forecast, Workload, is_finished, seconds_of
+from pytest_bakeoff.reports.forecast import Forecast, Workload, is_finished
 from pytest_bakeoff.reports.formatting import dollars, money
 from pytest_bakeoff.reports.runs import AgentRun, group_results
 from pytest_bakeoff.reports.spending import total_spending
@@ -73,7 +72,9 @@ class PilotForecast:
     def _time(self, left: Forecast | None) -> str:
         if left is None:
             return "Time: unknown, as no trial was finished."
-        done = fsum(seconds_of(result) or 0 for result in self.results) / self.left.workers
+        finished = [(each.task, each.agent) for each in self.results if is_finished(each)]
+        so_far = replace(self.left, trials=finished).time(self.results)
+        done = so_far.expected if so_far else 0
         others = f" That leaves out {listing(left.unknown)}." if left.unknown else ""
         return (
             f"Time: about {left.map(lambda seconds: seconds + done).text(duration)} with "

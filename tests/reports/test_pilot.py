@@ -31,6 +31,8 @@ def test_the_time_allows_for_workers_and_limits_and_includes_grading():
     assert Workload(TEN_MORE, workers=4).time(earlier).expected == 150
     assert Workload(TEN_MORE, workers=100).time(earlier).expected == 60
     assert Workload(TEN_MORE, workers=4, limits={("a",): 2}).time(earlier).expected == 300
+    pilot = PilotForecast(earlier, Workload(TEN_MORE, workers=4, limits={("a",): 1}))
+    assert "Time: about 11 min with 4 workers" in " ".join(pilot.sentences())
 
 
 def test_a_tiny_or_wild_sample_is_not_passed_off_as_a_range():
