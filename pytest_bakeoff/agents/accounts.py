@@ -77,6 +77,21 @@ class Account:
         return url.rstrip("/").removesuffix(version) + (version if versioned else "")
 
     @property
+    def is_openai(self) -> bool:
+        """Whether the server is OpenAI's own. One that imitates it often has only the chat API."""
+        return self.chat_url == "https://api.openai.com/v1"
+
+    @property
+    def chat_url(self) -> str | None:
+        """The base URL for a client of OpenAI's chat API: the user's, or else the provider's."""
+        if not self.provider:
+            return None
+        url = self.base_url(versioned=False)
+        if url and not self.provider.version_path:
+            return url
+        return (url or f"https://{self.provider.host}") + self.provider.chat_path
+
+    @property
     def login(self) -> Login | None:
         """The stored login, if there is no key. It is never sent to another server."""
         if self.key or self.base_url(versioned=False) or not self._login:
@@ -85,9 +100,12 @@ class Account:
 
     @property
     def hosts(self) -> list[str]:
-        usual = [self.provider.host] if self.provider and not self.base_url(versioned=False) else []
+        url = self.base_url(versioned=False)
+        usual = [self.provider.host] if self.provider and not url else []
         usual += self.login.hosts if self.login else ()
-        return [*(f"{host}:443" for host in usual), *base_url_hosts(self.variables)]
+        # The variable of the provider's own base URL may have any name.
+        named = base_url_hosts({**self.variables, "OWN_BASE_URL": url or ""})
+        return [*(f"{host}:443" for host in usual), *dict.fromkeys(named)]
 
     @property
     def switches(self) -> Mapping[str, str]:

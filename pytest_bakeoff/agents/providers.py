@@ -15,6 +15,8 @@ class Provider(NamedTuple):
     base_urls: tuple[str, ...] = ()
     # What some programs add to a base URL by themselves, and others expect to find in it.
     version_path: str = ""
+    # Where on its host it serves OpenAI's chat API.
+    chat_path: str = "/v1"
 
 
 PROVIDERS = {
@@ -32,10 +34,13 @@ PROVIDERS = {
         ("GEMINI_API_KEY", "GOOGLE_API_KEY"),
         ("GOOGLE_GEMINI_BASE_URL", "GEMINI_API_BASE"),
         "/v1beta",
+        "/v1beta/openai",
     ),
-    "openrouter": Provider("openrouter.ai", ("OPENROUTER_API_KEY",), ("OPENROUTER_API_BASE",)),
+    "openrouter": Provider(
+        "openrouter.ai", ("OPENROUTER_API_KEY",), ("OPENROUTER_API_BASE",), chat_path="/api/v1"
+    ),
     "deepseek": Provider("api.deepseek.com", ("DEEPSEEK_API_KEY",)),
-    "groq": Provider("api.groq.com", ("GROQ_API_KEY",)),
+    "groq": Provider("api.groq.com", ("GROQ_API_KEY",), chat_path="/openai/v1"),
     "mistral": Provider("api.mistral.ai", ("MISTRAL_API_KEY",)),
     "xai": Provider("api.x.ai", ("XAI_API_KEY",)),
 }

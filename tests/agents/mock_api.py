@@ -20,6 +20,7 @@ INPUT, OUTPUT, REASONING, CACHE_READ, CACHE_WRITE = 1000, 50, 20, 300, 70
 
 _FIX = write("calc.py", FIXED.rstrip("\n"))
 _SUBMIT = "echo COMPLETE_TASK_AND_SUBMIT_FINAL_OUTPUT"
+_SHELLS = ("bash", "run_shell_command", "run_commands")
 _ERRORS = {
     401: ("authentication_error", "UNAUTHENTICATED", "The credentials were not accepted."),
     400: ("invalid_request_error", "INVALID_ARGUMENT", "Bad request."),
@@ -121,8 +122,9 @@ def _anthropic(request, first, step):
     elif not tools:
         block = {"type": "text", "text": f"calc.py\n```\n{FIXED}```\n"}
     elif first or tools == ["bash"]:
-        shell = next(name for name in tools if name.lower() == "bash")
+        shell = next(name for name in tools if name.lower() in _SHELLS)
         arguments = {"command": _FIX if first else _SUBMIT, "description": "Fix it"}
+        arguments = {"commands": [_FIX]} if shell == "run_commands" else arguments
         block = {"type": "tool_use", "id": f"toolu_{first}", "name": shell, "input": arguments}
     else:
         block = {"type": "text", "text": "Done."}

@@ -15,8 +15,10 @@ _FILES = {
     "home/.gemini/tmp/*/chats/*.jsonl": '"type":"gemini"',
     "home/.local/share/opencode/log/opencode.log": "server unavailable",
     "home/chat.md": r"^(?!> /)",
-    "home/.copilot/session-state/*/events.jsonl": "",
-    "home/.cline/data/logs/cline.log": "",
+    "home/.copilot/session-state/*/events.jsonl": (
+        r'^\{"type":"(session.usage_record|assistant.message|tool.execution_complete)"'
+    ),
+    "home/.cline/data/logs/cline.log": r'provider error"|\[mcp\]',
 }
 _LONGEST_TEXT = 300
 _MOST_LINES = 20
@@ -25,7 +27,16 @@ _BULK = {
     *("uuid", "session_id", "sessionID", "timestamp", "user_id", "base_instructions"),
     *("rate_limits", "internal_chat_message_metadata_passthrough", "description", "cwd"),
     *("tool_use_result", "tool_result_meta", "resultDisplay", "snapshot", "time"),
+    *("sections", "parameters", "stack", "requestBodyValues", "responseHeaders", "toolTelemetry"),
+    *("parentId", "interactionId", "conversationId", "ts", "info", "hostname", "accounting"),
+    *("aggregateErrors", "originatingMessageId"),
 }
+# The events that only show progress, or repeat others.
+_PROGRESS = re.compile(
+    r'^.{0,40}"type":"(message_(start|update)|(turn|agent)_(start|end)|tool_execution_\w+|hook_event'
+    r'|session\.(background|skills|tools)\w+|(model|tool|user)\.\w+|assistant\.(?!message")\w+)".*\n',
+    re.MULTILINE,
+)
 
 
 def record(assignment, finished):
@@ -40,7 +51,7 @@ def record(assignment, finished):
                 files[name] = _trimmed("\n".join(lines), 2 * _MOST_LINES)
     recording = {
         "exit_code": finished.exit_code,
-        "stdout": _trimmed(finished.stdout),
+        "stdout": _trimmed(_PROGRESS.sub("", finished.stdout)),
         "files": files,
     }
     if about_servers := [line for line in finished.stderr.splitlines() if "MCP issues" in line]:

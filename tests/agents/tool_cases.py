@@ -10,6 +10,7 @@ from tests.agents.mock_api import CACHE_READ, INPUT, OUTPUT
 from tests.repositories import FIX_COMMAND
 
 PRESETS = ("claude-code", "codex", "gemini-cli", "aider", "opencode", "mini-swe-agent")
+PRESETS += ("copilot", "qwen-code", "pi", "cline")
 # What the server answers. It is a secret, since it comes from the server's `env`.
 ANSWER = 'answer-"of"-the-server-42'
 
@@ -35,11 +36,35 @@ SCRIPTS = {
         ("skill", {"name": "adding"}),
         ("bash", {"command": FIX_COMMAND, "description": "Fix it"}),
     ],
+    "copilot": [
+        ("my_docs-lookup", _WORD),
+        ("skill", {"skill": "adding"}),
+        ("bash", {"command": FIX_COMMAND, "description": "Fix it"}),
+    ],
+    "qwen-code": [
+        ("tool_call", {"name": "mcp__my_docs__lookup", "arguments": _WORD}),
+        ("skill", {"skill": "adding"}),
+        ("run_shell_command", {"command": FIX_COMMAND}),
+    ],
+    "pi": [
+        ("mcp__my_docs__lookup", _WORD),
+        ("read", {"path": ".agents/skills/sums/SKILL.md"}),
+        ("bash", {"command": FIX_COMMAND}),
+    ],
+    "cline": [
+        ("my_docs__lookup", _WORD),
+        ("skills", {"skill": "adding"}),
+        ("run_commands", {"commands": FIX_COMMAND}),
+    ],
 }
 _FAILED = {
     "claude-code": "claude could not use broken",
     "gemini-cli": "gemini could not use my docs or idle or broken",
     "opencode": "opencode could not use broken",
+    "copilot": "copilot could not use broken",
+    "qwen-code": "qwen could not use broken",
+    "pi": "pi could not use broken",
+    "cline": "cline could not use broken",
 }
 
 
