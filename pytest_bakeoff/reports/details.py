@@ -66,7 +66,7 @@ def _patches(agents: Sequence[AgentSummary]) -> Table | None:
 
     if not any(agent.patches for agent in agents):
         return None
-    header = "each trial", "cost", "time", "size", "oversized", "stray files", "fail checks"
+    header = "each trial", "cost", "time", "size", "oversized", "stray", "fail checks"
     rows = _without_empty_columns([header, *(tuple(row(agent)) for agent in agents)])
     return Table("Cost, time and patches", rows, PATCHES_NOTE)
 

@@ -16,8 +16,8 @@ _OVERSIZED_LINES = 20
 _NOTABLE_SHARE = 0.2
 PATCHES_NOTE = (
     "Size is a resolved patch's median multiple of the historical fix. An oversized one has over "
-    f"{_OVERSIZED_FACTOR} times its lines, and over {_OVERSIZED_LINES} more. A check counts only "
-    "where that fix passes it."
+    f"{_OVERSIZED_FACTOR} times its lines, and over {_OVERSIZED_LINES} more. Stray counts patches "
+    "with stray files. A check counts only where that fix passes it."
 )
 
 

@@ -149,16 +149,23 @@ class _Chooser:
                     f"{self._margin_text} of the best as measured, but that is not proven."
                 )
                 return Recommendation(each.name, "lean", sentence, _evidence(pairs))
-        pairs = list(self._pairs(close[0], close))
-        unpriced = [each.name for each in close if not each.is_priced(list(each.run.tallies))]
+        return self._tie(close)
+
+    def _tie(self, close: list[Candidate]) -> Recommendation:
+        """Name those of ``close`` that no other of them beats on cost."""
+        cheap = [each for each in close if not any(self._pair(o, each).is_cheaper for o in close)]
+        tied = cheap if len(cheap) > 1 else close
+        unpriced = [each.name for each in tied if not each.is_priced(list(each.run.tallies))]
         cost = f"it is not fully known for {listing(unpriced)}" if unpriced else "none is cheapest"
+        dearer = [each.name for each in close if each not in tied]
         return Recommendation(
             None,
             "none",
-            f"No clear winner: {join_with_and([each.name for each in close])} "
+            f"No clear winner: {join_with_and([each.name for each in tied])} "
             f"are within {self._margin_text} of the best as measured.",
-            f"{_evidence(pairs)} Cost cannot decide, as {cost}.",
-            tuple(each.name for each in close),
+            f"{_evidence(list(self._pairs(tied[0], tied)))} Cost cannot decide, as {cost}."
+            + f" As close, but dearer: {listing(dearer)}." * bool(dearer),
+            tuple(each.name for each in tied),
         )
 
     def _lean_to_leader(self, leader: Candidate) -> Recommendation:

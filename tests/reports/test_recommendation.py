@@ -149,3 +149,10 @@ def test_an_unknown_cost_is_neither_free_nor_on_the_front():
     chart = cost_chart(agents, front)
     assert [each.name for each in front] == ["cheap", "best"]
     assert chart.series["best"][0].x < chart.divider < chart.series["unknown"][0].x
+
+
+def test_a_tie_is_between_the_cheapest_of_those_that_are_close():
+    results = agent("a", 10, 1) + agent("b", 10, 1) + agent("dear", 10, 5)
+    answer = summarize(results).recommendation
+    assert (answer.strength, answer.contenders) == ("none", ("a", "b"))
+    assert answer.why.endswith("As close, but dearer: dear.")
