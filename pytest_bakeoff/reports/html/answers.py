@@ -82,7 +82,7 @@ def _cost(chosen: list[AgentSummary], others: list[AgentSummary]) -> Answer:
     if unknown := sum(agent.spent.usd is None for agent in chosen):
         details.append(f"No cost is known for {unknown}." if trial else "No cost was reported.")
     if len(chosen) == 1 and (time := chosen[0].activity.agent_seconds) is not None:
-        details.append(f"A trial takes {seconds(time)}.")
+        details.append("A trial takes " + seconds(time).replace(" ", "\N{NO-BREAK SPACE}") + ".")
     if theirs := _money_span(agent.cost_per_passed_task for agent in others):
         details.append(f"Others: {theirs} a pass.")
     figure = f"{each_pass} a pass" if each_pass else f"{trial} a trial" if trial else "Unknown"
