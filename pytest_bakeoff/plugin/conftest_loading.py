@@ -38,7 +38,7 @@ def _load(config: pytest.Config, path: Path) -> None:
     except Exception as error:
         raise ConftestImportFailure(path, cause=error) from error
     # Under its path, pytest would limit its fixtures to a directory that we never collect.
-    manager.register(module, f"bakeoff-conftest:{path}")
+    manager.register(module, f"bakeoff-conftest ({path.parent})")
 
 
 def _mentions_bakeoff(source: str) -> bool:

@@ -1,6 +1,13 @@
 from tests.plugin.conftest import NOOP
 from tests.repositories import FIX_COMMAND, make_calculator
 
+CONFTEST = """
+import pytest
+@pytest.fixture(autouse=True)
+def announce_{0}(bakeoff_trial):
+    print("fixture {0} ran")
+"""
+
 
 def test_a_run_takes_two_files_and_no_agent_can_read_either_repository(quick_project, tmp_path):
     project = quick_project
@@ -17,13 +24,16 @@ def test_a_run_takes_two_files_and_no_agent_can_read_either_repository(quick_pro
     project.agents(
         {"name": "a", "command": f"{reads} || {{ {FIX_COMMAND}; }}", "read": [str(tmp_path)]}
     )
-    run = project.run("--bakeoff", "more/tasks.jsonl", "--bakeoff-label=v1", "-v")
+    for path in files:
+        path.with_name("conftest.py").write_text(CONFTEST.format(path.parent.name == "more"))
+    run = project.run("--bakeoff", "more/tasks.jsonl", "--bakeoff-label=v1", "-vs")
     assert [
         (row["task"], row["repo"], row["kind"], row["outcome"]) for row in project.results()
     ] == [
         ("calculator/add", "calculator", None, "resolved"),
         ("shop/add", "shop", "feature", "resolved"),
     ]
+    assert [run.stdout.str().count(f"fixture {each} ran") for each in (False, True)] == [2, 2]
     run.stdout.fnmatch_lines(
         ["Repositories: calculator (1 task), shop (1 task).", "more/tasks.jsonl::shop/add*"]
     )
