@@ -1,7 +1,7 @@
 """Run the whole pipeline on a generated repository: mine, audit, experiment, catch a regression.
 
-The agents are scripts, so it needs no key and no network. It installs nothing. Without
---keep it leaves only the report's page, as a temporary file.
+The agents are scripts, so it needs no key and no network. It installs nothing, and leaves
+nothing behind unless you ask. --keep also keeps the report's page.
 
 example:
   bakeoff demo --keep demo
@@ -38,18 +38,13 @@ def run(arguments: argparse.Namespace) -> int:
             remedy = "" if arguments.keep else " Add --keep DIR to look into it."
             print(f"bakeoff: {error}{remedy}", file=sys.stderr)
             return 1
-        page = folder / PAGE if arguments.keep else _temporary_copy(folder / PAGE)
-    print(f"Open the experiment's page: {page.resolve().as_uri()}")
     if arguments.keep:
         print(f"The repository, tasks, agents and results are in {printable(str(folder))}.")
+        print(f"Open the experiment's page: {(folder / PAGE).resolve().as_uri()}")
+    else:
+        print("Nothing was kept. To open the experiment's page, run: bakeoff demo --keep demo")
     print("Next, in your own repository: bakeoff mine . -o tasks.jsonl --limit 30")
     return 0
-
-
-def _temporary_copy(page: Path) -> Path:
-    with tempfile.NamedTemporaryFile(prefix="bakeoff-demo-", suffix=".html", delete=False) as copy:
-        copy.write(page.read_bytes())
-    return Path(copy.name)
 
 
 def _make_empty(folder: Path) -> None:

@@ -19,14 +19,20 @@ _SUFFIX_LENGTH = 7
 
 
 def name_repositories(locations: Iterable[str], harness: Harness) -> dict[str, str]:
-    """Return a name for each path or URL. A clone has the name of its ``origin``.
+    """Return a name for each path or URL. Clones of one ``origin`` share theirs.
 
     Namesakes are told apart by their owner or, if they are not published, by their first commit.
     """
-    origins = {location: _origin(location, harness) for location in locations}
+    chains = {location: _clone_chain(location, harness) for location in locations}
+    origins = {location: chain[-1] for location, chain in chains.items()}
+    # A published repository is named by its address, and any other by its folder in this run.
+    named_by = {
+        chain[-1]: chain[-1] if is_url(chain[-1]) else chain[0]
+        for chain in sorted(chains.values(), key=lambda each: (len(each), each), reverse=True)
+    }
     namesakes: defaultdict[str, dict[str, str]] = defaultdict(dict)
     for location, origin in origins.items():
-        namesakes[_parts(origin)[-1]][location] = origin
+        namesakes[_parts(named_by[origin])[-1]][location] = origin
     names: dict[str, str] = {}
     for name, group in namesakes.items():
         longer = _longer_names(name, group, harness) if len(set(group.values())) > 1 else {}
@@ -49,17 +55,23 @@ def _longer_names(name: str, origins: dict[str, str], harness: Harness) -> dict[
     return {location: longer(location) for location in origins}
 
 
-def _origin(location: str, harness: Harness) -> str:
-    """Return the URL or path at the end of a chain of clones."""
-    location, seen = location.removeprefix("file://"), set()
-    while not is_url(location) and location not in seen and os.path.isdir(location):
-        seen.add(location)
-        with suppress(BakeoffError):  # It is not a repository, or it has no origin.
-            source = harness.source(location)
-            # The main work tree, if this is a linked one.
-            location = str(source.git_dir.parent if source.git_dir.name == ".git" else location)
-            location = _remote_location(source.git("config", "remote.origin.url"), location)
-    return location
+def _clone_chain(location: str, harness: Harness) -> list[str]:
+    """Return the repository's folder or URL, then that of its origin, and so on."""
+    chain: list[str] = []
+    seen = set()
+    origin: str | None = location.removeprefix("file://")
+    while origin and origin not in seen:
+        seen.add(origin)
+        chain.append(origin)
+        origin = None
+        if os.path.isdir(chain[-1]):
+            with suppress(BakeoffError):  # It is not a repository.
+                source = harness.source(chain[-1])
+                remote = source.git("config", "--get", "--default=", "remote.origin.url")
+                if source.git_dir.name == ".git":  # The main work tree, if this is a linked one.
+                    chain[-1] = str(source.git_dir.parent)
+                origin = remote and _remote_location(remote, chain[-1])
+    return chain
 
 
 def _remote_location(remote: str, folder: str) -> str:

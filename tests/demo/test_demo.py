@@ -40,18 +40,14 @@ def test_the_demo_prints_what_the_readme_and_the_tutorial_show(tmp_path):
             assert [line for line in block.splitlines() if line not in output] == [], output
 
 
-def test_without_keep_only_the_page_is_left(tmp_path, monkeypatch, capsys):
-    def write_page(folder, temporary):
-        steps.write_inputs(folder)
-        (folder / steps.PAGE).write_text("The report")
-
-    monkeypatch.setattr(demo, "run_demo", write_page)
+def test_without_keep_nothing_is_left(tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr(demo, "run_demo", lambda folder, temporary: steps.write_inputs(folder))
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    monkeypatch.chdir(tmp_path)
 
     assert main(["demo"]) == 0
-    (page,) = tmp_path.iterdir()
-    assert page.read_text() == "The report"
-    assert page.as_uri() in capsys.readouterr().out
+    assert list(tmp_path.iterdir()) == []
+    assert "bakeoff demo --keep" in capsys.readouterr().out
 
 
 def test_a_failed_step_exits_1_and_its_files_can_be_kept(tmp_path, monkeypatch, capsys):

@@ -72,6 +72,7 @@ def test_a_clone_a_worktree_and_a_bundle_have_the_name_of_their_repository(harne
     repo.git("bundle", "create", "../shop.bundle", "--all")
     others = (tmp_path / name for name in ("second", "linked", "shop.bundle", "shop/.git"))
     assert set(names(harness, repo.path, f"file://{repo.path}", *others)) == {"shop"}
+    assert names(harness, tmp_path / "second") == ["second"]
 
 
 def test_namesakes_are_told_apart_by_owner_or_first_commit(harness, calculator, other):
