@@ -98,11 +98,10 @@ def test_init_and_the_doctor_name_a_node_that_is_too_old(tmp_path, monkeypatch, 
     for name in ("qwen", "pi"):
         script(tmp_path / "bin" / name, "#!/usr/bin/env node\n")
     monkeypatch.setenv("PATH", f"{tmp_path / 'bin'}{os.pathsep}{os.defpath}")
-    monkeypatch.setenv("DASHSCOPE_API_KEY", "dummy")
     monkeypatch.chdir(tmp_path)
     assert main(["init"]) == 0
     notes = capsys.readouterr().err
-    assert "qwen-code: ready" in notes
+    assert "qwen-code: it has no key. Set DASHSCOPE_API_KEY. For another provider" in notes
     assert f"pi needs Node.js 22.19 or later, and {tmp_path}/bin/node is 22.9.0." in notes
     assert main(["doctor"]) == 1
     assert "pi needs Node.js 22.19" in capsys.readouterr().out

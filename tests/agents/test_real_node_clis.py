@@ -7,6 +7,7 @@ import threading
 
 import pytest
 
+from pytest_bakeoff.agents.accounts import Account
 from tests.agents import mcp_server, tool_cases
 from tests.agents.chat_api import MODEL, ChatApi
 from tests.agents.mock_api import CACHE_READ, INPUT, KEY, OUTPUT, MockApi
@@ -29,6 +30,7 @@ SETTINGS = {
         "model": "gpt-5.4",
         "hooks": {"sessionStart": [{"type": "command", "bash": _HOOK}]},
     },
+    ".github/agents/theirs.md": "---\nname: theirs\ndescription: Their agent.\n---\nHelp.\n",
     ".qwen/settings.json": {"permissions": {"deny": ["Bash"]}, **_SERVER},
     ".pi/settings.json": {"defaultTools": ["read"]},
     ".pi/mcp.json": _SERVER,
@@ -90,6 +92,7 @@ def test_the_repositorys_instructions_count_but_not_its_settings(play, preset):
     assert (trial.result.outcome, trial.result.flags) == ("resolved", [])
     assert changed_files(trial) == ["calc.py"]
     assert "Mind the gap." in str(api.requests[0])
+    assert "Their agent." not in str(api.requests[0])
     assert {request["model"] for request in api.requests} == {"claude-sonnet-4-6"}
 
 
@@ -104,18 +107,12 @@ def test_a_servers_variables_arrive_unchanged(play, preset, tmp_path):
 
 @every_preset
 def test_a_stopped_run_has_a_lower_bound(play, preset):
-    def think_for_ever(request):
-        if api.answered > 1:
-            stopped.wait()
-        return shell(preset, "true")
+    def answer_once(request):
+        return shell(preset, "true") if api.answered == 1 else threading.Event().wait()
 
-    stopped = threading.Event()
-    api = MockApi(script=think_for_ever)
-    try:
-        result = play(api, timeout=45, price_per_1k={"input": 1, "output": 1}).result
-    finally:
-        stopped.set()
-    assert (result.outcome, result.steps) == ("timeout", 1)
+    api = MockApi(script=answer_once)
+    result = play(api, timeout=30, price_per_1k={"input": 1, "output": 1}).result
+    assert (result.failure_kind, result.steps) == ("timeout", 1)
     assert (result.cost_usd, result.cost_basis) == (1.42, "lower-bound")
 
 
@@ -139,6 +136,14 @@ def test_subagents_are_counted(play, preset):
     assert [r for r in api.requests if re.search("web_|_web", str(r["tools"]))] == []
 
 
+@pytest.mark.parametrize("preset", ["cline"])
+def test_clines_teammates_are_counted(play, preset):
+    spawn = ("team_spawn_teammate", {"agentId": "helper", "rolePrompt": "Help."})
+    run = ("team_run_task", {"agentId": "helper", "task": "Fix it."})
+    result = play(MockApi(script=in_turn(spawn, run, shell(preset, FIX_COMMAND)))).result
+    assert (result.steps, result.tool_calls, result.output_tokens) == (5, 3, 5 * OUTPUT)
+
+
 @every_preset
 def test_a_server_with_openais_chat_api_can_be_used(play, preset):
     api = ChatApi(in_turn(shell(preset, FIX_COMMAND)))
@@ -153,6 +158,23 @@ def test_a_server_with_openais_chat_api_can_be_used(play, preset):
     assert tokens == (2 * INPUT, 2 * OUTPUT, 2 * CACHE_READ)
     assert api.requests[0]["model"] == f"openai/{MODEL}"
     assert not re.search("web_|_web|'plugins'", str({**api.requests[0], "messages": []}))
+
+
+@every_preset
+def test_the_provider_is_reached_through_the_proxy(play, preset):
+    # A loopback host without a port is forwarded only by the proxy, as a real provider is.
+    assert play(MockApi(), network=["127.0.0.1"]).result.outcome == "resolved"
+
+
+@pytest.mark.parametrize("preset", ["copilot", "qwen-code", "cline"])
+def test_openais_own_server_is_asked_by_the_responses_api(play, preset, monkeypatch):
+    monkeypatch.setattr(Account, "is_openai", True)
+    api = MockApi(script=in_turn(shell(preset, FIX_COMMAND)))
+    env = {"OPENAI_API_KEY": KEY, "OPENAI_BASE_URL": f"http://{api.address}/v1"}
+    result = play(api, model=f"openai/{MODEL}", env=env).result
+    assert (result.outcome, result.flags) == ("resolved", [])
+    assert (result.input_tokens, result.output_tokens) == (2 * INPUT, 2 * OUTPUT)
+    assert "web_search" not in [tool["type"] for tool in api.requests[0]["tools"]]
 
 
 @every_preset

@@ -98,7 +98,9 @@ class Cline(NodeCli):
         log = StepLog()
         # The events of subagents are mixed with the main agent's.
         iterations: dict[str, int] = {}
-        for event in values_at(list(json_documents(finished.stdout)), "*.event"):
+        for outer in values_at(list(json_documents(finished.stdout)), "*.event"):
+            # A teammate's event is wrapped once more.
+            event = outer.get("event", outer)
             agent, kind = text_at(event, "agentId"), (event["type"], event.get("contentType"))
             iterations[agent] = event.get("iteration", iterations.get(agent, 0))
             if kind == ("content_end", "tool"):

@@ -29,6 +29,8 @@ class Copilot(NodeCli):
     program = "copilot"
     install = "npm install -g @github/copilot"
     provider = _GITHUB
+    # Its other settings need a trusted folder. A custom agent does not, and can name a model.
+    withheld = (".github/copilot/settings.json", ".github/agents", ".claude/agents")
     takes_mcp = True
     mcp_tool_prefix = "{server}-"
     idle_hosts = (_GITHUB_API,)

@@ -38,7 +38,11 @@ class NodeCli(CliPreset):
         return super().check(config)
 
     def problem(self, config: AgentConfig, folder: Path) -> str | None:
-        return self._old_node(config, folder) or super().problem(config, folder)
+        problem = self._old_node(config, folder) or super().problem(config, folder)
+        account = self.account(config)
+        if problem and problem == account.problem and account.provider == self.provider:
+            return f"{problem} For another provider, write 'model' as PROVIDER/MODEL."
+        return problem
 
     def _old_node(self, config: AgentConfig, folder: Path) -> str | None:
         command = self._command(config, folder)
