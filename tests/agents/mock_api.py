@@ -170,10 +170,23 @@ def _openai(request, first, step):
         "output_tokens_details": {"reasoning_tokens": REASONING},
         "total_tokens": INPUT + CACHE_READ + OUTPUT,
     }
+    number = len(request["input"])
+    item |= {"id": f"item_{number}", "status": "completed"}
+    response = {"id": f"resp_{number}", "created_at": 0, "model": request["model"]}
+    place = {"item_id": item["id"], "output_index": 0, "content_index": 0}
+    if "arguments" in item:
+        empty = {**item, "arguments": ""}
+        delta = {"type": "response.function_call_arguments.delta", "delta": item["arguments"]}
+    else:
+        empty = {**item, "content": []}
+        delta = {"type": "response.output_text.delta", "delta": "Done."}
+    whole = {**response, "status": "completed", "output": [item], "usage": usage}
     return [
-        {"type": "response.created", "response": {"id": "resp_1"}},
-        {"type": "response.output_item.done", "item": item},
-        {"type": "response.completed", "response": {"id": "resp_1", "usage": usage}},
+        {"type": "response.created", "response": response},
+        {"type": "response.output_item.added", "output_index": 0, "item": empty},
+        {**delta, **place},
+        {"type": "response.output_item.done", "output_index": 0, "item": item},
+        {"type": "response.completed", "response": whole},
     ]
 
 

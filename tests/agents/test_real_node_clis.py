@@ -160,7 +160,8 @@ def test_a_server_with_openais_chat_api_can_be_used(play, preset):
     assert not re.search("web_|_web|'plugins'", str({**api.requests[0], "messages": []}))
 
 
-@every_preset
+# Cline uses a proxy for every host but loopback.
+@pytest.mark.parametrize("preset", ["copilot", "qwen-code", "pi"])
 def test_the_provider_is_reached_through_the_proxy(play, preset):
     # A loopback host without a port is forwarded only by the proxy, as a real provider is.
     assert play(MockApi(), network=["127.0.0.1"]).result.outcome == "resolved"
