@@ -65,7 +65,7 @@ _OWN_LIMIT = re.compile(
     r"context[-_ ]?(window|length|limit|size|overflow)|(prompt|input|conversation) (is )?too long"
     r"|input token count.*exceeds|maximum prompt length|request[_ ](entity )?too[_ ]large"
     r"|max(imum)?[_ ](number of |session )?(turns|budget)|output ?(token maximum|length)"
-    r"|max_output_tokens|loop detect(ed|ion)",
+    r"|max_output_tokens|maximum output token limit|loop detect(ed|ion)",
     re.IGNORECASE,
 )
 

@@ -10,6 +10,7 @@ import struct
 import threading
 import zlib
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from itertools import count
 
 from tests.repositories import FIXED
 from tests.trials import write
@@ -20,6 +21,7 @@ INPUT, OUTPUT, REASONING, CACHE_READ, CACHE_WRITE = 1000, 50, 20, 300, 70
 
 _FIX = write("calc.py", FIXED.rstrip("\n"))
 _SUBMIT = "echo COMPLETE_TASK_AND_SUBMIT_FINAL_OUTPUT"
+_NUMBERS = count(1)
 _SHELLS = ("bash", "run_shell_command", "run_commands")
 _ERRORS = {
     401: ("authentication_error", "UNAUTHENTICATED", "The credentials were not accepted."),
@@ -170,7 +172,7 @@ def _openai(request, first, step):
         "output_tokens_details": {"reasoning_tokens": REASONING},
         "total_tokens": INPUT + CACHE_READ + OUTPUT,
     }
-    number = len(request["input"])
+    number = next(_NUMBERS)
     item |= {"id": f"item_{number}", "status": "completed"}
     response = {"id": f"resp_{number}", "created_at": 0, "model": request["model"]}
     place = {"item_id": item["id"], "output_index": 0, "content_index": 0}

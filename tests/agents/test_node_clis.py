@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import pytest
 
+from pytest_bakeoff.agents.failures import classify_final_error
 from pytest_bakeoff.cli import main
 from pytest_bakeoff.errors import InputError
 from pytest_bakeoff.sandbox.base import Finished
@@ -141,6 +142,17 @@ def test_the_cost_that_pi_guesses_for_an_unknown_model_is_not_used(tmp_path):
     warning = 'Model "unheard-of" not found for provider "anthropic". Using custom model id.'
     replay.finished = replace(replay.finished, stderr=warning)
     assert replay.spending == (2000, 100, 600, 140, None, None)
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        "Loop detection halted the run.",
+        "Model reached the maximum output token limit before completing the turn",
+    ],
+)
+def test_a_loop_or_an_endless_reply_is_the_agents_own_failure(message):
+    assert classify_final_error(message) is None
 
 
 def test_clines_reasoning_counts_as_output(tmp_path):
