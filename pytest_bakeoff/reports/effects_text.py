@@ -36,8 +36,7 @@ def effect_sentences(effects: Sequence[Effect]) -> list[str]:
         tasks = counted(max(each.tasks for each in effects), "task")
         sentences.append(f"On {tasks}, no axis is shown to change the pass rate.")
     if costs := [
-        f"{each.value} costs {multiple(each.cost.ratio)} as much as {each.reference} "
-        f"({axis_name(each, effects)})"
+        f"{_setting(each, effects)} costs {multiple(each.cost.ratio)} as much as {each.reference}"
         for each in effects
         if each.cost and each.cost.is_shown
     ]:
@@ -87,7 +86,11 @@ def _finding(effect: Effect, effects: Sequence[Effect]) -> str:
         points(each).lstrip("+") for each in (abs(difference), *sorted(map(abs, interval)))
     )
     return (
-        f"The choice of {axis_name(effect, effects)} matters: {effect.value} passes {size} points "
-        f"{'more' if difference > 0 else 'less'} than {effect.reference} (interval {low} to "
-        f"{high}, on {counted(effect.tasks, 'task')})."
+        f"With {_setting(effect, effects)}, the pass rate is {size} points "
+        f"{'higher' if difference > 0 else 'lower'} than with {effect.axis}={effect.reference} "
+        f"(interval {low} to {high}, on {counted(effect.tasks, 'task')})."
     )
+
+
+def _setting(effect: Effect, effects: Sequence[Effect]) -> str:
+    return f"{axis_name(effect, effects)}={effect.value}"

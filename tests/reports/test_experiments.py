@@ -58,7 +58,7 @@ def test_each_value_is_compared_with_the_first_whatever_order_trials_ended_in():
     assert model["cost"] == {"ratio": 2, "interval": [2, 2]}
     assert (prompt["difference"], prompt["significant"]) == (0, False)
     for text in texts(results):
-        assert "The choice of model matters: large passes 100 points more than small" in text
+        assert "With model=large, the pass rate is 100 points higher than with model=small" in text
         assert "No effect on the pass rate is shown for prompt." in text
         assert "large costs 2.0x as much as small" in text
 
@@ -87,7 +87,7 @@ def test_experiments_are_kept_apart_and_other_agents_stay_out():
     ]
     effects = report(results)["effects"]
     assert [(each["experiment"], each["difference"]) for each in effects] == [("x", 1), ("y", -1)]
-    assert "y/model matters: large passes 100 points less than small" in texts(results)[0]
+    assert "y/model=large, the pass rate is 100 points lower" in texts(results)[0]
 
 
 def test_a_cost_that_is_a_lower_bound_gives_no_ratio():
