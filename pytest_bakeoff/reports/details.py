@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -68,7 +69,12 @@ def _patches(agents: Sequence[AgentSummary]) -> Table | None:
         return None
     header = "each trial", "cost", "time", "size", "oversized", "stray", "fail checks"
     rows = _without_empty_columns([header, *(tuple(row(agent)) for agent in agents)])
-    return Table("Cost, time and patches", rows, PATCHES_NOTE)
+    failed = Counter[str]()
+    for patches in filter(None, (agent.patches for agent in agents)):
+        failed.update({name: count for name, count in patches.failures_by_check.items() if count})
+    by_check = ", ".join(f"{name} ({count:,})" for name, count in failed.most_common())
+    note = PATCHES_NOTE + f" Checks that failed: {by_check}." * bool(failed)
+    return Table("Cost, time and patches", rows, note)
 
 
 def _quality(patches: PatchQuality | None) -> Sequence[str]:
@@ -101,7 +107,9 @@ def _uses(agents: Sequence[AgentSummary]) -> Table | None:
         for agent, own in zip(agents, uses, strict=True)
     ]
     shown = _without_empty_columns([("what it did", "steps", "tool calls", *names), *rows])
-    note = "Under a server or a skill: the trials that used it, of those that had it." * bool(names)
+    note = "For each MCP server and skill: the trials that used it, of those that had it." * bool(
+        names
+    )
     return Table("Steps and tools", shown, note) if len(shown[0]) > 1 else None
 
 

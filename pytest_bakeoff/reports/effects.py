@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from math import fsum
 from statistics import fmean
 from typing import Any, NamedTuple
 
+from pytest_bakeoff.reports.patch_quality import faulty_shares
 from pytest_bakeoff.reports.runs import AgentRun, Run
 from pytest_bakeoff.stats.effects import RateEffect, Ratio, paired_ratio, rate_effect
+
+_ByTask = Mapping[str, float]
 
 
 @dataclass(frozen=True)
@@ -26,22 +29,26 @@ class Effect:
     pass_rate: RateEffect
     cost: Ratio | None
     time: Ratio | None
+    # The change in the share of resolved patches with a fault, where both sides have such patches.
+    faulty_patches: RateEffect | None
 
 
 class _Contrast(NamedTuple):
-    """``pairs`` holds, by task, the agents that were scored on it and differ only in the axis."""
+    """``pairs`` holds the agents that differ only in the axis, and share a scored task."""
 
     experiment: str
     axis: str
     value: str
     reference: str
-    pairs: dict[str, list[tuple[AgentRun, AgentRun]]]
+    pairs: list[tuple[AgentRun, AgentRun]]
 
 
 def find_effects(run: Run) -> list[Effect]:
     """Return the effects in the order of the matrix. Agents with too many errors are left out."""
     contrasts = [each for each in _contrasts(run) if each.pairs]
-    return [_effect(each, len(contrasts)) for each in contrasts]
+    compared = {agent.name: agent for each in contrasts for pair in each.pairs for agent in pair}
+    faults = {name: faulty_shares(agent.scored) for name, agent in compared.items()}
+    return [_effect(each, len(contrasts), faults) for each in contrasts]
 
 
 def _contrasts(run: Run) -> Iterator[_Contrast]:
@@ -55,66 +62,62 @@ def _contrasts(run: Run) -> Iterator[_Contrast]:
         for position, axis in enumerate(axes):
             reference, *values = dict.fromkeys(cell[position] for cell in grid)
             for value in values:
-                pairs = _pairs_by_task(grid, position, reference, value)
+                pairs = list(_pairs(grid, position, reference, value))
                 yield _Contrast(experiment, axis, value, reference, pairs)
 
 
-def _pairs_by_task(
+def _pairs(
     grid: dict[tuple[str, ...], AgentRun], position: int, reference: str, value: str
-) -> dict[str, list[tuple[AgentRun, AgentRun]]]:
-    pairs = defaultdict(list)
+) -> Iterator[tuple[AgentRun, AgentRun]]:
     for cell, before in grid.items():
         after = grid.get((*cell[:position], value, *cell[position + 1 :]))
-        if after and cell[position] == reference:
-            pair = before, after
-            for task in before.tallies.keys() & after.tallies.keys():
-                pairs[task].append(pair)
-    return dict(pairs)
+        if after and cell[position] == reference and before.tallies.keys() & after.tallies.keys():
+            yield before, after
 
 
-def _effect(contrast: _Contrast, comparisons: int) -> Effect:
-    before, after = (
-        [
-            fsum([pair[side].tallies[task].rate for pair in pairs]) / len(pairs)
-            for task, pairs in contrast.pairs.items()
-        ]
-        for side in (0, 1)
-    )
-    differences = [new - old for old, new in zip(before, after, strict=True)]
+def _effect(contrast: _Contrast, comparisons: int, faults: Mapping[str, _ByTask]) -> Effect:
+    rates = _paired(contrast, lambda agent: agent.rates)
+    faulty = _paired(contrast, lambda agent: faults[agent.name])
+    costs = _paired(contrast, lambda agent: agent.mean_costs)
+    times = _paired(contrast, lambda agent: agent.mean_seconds)
+    # Cost, time and patches share one level, so that they add few false findings.
+    others = 3 * comparisons
     return Effect(
         experiment=contrast.experiment,
         axis=contrast.axis,
         value=contrast.value,
         reference=contrast.reference,
-        tasks=len(differences),
-        rates=(fmean(before), fmean(after)),
-        pass_rate=rate_effect(differences, comparisons=comparisons),
-        cost=_ratio(contrast, lambda agent: agent.mean_costs, comparisons),
-        time=_ratio(contrast, lambda agent: agent.mean_seconds, comparisons),
+        tasks=len(rates),
+        rates=(fmean(old for old, _ in rates), fmean(new for _, new in rates)),
+        pass_rate=rate_effect([new - old for old, new in rates], comparisons=comparisons),
+        cost=paired_ratio(costs, comparisons=others),
+        time=paired_ratio(times, comparisons=others),
+        faulty_patches=(
+            rate_effect([new - old for old, new in faulty], comparisons=others) if faulty else None
+        ),
     )
 
 
-def _ratio(
-    contrast: _Contrast, means: Callable[[AgentRun], dict[str, float]], comparisons: int
-) -> Ratio | None:
-    """Compare an amount on the tasks and pairs of agents for which both sides of it are known."""
-    totals = []
-    for task, pairs in contrast.pairs.items():
-        known = [
-            (means(before)[task], means(after)[task])
-            for before, after in pairs
-            if task in means(before) and task in means(after)
-        ]
-        if known:
-            old, new = zip(*known, strict=True)
-            totals.append((fsum(old) / len(known), fsum(new) / len(known)))
-    return paired_ratio(totals, comparisons=comparisons)
+def _paired(
+    contrast: _Contrast, amounts: Callable[[AgentRun], _ByTask]
+) -> list[tuple[float, float]]:
+    """Return each task's mean amount before and after, over the pairs that have both."""
+    known = defaultdict(list)
+    for pair in contrast.pairs:
+        before, after = map(amounts, pair)
+        for task in before.keys() & after.keys():
+            known[task].append((before[task], after[task]))
+    return [
+        (fsum([old for old, _ in each]) / len(each), fsum([new for _, new in each]) / len(each))
+        for each in known.values()
+    ]
 
 
 def effect_json(effect: Effect) -> dict[str, Any]:
     def ratio(each: Ratio | None) -> dict[str, Any] | None:
         return each and {"ratio": each.ratio, "interval": each.interval and list(each.interval)}
 
+    faulty = effect.faulty_patches
     return {
         "experiment": effect.experiment,
         "axis": effect.axis,
@@ -129,4 +132,6 @@ def effect_json(effect: Effect) -> dict[str, Any]:
         "significant": effect.pass_rate.is_shown,
         "cost": ratio(effect.cost),
         "time": ratio(effect.time),
+        "faulty_patches": faulty
+        and {"difference": faulty.difference, "interval": list(faulty.interval)},
     }

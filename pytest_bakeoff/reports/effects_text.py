@@ -19,7 +19,7 @@ EFFECTS_NOTE = (
 
 
 def effect_sentences(effects: Sequence[Effect]) -> list[str]:
-    """Say what changed the pass rate, what is not shown to, and what changed the cost."""
+    """Say what changed the pass rate, what is not shown to, and what else changed."""
     if not effects:
         return []
     found = sorted(
@@ -35,6 +35,12 @@ def effect_sentences(effects: Sequence[Effect]) -> list[str]:
     elif others:
         tasks = counted(max(each.tasks for each in effects), "task")
         sentences.append(f"On {tasks}, no axis is shown to change the pass rate.")
+    sentences += (
+        f"With {_setting(each, effects)}, {'more' if change.difference > 0 else 'fewer'} patches "
+        f"are oversized, have stray files or fail a check ({points(change.difference)} points)."
+        for each in effects
+        if (change := each.faulty_patches) and change.is_shown
+    )
     if costs := [
         f"{_setting(each, effects)} costs {multiple(each.cost.ratio)} as much as {each.reference}"
         for each in effects

@@ -138,9 +138,9 @@ def summary_notes(summary: Summary) -> Iterator[str]:
         yield few_tasks_note(min(agent.tasks for agent in scored))
     yield from summary.missing
     yield from unsupported_notes(summary.funnels)
-    for who, tasks in (("No", summary.solved_by_none), ("Every", summary.solved_by_all)):
+    for who, tasks in (("no", summary.solved_by_none), ("every", summary.solved_by_all)):
         if tasks:
-            yield f"{who} agent solves {counted(len(tasks), 'task')}: {listing(tasks, 3)}."
+            yield f"Solved by {who} agent: {counted(len(tasks), 'task')} ({listing(tasks, 3)})."
     yield outdated_note(summary.outdated)
     if summary.excused_tests:
         yield (

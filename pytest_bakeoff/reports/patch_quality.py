@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from statistics import median
 
@@ -17,7 +17,8 @@ _NOTABLE_SHARE = 0.2
 PATCHES_NOTE = (
     "Size is a resolved patch's median multiple of the historical fix. An oversized one has over "
     f"{_OVERSIZED_FACTOR} times its lines, and over {_OVERSIZED_LINES} more. Stray counts patches "
-    "with stray files. A check counts only where that fix passes it."
+    "with stray files. A check is one of the project's own, and counts only where that fix "
+    "passes it."
 )
 
 
@@ -37,10 +38,7 @@ class PatchQuality:
 
 def patch_quality(scored: Sequence[Result]) -> PatchQuality | None:
     """Return the quality of the resolved trials' patches, or None if none was measured."""
-    patches = [
-        each for each in scored if each.outcome == "resolved" and each.patch_lines is not None
-    ]
-    if not patches:
+    if not (patches := _measured(scored)):
         return None
     sizes = [
         (each.patch_lines or 0, each.solution_lines) for each in patches if each.solution_lines
@@ -53,15 +51,35 @@ def patch_quality(scored: Sequence[Result]) -> PatchQuality | None:
     return PatchQuality(
         measured=len(patches),
         size_ratio=median(lines / fix for lines, fix in sizes) if sizes else None,
-        oversized=sum(
-            lines > _OVERSIZED_FACTOR * fix and lines > fix + _OVERSIZED_LINES
-            for lines, fix in sizes
-        ),
+        oversized=sum(map(_is_oversized, patches)),
         with_stray_files=sum(bool(each.stray_files) for each in patches),
         checked=len(checked),
         failing_checks=sum(False in each.values() for each in checked),
         failures_by_check=failures,
     )
+
+
+def faulty_shares(scored: Mapping[str, Sequence[Result]]) -> dict[str, float]:
+    """Return, by task, the share of resolved patches that have any of the three faults."""
+    return {
+        task: sum(map(_is_faulty, patches)) / len(patches)
+        for task, trials in scored.items()
+        if (patches := _measured(trials))
+    }
+
+
+def _measured(scored: Sequence[Result]) -> list[Result]:
+    return [each for each in scored if each.outcome == "resolved" and each.patch_lines is not None]
+
+
+def _is_oversized(result: Result) -> bool:
+    lines, fix = result.patch_lines or 0, result.solution_lines or 0
+    return fix > 0 and lines > _OVERSIZED_FACTOR * fix and lines > fix + _OVERSIZED_LINES
+
+
+def _is_faulty(result: Result) -> bool:
+    fails_check = False in (result.checks or {}).values()
+    return fails_check or bool(result.stray_files) or _is_oversized(result)
 
 
 def quality_warning(agent: str, quality: PatchQuality | None) -> str:

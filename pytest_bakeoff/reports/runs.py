@@ -28,6 +28,10 @@ class AgentRun:
     tallies: dict[str, Tally] = field(default_factory=dict)
 
     @property
+    def name(self) -> str:
+        return self.attempts[-1].agent
+
+    @property
     def is_control(self) -> bool:
         return self.attempts[-1].is_of_control
 
@@ -44,6 +48,11 @@ class AgentRun:
     def tasks(self) -> set[str]:
         """The tasks on which it was scored or had an error."""
         return self.scored.keys() | {error.task for error in self.errors}
+
+    @cached_property
+    def rates(self) -> dict[str, float]:
+        """The pass rate of each scored task."""
+        return {task: tally.rate for task, tally in self.tallies.items()}
 
     @cached_property
     def mean_costs(self) -> dict[str, float]:

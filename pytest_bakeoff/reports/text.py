@@ -136,7 +136,7 @@ def comparison_note(summary: Summary) -> str:
     if (pairs := comb(sum(bool(agent.trials) for agent in summary.agents), 2)) > 1:
         note += (
             f" Since the results chose these among {pairs:,} possible pairs, p is multiplied by "
-            f"{pairs:,} and capped at 1: 1.000 means no evidence, not that the two are equal."
+            f"{pairs:,} and capped at 1. So 1.000 means no evidence, not that the two are equal."
         )
     if any(agent.is_control for agent in summary.agents):
         note += " The recommendation does not count controls among the pairs."

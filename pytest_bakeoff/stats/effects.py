@@ -14,6 +14,8 @@ from typing import NamedTuple
 from pytest_bakeoff.stats.comparisons import PAIRED_LEVEL, two_sided_p
 from pytest_bakeoff.stats.rates import Interval
 
+_FEWEST_TASKS = 6
+
 
 class RateEffect(NamedTuple):
     """A change in pass rate. ``p`` is two-sided, and corrected."""
@@ -60,20 +62,24 @@ def rate_effect(differences: Sequence[float], *, comparisons: int = 1) -> RateEf
 def paired_ratio(pairs: Sequence[tuple[float, float]], *, comparisons: int = 1) -> Ratio | None:
     """Divide the tasks' total after a change by that before it. None if either is 0.
 
-    The interval is on the logarithm, from the jackknife's variance. For few tasks it is widened as
-    the sign-flip test would widen it.
+    The interval is Student's, on the logarithm and with the jackknife's variance.
     """
     before, after = (fsum(pair[side] for pair in pairs) for side in (0, 1))
     if not (before and after):
         return None
-    ratio, size, z = after / before, len(pairs), _z(comparisons)
+    ratio, size = after / before, len(pairs)
     without_each = [(before - old, after - new) for old, new in pairs]
-    if size < z**2 + 1 or min(map(min, without_each)) <= 0:
+    if size < _FEWEST_TASKS or min(map(min, without_each)) <= 0:
         return Ratio(ratio, None)
     squares = fsum(log(new / old / ratio) ** 2 for old, new in without_each)
-    factor = exp(z * sqrt(squares * size / (size - z**2)))
+    factor = exp(_t(comparisons, size - 1) * sqrt(squares))
     return Ratio(ratio, Interval(round(ratio / factor, 9), round(ratio * factor, 9)))
 
 
 def _z(comparisons: int) -> float:
     return NormalDist().inv_cdf(1 - PAIRED_LEVEL / 2 / comparisons)
+
+
+def _t(comparisons: int, degrees: int) -> float:
+    """Return Student's critical value, by Gaver and Kafadar's approximation."""
+    return sqrt(degrees * (exp(_z(comparisons) ** 2 * (degrees - 1.5) / (degrees - 1) ** 2) - 1))

@@ -90,6 +90,17 @@ def test_experiments_are_kept_apart_and_other_agents_stay_out():
     assert "y/model=large, the pass rate is 100 points lower" in texts(results)[0]
 
 
+def test_a_value_that_only_makes_patches_worse_is_named_for_that():
+    results = grid(dict.fromkeys(MODEL_MATTERS, PASSES), patch_lines=4, solution_lines=4)
+    for result in results:
+        result.checks = {"lint": result.axes["prompt"] == "plain"}
+    assert [each["faulty_patches"]["difference"] for each in report(results)["effects"]] == [0, 1]
+    for text in texts(results):
+        assert text.count("patches are oversized") == 1
+        assert "With prompt=tdd, more patches are oversized" in text
+        assert "Checks that failed: lint (20)." in text
+
+
 def test_a_cost_that_is_a_lower_bound_gives_no_ratio():
     effects = report(grid(MODEL_MATTERS, cost_basis="lower-bound"))["effects"]
     assert [each["cost"] for each in effects] == [None, None]

@@ -44,6 +44,11 @@ def outcomes(runs, tasks, trials, shape, effect):
             counts["found"] += each.axis == "model" and each.pass_rate.interval.low > 0
         true = [(each, effect if each.axis == "model" else 0) for each in effects]
         counts["names another"] += any(e.pass_rate.is_shown for e, size in true if not size)
+        counts["or for cost"] += any(
+            each.pass_rate.is_shown or each.cost.is_shown
+            for each in effects
+            if each.axis != "model"
+        )
         counts["covers"] += all(holds(e.pass_rate.interval, size) for e, size in true)
         counts["covers cost"] += all(
             holds(each.cost.interval, COST_RATIO if each.axis == "model" else 1)

@@ -1,7 +1,8 @@
-from math import sqrt
-from statistics import NormalDist
+from math import log, sqrt
+from statistics import NormalDist, stdev
 
 import pytest
+from scipy import stats
 
 from pytest_bakeoff.stats.effects import paired_ratio, rate_effect
 from tests.stats.effect_simulation import outcomes
@@ -34,6 +35,15 @@ def test_a_ratio_is_of_the_totals_and_needs_a_few_tasks_for_an_interval():
     assert paired_ratio([(1, 1), (9, 19)]) == (2, None)
     assert paired_ratio([(0, 1)] * 10) is None
     assert not paired_ratio([(0.1 + 0.2, 0.3)] * 10).is_shown
+
+
+@pytest.mark.parametrize("tasks", [6, 12, 100])
+def test_a_ratios_interval_is_students(tasks):
+    costs = [1.0, 1.02] * (tasks // 2)
+    ratio, interval = paired_ratio([(1, cost) for cost in costs], comparisons=9)
+    error = stdev(costs) / sqrt(tasks - 1) / ratio
+    expected = stats.t.ppf(1 - 0.025 / 9, tasks - 1) * error
+    assert log(interval.high / ratio) == pytest.approx(expected, rel=0.02)
 
 
 def test_the_true_axis_is_found_and_another_rarely_named():
