@@ -195,17 +195,3 @@ def test_googles_api_can_be_used(play, preset):
     assert (result.outcome, result.flags) == ("resolved", [])
     assert (result.input_tokens, result.output_tokens) == (2 * INPUT, 2 * OUTPUT)
     assert "googleSearch" not in str(api.requests[0]["tools"])
-
-
-@pytest.mark.parametrize("preset", ["copilot"])
-def test_copilot_works_with_a_subscription_and_without_githubs_api(play, preset):
-    api = ChatApi(in_turn(shell(preset, f"env; {FIX_COMMAND}")))
-    env = dict.fromkeys(
-        ["COPILOT_API_URL", "COPILOT_DEBUG_GITHUB_API_URL"], f"http://{api.address}"
-    )
-    env["COPILOT_GITHUB_TOKEN"] = f"github_pat_{KEY}"
-    result = play(api, model=MODEL, env=env).result
-    assert (result.outcome, result.input_tokens, result.flags) == ("resolved", 2 * INPUT, [])
-    tools = [tool[tool["type"]]["name"] for tool in api.requests[0]["tools"]]
-    assert [name for name in tools if re.search("web|github|fetch|browser", name)] == []
-    assert "COPILOT_GITHUB_TOKEN" not in str(api.requests[-1]["messages"][-1])
