@@ -29,7 +29,9 @@ pythonpath = .
 # Starting pytest takes longer than these tests do.
 addopts =
     -p no:cacheprovider -p no:unraisableexception -p no:doctest -p no:junitxml
-    -p no:debugging -p no:pastebin -p no:faulthandler
+    -p no:debugging -p no:pastebin -p no:faulthandler -p no:logging
+    -p no:unittest -p no:subtests -p no:tmpdir -p no:legacypath -p no:recwarn
+    -p no:threadexception -p no:stepwise -p no:setuponly -p no:setupplan
 """
 _BAKEOFF_TOML = """\
 environment = "host"
@@ -112,6 +114,7 @@ _WHOLE_UNITS = Bug(
     fix="size < 1024",
     test="def test_whole_units():\n"
     '    assert [file_size(1024), file_size(1024**2)] == ["1 KiB", "1 MiB"]',
+    easy_for="small",
 )
 # Its message gives the answer away, for the audit to find.
 _TOO_WIDE = Bug(
@@ -158,7 +161,6 @@ _PHRASE_BUGS = (
         fault="{seconds % 60}",
         fix="{seconds % 60:02}",
         test='def test_two_digits():\n    assert phrases.clock(65) == "1:05"',
-        easy_for="small",
     ),
     Bug(
         'initials() fails on a double space\n\ninitials("Ada  King") should give "AK".',

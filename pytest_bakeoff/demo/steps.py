@@ -65,8 +65,11 @@ def run_demo(folder: Path, temporary: Path) -> None:
         "The report is told none of that, and finds it: the skill's interval is above 0. The large "
         "model costs more, and its small lead could be chance."
     )
-    _say("5. Someone shortens the skill. Run the chosen agent again.")
-    run("pytest -q --bakeoff clean.jsonl --bakeoff-label v2 --agents shortened.json -k small/on")
+    _say("5. Someone shortens the skill. Run the chosen agent again, on the newest tasks.")
+    run(
+        "pytest -q --bakeoff clean.jsonl --bakeoff-label v2 --agents shortened.json -k small/on "
+        "--bakeoff-after 2025-03-15"
+    )
     _say("6. Compare the two runs, as a CI job would.")
     run("bakeoff drift --baseline v1 --current v2 --fail-on-regression", expected=1)
     _say("The gate exited 1, so that change would not be merged.")
