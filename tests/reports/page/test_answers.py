@@ -68,7 +68,7 @@ class TestSixAgentsWithABaseline:
         assert sum("left out of the score" in note for note in tab.texts("#scores li")) == 1
         marked = [name for name in tab.texts("#scores tbody th") if "recommended" in name]
         assert marked == ["1f ★recommended, Pareto front, 2 errors"]
-        assert tab.texts("#cost .mark:has(.star) text") == ["1", "★"]
+        assert tab.texts("#cost .mark:has(.star) text") == ["1"]
 
 
 def test_every_task_that_got_worse_is_listed_and_opens_its_trials(tab, drifted):

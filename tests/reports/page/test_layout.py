@@ -5,6 +5,9 @@ from math import dist
 
 import pytest
 
+from tests.reports.page.conftest import write_page
+from tests.store.rows import rows
+
 # Whatever reaches past the edge of its section, or of a box that scrolls sideways.
 CLIPPED = """[...document.querySelectorAll(':is(section, main > header) :is(th, td, dd, p, h1)')]
     .filter(e => e.checkVisibility() && !e.closest(%r))
@@ -20,6 +23,15 @@ def test_nothing_is_clipped_on_a_phone(tab, request, page):
     tab.evaluate(OPEN_ALL)
     assert tab.evaluate("document.documentElement.scrollWidth") <= 360
     assert tab.evaluate(CLIPPED % ".grid, .stacks thead") == []
+
+
+def test_a_grid_is_whole_or_says_that_it_scrolls(tab, drifted, tmp_path):
+    tab.open(write_page(tmp_path, rows("P " * 24)))
+    assert tab.box("#grid tr:last-child")["bottom"] <= tab.box("#grid-view")["bottom"]
+    assert tab.texts("#grid-size") == []
+    tab.open(drifted)
+    assert tab.texts("#grid-size") == ["Scroll the grid to see all 32 tasks and 6 agents."]
+    assert tab.texts("details[open] .changes + p") == ["Scroll the table to see all 30 tasks."]
 
 
 def test_the_names_stay_when_the_grid_is_panned(tab, crowded):
