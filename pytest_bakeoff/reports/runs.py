@@ -25,7 +25,6 @@ class AgentRun:
     errors: list[Result] = field(default_factory=list)
     unsupported: list[Result] = field(default_factory=list)
     scored: dict[str, list[Result]] = field(default_factory=dict)
-    tallies: dict[str, Tally] = field(default_factory=dict)
 
     @property
     def name(self) -> str:
@@ -48,6 +47,13 @@ class AgentRun:
     def tasks(self) -> set[str]:
         """The tasks on which it was scored or had an error."""
         return self.scored.keys() | {error.task for error in self.errors}
+
+    @cached_property
+    def tallies(self) -> dict[str, Tally]:
+        return {
+            task: Tally([each.outcome for each in trials].count("resolved"), len(trials))
+            for task, trials in self.scored.items()
+        }
 
     @cached_property
     def rates(self) -> dict[str, float]:
@@ -116,8 +122,5 @@ def group_results(results: Iterable[Result]) -> Run:
             agent.errors.append(verdict)
         else:
             agent.scored.setdefault(verdict.task, []).append(verdict)
-            passed, trials = agent.tallies.get(verdict.task, (0, 0))
-            passed += verdict.outcome == "resolved"
-            agent.tallies[verdict.task] = Tally(passed, trials + 1)
     task_digests = {each.task: each.task_digest for each in latest if each.task_digest}
     return Run(next(iter(labels), None), attempts, outdated, dict(agents), task_digests)

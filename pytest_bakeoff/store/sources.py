@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import os
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack
 from pathlib import Path
@@ -72,7 +73,7 @@ def load_history(sources: Sequence[Path], limit: int) -> list[list[Result]]:
             return []
         runs = {
             label: _by_finish_time(
-                _distinct(row for source in opened for row in source.results(label))
+                _distinct([row for source in opened for row in source.results(label)])
             )
             for label in dict.fromkeys(each for source in opened for each in source.labels[-limit:])
         }
@@ -144,12 +145,16 @@ def _ambiguous_run_warning(names: str, chosen: str | None, others: list[str | No
     return f"{names}: using the latest of {len(others) + 1} runs, {name(chosen)} (not {listed})."
 
 
-def _distinct(results: Iterable[Result]) -> list[Result]:
+def _distinct(results: Sequence[Result]) -> list[Result]:
     encode = msgspec.json.Encoder(order="deterministic").encode
-    by_content: dict[bytes, Result] = {}
-    for result in results:
-        by_content.setdefault(hashlib.sha256(encode(result)).digest(), result)
-    return list(by_content.values())
+    # Comparing contents is slow, and only the attempts of one trial can be equal.
+    trials = [(each.task, each.agent, each.trial) for each in results]
+    attempts = Counter(trials)
+    distinct: dict[object, Result] = {}
+    for trial, result in zip(trials, results, strict=True):
+        key = trial if attempts[trial] == 1 else hashlib.sha256(encode(result)).digest()
+        distinct.setdefault(key, result)
+    return list(distinct.values())
 
 
 def _by_finish_time(results: list[Result]) -> list[Result]:
