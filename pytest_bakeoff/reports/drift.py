@@ -25,7 +25,7 @@ from pytest_bakeoff.reports.runs import (
 from pytest_bakeoff.stats.comparisons import MeanRise, PassRateDrop, mean_rise, pass_rate_drop
 from pytest_bakeoff.stats.power import RequiredSize, minimum_detectable_effect, needed_to_detect
 from pytest_bakeoff.stats.rates import pass_rate
-from pytest_bakeoff.store.attempts import same_digest
+from pytest_bakeoff.store.attempts import same_digest, with_task_ids
 
 MAX_COST_INCREASE, MAX_LATENCY_INCREASE = 25, 50
 WANTED_EFFECT = 10
@@ -108,7 +108,8 @@ def compare(
     min_overlap: float = MIN_OVERLAP,
 ) -> Drift:
     """Compare the attempts of two runs. The thresholds are percentages, and the effect points."""
-    before, after = group_results(baseline), group_results(current)
+    after = group_results(current)
+    before = group_results(with_task_ids(list(baseline), after.task_digests))
     require_one_mode(run.mode for run in (before, after) if run.attempts)
     changed = {
         task

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from itertools import chain
 from math import fsum
 from statistics import fmean
 from typing import Any, NamedTuple
@@ -51,6 +52,15 @@ def find_effects(run: Run) -> list[Effect]:
     return [_effect(each, len(contrasts), faults) for each in contrasts]
 
 
+def left_out_of_effects(run: Run) -> list[str]:
+    """Return the agents of a matrix that have too many errors to be compared."""
+    return sorted(
+        name
+        for name, agent in run.agents.items()
+        if agent.attempts[-1].axes and agent.has_too_many_errors
+    )
+
+
 def _contrasts(run: Run) -> Iterator[_Contrast]:
     # By axes too, since a resumed run may have another matrix under the same name.
     grids: defaultdict[tuple[str, ...], dict[tuple[str, ...], AgentRun]] = defaultdict(dict)
@@ -58,12 +68,22 @@ def _contrasts(run: Run) -> Iterator[_Contrast]:
         latest = agent.attempts[-1]
         if latest.experiment and latest.axes and not agent.has_too_many_errors:
             grids[(latest.experiment, *latest.axes)][tuple(latest.axes.values())] = agent
-    for (experiment, *axes), grid in sorted(grids.items()):
+    matrices = Counter(name for name, *_ in grids)
+    for (name, *axes), grid in sorted(grids.items()):
+        experiment = name if matrices[name] == 1 else f"{name}({','.join(axes)})"
         for position, axis in enumerate(axes):
-            reference, *values = dict.fromkeys(cell[position] for cell in grid)
+            reference, *values = _values(grid, position)
             for value in values:
                 pairs = list(_pairs(grid, position, reference, value))
                 yield _Contrast(experiment, axis, value, reference, pairs)
+
+
+def _values(cells: Iterable[tuple[str, ...]], position: int) -> list[str]:
+    """Return an axis's values in the order of the matrix, even if some of its agents are absent."""
+    by_other_axes = defaultdict(list)
+    for cell in cells:
+        by_other_axes[cell[:position] + cell[position + 1 :]].append(cell[position])
+    return list(dict.fromkeys(chain(*sorted(by_other_axes.values(), key=len, reverse=True))))
 
 
 def _pairs(

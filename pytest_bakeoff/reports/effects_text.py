@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
-from pytest_bakeoff.formats.text import counted
+from pytest_bakeoff.formats.text import counted, listing
 from pytest_bakeoff.reports.effects import Effect
 from pytest_bakeoff.reports.formatting import join_with_and, multiple, points
+from pytest_bakeoff.reports.summary import Summary
 from pytest_bakeoff.stats.effects import Ratio
 from pytest_bakeoff.stats.rates import Interval
 
@@ -18,23 +19,10 @@ EFFECTS_NOTE = (
 )
 
 
-def effect_sentences(effects: Sequence[Effect]) -> list[str]:
+def effect_sentences(summary: Summary) -> list[str]:
     """Say what changed the pass rate, what is not shown to, and what else changed."""
-    if not effects:
-        return []
-    found = sorted(
-        (each for each in effects if each.pass_rate.is_shown),
-        key=lambda each: -abs(each.pass_rate.difference),
-    )
-    named = {axis_name(each, effects) for each in found}
-    others = list(dict.fromkeys(axis_name(each, effects) for each in effects))
-    others = [name for name in others if name not in named]
-    sentences = [_finding(each, effects) for each in found]
-    if others and found:
-        sentences.append(f"No effect on the pass rate is shown for {join_with_and(others)}.")
-    elif others:
-        tasks = counted(max(each.tasks for each in effects), "task")
-        sentences.append(f"On {tasks}, no axis is shown to change the pass rate.")
+    effects = summary.effects
+    sentences = list(_pass_rate_sentences(effects))
     sentences += (
         f"With {_setting(each, effects)}, {'more' if change.difference > 0 else 'fewer'} patches "
         f"are oversized, have stray files or fail a check ({points(change.difference)} points)."
@@ -47,7 +35,30 @@ def effect_sentences(effects: Sequence[Effect]) -> list[str]:
         if each.cost and each.cost.is_shown
     ]:
         sentences.append(f"For a trial, {join_with_and(costs)}.")
+    if left_out := summary.left_out_of_effects:
+        sentences.append(f"Left out of the effects, for too many errors: {listing(left_out, 3)}.")
     return sentences
+
+
+def _pass_rate_sentences(effects: Sequence[Effect]) -> Iterator[str]:
+    found = [each for each in effects if each.pass_rate.is_shown]
+    for each in sorted(found, key=lambda each: -abs(each.pass_rate.difference)):
+        yield _finding(each, effects)
+    by_axis: dict[str, list[Effect]] = {}
+    for each in effects:
+        by_axis.setdefault(axis_name(each, effects), []).append(each)
+    # Of three values, the second and the third may differ although neither does from the first.
+    others = [
+        name + f" (against {own[0].reference})" * (len(own) > 1)
+        for name, own in by_axis.items()
+        if not any(each.pass_rate.is_shown for each in own)
+    ]
+    if others and found:
+        yield f"No effect on the pass rate is shown for {join_with_and(others)}."
+    elif others:
+        sizes = {each.tasks for each in effects}
+        tasks = "up to " * (len(sizes) > 1) + counted(max(sizes), "task")
+        yield f"On {tasks}, no effect on the pass rate is shown for {join_with_and(others)}."
 
 
 def axis_name(effect: Effect, effects: Sequence[Effect]) -> str:

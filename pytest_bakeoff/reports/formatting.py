@@ -21,6 +21,8 @@ def points(difference: float) -> str:
 
 
 def multiple(ratio: float) -> str:
+    if 0 < ratio < 0.01:
+        return "<0.01x"
     return f"{ratio:,.{2 if ratio < 2 else 1 if ratio < 10 else 0}f}x"
 
 

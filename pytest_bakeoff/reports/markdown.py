@@ -25,7 +25,7 @@ def markdown_lines(summary: Summary, drift: Drift | None) -> list[str]:
         [f"### {escaped(text.headline(summary))}"],
         [f"**{escaped(drift.gate_problem)}**"] if drift and drift.gate_problem else [],
         [f"**{escaped(answer.sentence)}** {escaped(answer.reasons)}".rstrip()],
-        _list(effect_sentences(summary.effects)),
+        _list(effect_sentences(summary)),
         _table(text.score_rows(summary), text.mark_note(summary)),
         *map(_table, text.funnel_tables(summary)),
         _table(effect_rows(summary.effects), EFFECTS_NOTE),

@@ -6,7 +6,7 @@ import re
 from dataclasses import dataclass
 from itertools import islice
 
-from pytest_bakeoff.formats.results import TRIAL_NAME
+from pytest_bakeoff.formats.results import TRIAL_NAME, Result
 from pytest_bakeoff.formats.text import counted, listing
 from pytest_bakeoff.reports.runs import Run
 
@@ -47,27 +47,30 @@ class MissingTrials:
 
 def find_missing(run: Run) -> MissingTrials:
     latest = {each.shard: each for each in run.attempts}
-    planned = {shard: each.planned for shard, each in latest.items()}
     trials = {(each.task, each.agent, each.trial) for each in run.attempts}
-    if None in planned:  # An invocation without shards has planned the whole run.
-        expected, shards = planned[None] or 0, []
-    else:
-        expected = sum(count or 0 for count in planned.values())
-        counts = {
-            found[1] for shard in planned if (found := re.fullmatch(r"\d+/(\d{1,6})", str(shard)))
-        }
-        every = (
-            f"{index}/{count}" for count in sorted(counts) for index in range(1, int(count) + 1)
-        )
-        shards = [shard for shard in every if shard not in planned]
     tasks = sorted({task for task, _, _ in trials})
+    # A pilot's plan no longer holds once the run goes on with another number of shards.
+    plans = {
+        shard: each
+        for shard, each in latest.items()
+        if not each.sample or _shard_count(each) == _shard_count(run.attempts[-1])
+    }
+    if None in plans:  # An invocation without shards has planned the whole run.
+        expected, shards = plans[None].planned or 0, []
+    else:
+        expected = sum(each.planned or 0 for each in plans.values())
+        counts = sorted(set(map(_shard_count, plans.values())))
+        every = (f"{index}/{count}" for count in counts for index in range(1, count + 1))
+        shards = [shard for shard in every if shard not in plans]
     sample = None
-    for each in latest.values():
-        found = re.fullmatch(r"(\d{1,9})/(\d{1,9})", each.sample or "")
-        if found and len(tasks) < int(found[2]):
-            sample = len(tasks), int(found[2])
-            # A shard that has no task of the sample has no rows.
-            shards = shards if len(tasks) < int(found[1]) else []
+    for shard, each in latest.items():
+        if found := re.fullmatch(r"(\d{1,9})/(\d{1,9})", each.sample or ""):
+            size, whole = map(int, found.groups())
+            if shard in plans and len(tasks) < whole:
+                sample = len(tasks), whole
+            # A shard has no rows if the sample has none of its tasks, or if the pilot ran them all.
+            if len(tasks) == whole or (shard in plans and size <= len(tasks) < whole):
+                shards = []
     lacking = max(expected - len(trials), 0)
     names = []
     if lacking:
@@ -75,3 +78,9 @@ def find_missing(run: Run) -> MissingTrials:
         gaps = ((task, *turn) for task in tasks for turn in turns if (task, *turn) not in trials)
         names = [TRIAL_NAME.format(*gap) for gap in islice(gaps, lacking)]
     return MissingTrials(shards, max(expected, len(trials)), lacking, names, sample)
+
+
+def _shard_count(result: Result) -> int:
+    """Return how many shards the result's run was split into, or 0."""
+    found = re.fullmatch(r"\d+/(\d{1,6})", result.shard or "")
+    return int(found[1]) if found else 0

@@ -11,7 +11,7 @@ from statistics import median_high
 from pytest_bakeoff.formats.results import Mode, Result
 from pytest_bakeoff.reports.activity import Activity, activity_of
 from pytest_bakeoff.reports.cutoff import CutoffSplit, split_at_cutoff
-from pytest_bakeoff.reports.effects import Effect, find_effects
+from pytest_bakeoff.reports.effects import Effect, find_effects, left_out_of_effects
 from pytest_bakeoff.reports.groups import Group, group_tasks
 from pytest_bakeoff.reports.missing import find_missing
 from pytest_bakeoff.reports.patch_quality import PatchQuality, patch_quality, quality_warning
@@ -87,6 +87,7 @@ class Summary:
     agents: list[AgentSummary]
     comparisons: list[Comparison]
     effects: list[Effect]
+    left_out_of_effects: list[str]
     # By "repo", "kind", "size" and "language".
     groups: dict[str, list[Group]]
     tasks: int
@@ -129,6 +130,7 @@ def summarize(results: Iterable[Result], *, margin: float = MARGIN) -> Summary:
         agents=agents,
         comparisons=list(_compare([agent for agent in agents if agent.trials], run)),
         effects=find_effects(run),
+        left_out_of_effects=left_out_of_effects(run),
         groups=group_tasks(run),
         tasks=len({verdict.task for verdict in scored}),
         usual_trials=median_high(map(len, groups)) if groups else 1,

@@ -37,6 +37,7 @@ def summary_json(summary: Summary) -> dict[str, Any]:
         "own_statements": list(map(asdict, summary.own_statements)),
         "task_notes": task_notes(summary.too_easy_for, summary.own_statements),
         "effects": list(map(effect_json, summary.effects)),
+        "left_out_of_effects": summary.left_out_of_effects,
         "groups": {by: list(map(group_json, groups)) for by, groups in summary.groups.items()},
         "agents": [
             _agent_json(agent, summary.agents) | {"funnel": funnels.get(agent.name)}

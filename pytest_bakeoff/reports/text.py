@@ -22,7 +22,7 @@ def summary_lines(summary: Summary) -> list[str]:
     return sections(
         paragraph(headline(summary)),
         paragraphs([summary.recommendation.sentence, summary.recommendation.reasons]),
-        paragraph(" ".join(effect_sentences(summary.effects))) if summary.effects else [],
+        paragraphs([" ".join(effect_sentences(summary))]),
         table(score_rows(summary)),
         *map(table, funnel_tables(summary)),
         paragraphs([mark_note(summary), notes.unequal_tasks_note(summary), *notes.legend(summary)]),

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+
+import msgspec
 
 from pytest_bakeoff.formats.results import Result
 
@@ -28,6 +31,32 @@ def split_outdated(attempts: Sequence[Result]) -> tuple[list[Result], list[Resul
         same_agent = same_digest(attempt.agent_digest, agents.get(attempt.agent))
         (latest if same_task and same_agent else outdated).append(attempt)
     return latest, outdated
+
+
+def renamed_tasks(attempts: Iterable[Result], digests: Mapping[str, str]) -> dict[str, str]:
+    """Map the attempts' task ids to those in ``digests`` that differ only in the prefix.
+
+    An id has its repository's name in front only in a run where several repositories use it.
+    """
+    earlier = {each.task: each.task_digest for each in attempts if each.task_digest}
+    versions: defaultdict[tuple[str, str], list[str]] = defaultdict(list)
+    for task, digest in (*earlier.items(), *digests.items()):
+        if (task in earlier) != (task in digests):
+            versions[task.rpartition("/")[2], digest].append(task)
+    return {
+        ids[0]: ids[1]
+        for ids in versions.values()
+        if [task in earlier for task in ids] == [True, False]
+    }
+
+
+def with_task_ids(attempts: Sequence[Result], digests: Mapping[str, str]) -> list[Result]:
+    """Return the attempts under the ids that their tasks have in ``digests``."""
+    ids = renamed_tasks(attempts, digests)
+    return [
+        msgspec.structs.replace(each, task=ids[each.task]) if each.task in ids else each
+        for each in attempts
+    ]
 
 
 def same_digest(digest: str | None, other: str | None) -> bool:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pytest_bakeoff.formats.results import Result
 from pytest_bakeoff.formats.tasks import Task
 from pytest_bakeoff.formats.text import counted
-from pytest_bakeoff.store.attempts import final_attempts, same_digest, split_outdated
+from pytest_bakeoff.store.attempts import final_attempts, same_digest, split_outdated, with_task_ids
 
 
 @dataclass(frozen=True)
@@ -31,6 +31,7 @@ class TaskResults:
 def results_of(tasks: Iterable[Task], results: Sequence[Result]) -> TaskResults:
     """Match tasks with one run's attempts, which are given oldest first."""
     digests = {task.id: task.digest() for task in tasks}
+    results = with_task_ids(results, digests)
     attempts = [each for each in results if each.task in digests and not each.is_of_control]
     current = [each for each in attempts if same_digest(each.task_digest, digests[each.task])]
     trials: dict[str, list[Result]] = {}

@@ -110,3 +110,14 @@ def test_an_agent_in_one_run_only_is_named_and_takes_no_share_of_the_level():
 def test_cost_and_latency_fire_past_their_thresholds(field, before, after, options, problem):
     drift = compare(rows(GOOD, **{field: before}), rows(GOOD, **{field: after}), **options)
     assert drift_lines(drift)[-1] == (problem or "No regression.")
+
+
+def test_a_baseline_still_matches_when_a_second_repository_prefixes_its_ids():
+    alone = [row(task="add", task_digest="1")]
+    both = [
+        row("unresolved", task="shop/add", task_digest="1"),
+        row(task="blog/add", task_digest="2"),
+    ]
+    assert [flip.task for flip in compare(alone, both).agents[0].flips] == ["shop/add"]
+    assert [flip.task for flip in compare(both, alone).agents[0].flips] == ["add"]
+    assert compare([row(task="add", task_digest="3")], both).agents == []

@@ -71,12 +71,47 @@ def test_trials_missing_from_one_cell_do_not_make_another_axis_look_effective():
 def test_many_trials_of_few_tasks_show_no_effect():
     results = grid({"small/plain": "FFFFFFFFFF " * 3, "large/plain": "PPPPPPPPPP " * 3})
     assert [each["significant"] for each in report(results)["effects"]] == [False]
-    assert "On 3 tasks, no axis is shown to change the pass rate." in texts(results)[0]
+    assert "On 3 tasks, no effect on the pass rate is shown for model." in texts(results)[0]
 
 
 def test_an_agent_whose_failures_are_errors_gives_its_axis_no_effect():
     cells = dict.fromkeys(MODEL_MATTERS, "PF " * 10) | {"large/tdd": "PE " * 10}
     assert [each["difference"] for each in report(grid(cells))["effects"]] == [0, 0]
+
+
+def test_the_reference_is_the_first_value_even_if_the_first_agent_is_left_out():
+    effects = report(grid(MODEL_MATTERS | {"small/plain": "E " * 10}))["effects"]
+    assert [(each["reference"], each["difference"]) for each in effects] == [
+        ("small", 1),
+        ("plain", 0),
+    ]
+
+
+def test_an_axis_that_errors_kept_from_being_compared_is_not_said_to_have_no_effect():
+    results = grid(MODEL_MATTERS | dict.fromkeys(["large/plain", "large/tdd"], "E " * 10))
+    assert report(results)["left_out_of_effects"] == ["x/large/plain", "x/large/tdd"]
+    for text in texts(results):
+        assert "no effect on the pass rate is shown for prompt." in text
+        assert "Left out of the effects, for too many errors: x/large/plain" in text
+
+
+def test_with_three_values_no_effect_is_claimed_only_against_the_first():
+    results = grid({"medium": "P F " * 5, "small": FAILS, "large": PASSES}, axes=["model"])
+    assert "is shown for model (against medium)." in texts(results)[0]
+
+
+def test_a_matrix_that_gained_an_axis_on_resuming_is_told_from_the_earlier_one():
+    results = grid({"small": PASSES, "large": FAILS}, axes=["model"]) + grid(MODEL_MATTERS)
+    text = texts(results)[0]
+    assert "x(model)/model: large vs small -100" in text
+    assert "x(model,prompt)/model: large vs small +100" in text
+
+
+def test_a_tiny_share_of_the_cost_is_not_shown_as_nothing():
+    results = grid({"large": PASSES, "small": PASSES}, axes=["model"], cost_usd=1)
+    for result in results[10:]:
+        result.cost_usd = 0.001
+    assert "model=small costs <0.01x as much as large" in texts(results)[0]
 
 
 def test_experiments_are_kept_apart_and_other_agents_stay_out():

@@ -46,6 +46,14 @@ def test_the_gate_takes_all_shards_and_does_not_pass_without_one(tmp_path):
     assert (main([*gate, *files]), main([*gate, *files[:2]])) == (0, 1)
 
 
+def test_a_pilot_that_goes_on_in_shards_is_judged_by_their_plans():
+    pilot = [row(task="t0", sample="1/3", planned=1)]
+    first, second = ([row(task=f"t{n}", shard=f"{n}/3", planned=2)] for n in (1, 2))
+    assert summarize(pilot + first).missing == ["Missing: shard 2/3, 3/3."]
+    # The third shard had only the pilot's task, and so left no row.
+    assert summarize(pilot + first + second).missing == ["Missing: 1 of 4 trials."]
+
+
 def test_missing_trials_are_counted_and_named():
     results = rows("PP P", planned=6)
     assert summarize(results).missing == ["Missing: 3 of 6 trials, among them t1[a-2]."]

@@ -26,6 +26,7 @@ from pytest_bakeoff.reports.pairs import MIN_SHARED_TASKS
 from pytest_bakeoff.reports.runs import Run, group_results
 from pytest_bakeoff.reports.summary import AgentSummary, Summary, summarize
 from pytest_bakeoff.reports.trial_view import FAILURES
+from pytest_bakeoff.store.attempts import with_task_ids
 
 TREND_RUNS = 10
 _STYLES = ("page.css", "tables.css", "charts.css", "grid.css", "trial.css", "print.css")
@@ -50,7 +51,8 @@ def render_page(
     answer = summary.recommendation
     front = _front_on_shared_tasks(summary, run)
     charted = charts.charted(summary.agents, answer.agent)
-    earlier = [each for each in map(group_results, history) if each.mode == run.mode]
+    runs = (group_results(with_task_ids(each, run.task_digests)) for each in history)
+    earlier = [each for each in runs if each.mode == run.mode]
     style, script = _joined("styles", _STYLES), _joined("scripts", _SCRIPTS)
     page = _templates().get_template("page.html")
     return page.render(

@@ -6,7 +6,6 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from pytest_bakeoff.formats.text import counted
-from pytest_bakeoff.reports.effects import Effect
 from pytest_bakeoff.reports.effects_text import axis_name, effect_sentences
 from pytest_bakeoff.reports.formatting import join_with_and, money, percent, seconds
 from pytest_bakeoff.reports.recommendation import Recommendation
@@ -52,8 +51,8 @@ def answers(summary: Summary) -> Iterator[Answer]:
     yield _cost(chosen, others)
     if len(candidates) > 1:
         yield _certainty(summary, min(agent.tasks for agent in chosen))
-    if summary.effects:
-        yield _difference(summary.effects)
+    if summary.effects or summary.left_out_of_effects:
+        yield _difference(summary)
 
 
 def _named(answer: Recommendation) -> list[str]:
@@ -113,7 +112,8 @@ def _certainty(summary: Summary, tasks: int) -> Answer:
     return Answer("How sure", figure, detail)
 
 
-def _difference(effects: list[Effect]) -> Answer:
+def _difference(summary: Summary) -> Answer:
+    effects = summary.effects
     shown = dict.fromkeys(axis_name(each, effects) for each in effects if each.pass_rate.is_shown)
     figure = join_with_and(list(shown)) if shown else "Not known"
-    return Answer("What made the difference", figure, " ".join(effect_sentences(effects)))
+    return Answer("What made the difference", figure, " ".join(effect_sentences(summary)))
