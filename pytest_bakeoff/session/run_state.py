@@ -15,7 +15,7 @@ from pytest_bakeoff.formats.results import Result, TrialState
 from pytest_bakeoff.session.benchmark import BenchmarkSession, PlannedTrial, trial_name
 from pytest_bakeoff.session.dispatcher import Dispatcher
 from pytest_bakeoff.session.options import RunOptions
-from pytest_bakeoff.store.attempts import final_attempts, same_digest
+from pytest_bakeoff.store.attempts import final_attempts, renamed_tasks, same_digest
 from pytest_bakeoff.store.journal import Journal
 from pytest_bakeoff.store.recorder import Recorder, artifacts_folder, write_missing_artifacts
 from pytest_bakeoff.trial.billing import clear_bill, copy_bill
@@ -48,6 +48,7 @@ class RunState:
             journal.reserve_space()
             stack.callback(journal.release_space)
             self.done = self._load_progress(journal)
+            self._earlier_repo_names = self._find_renamed_repositories()
             self.dispatcher = Dispatcher(journal, benchmark.agents, options.max_cost, self.results)
             self.close = stack.pop_all().close
 
@@ -55,6 +56,7 @@ class RunState:
         """Store a finished trial under the run's label, and remove it from the journal."""
         result = state.result
         result.label, result.shard, result.planned = self.label, self._shard, self.planned
+        result.repo = self._earlier_repo_names.get(result.repo, result.repo)
         pilot = self.dispatcher.pilot
         result.sample = pilot.share if pilot else None
         self.results.append(result)
@@ -109,10 +111,21 @@ class RunState:
                 journal.forget(name)
         return done
 
+    def _find_renamed_repositories(self) -> dict[str | None, str]:
+        """Map each renamed repository to its name in the stored results, so that it counts once."""
+        now = {task.id: task.repo_name for task in self.benchmark.task_store.tasks}
+        in_use = set(now.values())
+        return {
+            now[each.task]: each.repo
+            for each in self.results
+            if each.task in now and each.repo and each.repo not in in_use
+        }
+
     def _require_unchanged(self) -> None:
         """Raise InputError if a task, an agent or an option has changed since the run began."""
         tasks = {task.id: task.digest for task in self.benchmark.task_store.tasks}
         agents = {agent.name: agent.digest() for agent in self.benchmark.agents}
+        renamed = renamed_tasks(self.results, tasks)
         for result in self.results:
             if result.mode != self.options.trial_options.mode:
                 raise InputError(
@@ -124,6 +137,12 @@ class RunState:
                     f"the run {self.label!r} has a task {result.task!r}, and now several "
                     "repositories use that id. Rename the new task, or start a run with another "
                     "label."
+                )
+            if result.task in renamed:
+                raise InputError(
+                    f"the task {result.task!r} of the run {self.label!r} is now called "
+                    f"{renamed[result.task]!r}, and would be paid for again. Give the same "
+                    "repositories under the same names, or start a run with another label."
                 )
             changes = {
                 f"task {result.task!r}": not same_digest(

@@ -1,5 +1,7 @@
+from pytest_bakeoff.formats.tasks import read_tasks
 from tests.plugin.conftest import NOOP
 from tests.repositories import FIX_COMMAND, make_calculator
+from tests.store.rows import row, write_rows
 
 CONFTEST = """
 import pytest
@@ -28,7 +30,7 @@ def test_a_run_takes_two_files_and_no_agent_can_read_either_repository(quick_pro
         path.with_name("conftest.py").write_text(CONFTEST.format(path.parent.name == "more"))
     run = project.run("--bakeoff", "more/tasks.jsonl", "--bakeoff-label=v1", "-vs")
     assert [
-        (row["task"], row["repo"], row["kind"], row["outcome"]) for row in project.results()
+        (each["task"], each["repo"], each["kind"], each["outcome"]) for each in project.results()
     ] == [
         ("calculator/add", "calculator", None, "resolved"),
         ("shop/add", "shop", "feature", "resolved"),
@@ -45,13 +47,31 @@ def test_a_run_takes_two_files_and_no_agent_can_read_either_repository(quick_pro
 
 
 def test_a_run_is_not_resumed_with_a_task_that_would_change_an_id(project, tmp_path):
-    row = '{"label": "v1", "task": "add", "agent": "gold", "trial": 1, "outcome": "resolved"}\n'
-    (project.path / "out.jsonl").write_text(row)
+    write_rows(project.path / "out.jsonl", [row(task="add", agent="gold")])
     make_calculator(tmp_path / "shop", {"shop.txt": ""}).write_tasks(project.path / "shop.jsonl")
     arguments = project.arguments("--bakeoff=shop.jsonl", "--bakeoff-resume")
     assert (
         "several repositories use" in project.pytester.runpytest_inprocess(*arguments).stderr.str()
     )
+
+
+def test_a_run_is_not_resumed_without_the_repository_that_made_an_id_longer(project):
+    ((_, task),) = read_tasks(project.path / "tasks.jsonl")
+    paid = row(task="calculator/add", agent="gold", task_digest=task.digest())
+    write_rows(project.path / "out.jsonl", [paid])
+    run = project.pytester.runpytest_inprocess(*project.arguments("--bakeoff-resume"))
+    assert "is now called 'add', and would be paid for again" in run.stderr.str()
+
+
+def test_a_repository_that_was_renamed_keeps_its_name_in_a_resumed_run(quick_project):
+    project = quick_project
+    project.tasks({"id": "a"}, {"id": "b"})
+    project.agents(NOOP)
+    write_rows(project.path / "out.jsonl", [row(task="a", agent="noop", repo="abacus")])
+    project.pytester.runpytest_inprocess(
+        *project.arguments("--bakeoff-resume", "--bakeoff-sandbox=none")
+    )
+    assert [each["repo"] for each in project.results()] == ["abacus", "abacus"]
 
 
 def test_the_command_line_replaces_the_tasks_files_of_the_ini_file(project):
