@@ -32,7 +32,7 @@ def effect_sentences(summary: Summary) -> list[str]:
     if costs := [
         f"{_setting(each, effects)} costs {multiple(each.cost.ratio)} as much as {each.reference}"
         for each in effects
-        if each.cost and each.cost.is_shown
+        if each.cost and each.cost.is_shown and round(each.cost.ratio, 2) != 1
     ]:
         sentences.append(f"For a trial, {join_with_and(costs)}.")
     if left_out := summary.left_out_of_effects:

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from statistics import median
 
 from pytest_bakeoff.formats.results import Result
@@ -44,10 +46,7 @@ def patch_quality(scored: Sequence[Result]) -> PatchQuality | None:
         (each.patch_lines or 0, each.solution_lines) for each in patches if each.solution_lines
     ]
     checked = [each.checks for each in patches if each.checks and {*each.checks.values()} != {None}]
-    failures: dict[str, int | None] = {}
-    for name, passed in (item for each in patches for item in (each.checks or {}).items()):
-        so_far = failures.get(name)
-        failures[name] = so_far if passed is None else (so_far or 0) + (not passed)
+    seen = Counter(chain.from_iterable(each.checks.items() for each in patches if each.checks))
     return PatchQuality(
         measured=len(patches),
         size_ratio=median(lines / fix for lines, fix in sizes) if sizes else None,
@@ -55,7 +54,10 @@ def patch_quality(scored: Sequence[Result]) -> PatchQuality | None:
         with_stray_files=sum(bool(each.stray_files) for each in patches),
         checked=len(checked),
         failing_checks=sum(False in each.values() for each in checked),
-        failures_by_check=failures,
+        failures_by_check={
+            name: seen[name, False] if seen[name, False] or seen[name, True] else None
+            for name, _ in seen
+        },
     )
 
 

@@ -15,6 +15,8 @@ from pytest_bakeoff.stats.comparisons import PAIRED_LEVEL, two_sided_p
 from pytest_bakeoff.stats.rates import Interval
 
 _FEWEST_TASKS = 6
+# A smaller total counts as 0, and a wider interval as none, so that no figure overflows.
+_SMALLEST_TOTAL, _WIDEST = 1e-9, 1e9
 
 
 class RateEffect(NamedTuple):
@@ -65,14 +67,17 @@ def paired_ratio(pairs: Sequence[tuple[float, float]], *, comparisons: int = 1) 
     The interval is Student's, on the logarithm and with the jackknife's variance.
     """
     before, after = (fsum(pair[side] for pair in pairs) for side in (0, 1))
-    if not (before and after):
+    if min(before, after) < _SMALLEST_TOTAL:
         return None
     ratio, size = after / before, len(pairs)
     without_each = [(before - old, after - new) for old, new in pairs]
-    if size < _FEWEST_TASKS or min(map(min, without_each)) <= 0:
+    if size < _FEWEST_TASKS or min(map(min, without_each)) < _SMALLEST_TOTAL:
         return Ratio(ratio, None)
     squares = fsum(log(new / old / ratio) ** 2 for old, new in without_each)
-    factor = exp(_t(comparisons, size - 1) * sqrt(squares))
+    half_width = _t(comparisons, size - 1) * sqrt(squares)
+    if half_width > log(_WIDEST):
+        return Ratio(ratio, None)
+    factor = exp(half_width)
     return Ratio(ratio, Interval(round(ratio / factor, 9), round(ratio * factor, 9)))
 
 

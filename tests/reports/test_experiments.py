@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 from rich.cells import cell_len
@@ -107,11 +108,12 @@ def test_a_matrix_that_gained_an_axis_on_resuming_is_told_from_the_earlier_one()
     assert "x(model,prompt)/model: large vs small +100" in text
 
 
-def test_a_tiny_share_of_the_cost_is_not_shown_as_nothing():
+@pytest.mark.parametrize(("cost", "claims"), [(0.001, ["<0.01x"]), (1.001, []), (1e-320, [])])
+def test_a_cost_is_never_said_to_be_nothing_or_the_same_as_another(cost, claims):
     results = grid({"large": PASSES, "small": PASSES}, axes=["model"], cost_usd=1)
     for result in results[10:]:
-        result.cost_usd = 0.001
-    assert "model=small costs <0.01x as much as large" in texts(results)[0]
+        result.cost_usd = cost
+    assert re.findall(r"model=small costs (\S+)", texts(results)[0]) == claims
 
 
 def test_experiments_are_kept_apart_and_other_agents_stay_out():

@@ -51,3 +51,11 @@ def test_the_true_axis_is_found_and_another_rarely_named():
     assert shares["found"] >= 0.9
     assert shares["names another"] <= 0.05
     assert min(shares["covers"], shares["covers cost"]) >= 0.9
+
+
+def test_extreme_amounts_give_no_ratio_or_no_interval():
+    assert paired_ratio([(1e-320, 1e15)] * 6) is None
+    assert paired_ratio([(1e6, 1e-9), (1e-9, 1e6), *[(1e-9, 1e-9)] * 4], comparisons=99) == (
+        1,
+        None,
+    )
