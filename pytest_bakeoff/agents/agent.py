@@ -16,7 +16,7 @@ import msgspec
 
 from pytest_bakeoff.agents.base import Preset, chosen_variables
 from pytest_bakeoff.agents.command import ShellCommand
-from pytest_bakeoff.agents.instruction_files import InstructionFiles
+from pytest_bakeoff.agents.instruction_files import FilesError, InstructionFiles
 from pytest_bakeoff.agents.mcp_setup import McpSetup, set_up_servers
 from pytest_bakeoff.agents.providers import SECRET_NAME, searches_the_web
 from pytest_bakeoff.agents.versions import look_up_version
@@ -181,24 +181,30 @@ def load_agents(path: Path, presets: Mapping[str, Preset]) -> list[Agent]:
     files_of = cache(lambda pairs, withheld: InstructionFiles(dict(pairs), folder, withheld))
     servers_of = cache(lambda name: _read_servers(name, folder))
     agents = []
-    for place, config, variant in read_agents(path):
+    for entry in read_agents(path):
+        place, config, variant = entry
         if config.preset is not None and config.preset not in presets:
             remedy = suggest(config.preset, presets)
-            raise place.error(f"unknown preset {config.preset!r}. {remedy}")
+            raise entry.place_of("preset").error(f"unknown preset {config.preset!r}. {remedy}")
         preset = ShellCommand() if config.preset is None else presets[config.preset]
         if config.mcp and not preset.takes_mcp:
-            raise place.error(
-                f"agent {config.name!r}: the preset {preset.name!r} cannot use MCP servers. "
-                "Remove 'mcp', or choose another preset."
-            )
+            remedy = "Remove 'mcp', or choose another preset."
+            raise entry.error(f"the preset {preset.name!r} cannot use MCP servers. {remedy}", "mcp")
         try:
             files = files_of(tuple(config.files.items()), tuple(preset.withheld))
+        except FilesError as error:
+            raise entry.error(str(error), "files", error.target) from None
+        try:
             servers = servers_of(config.mcp)
         except ValueError as error:
-            raise place.error(f"agent {config.name!r}: {error}") from None
+            raise entry.error(str(error), "mcp") from None
         agent = Agent(config, preset, place, files, servers, variant)
         if problem := preset.check(config) or _problem_with_access(agent):
-            raise place.error(f"agent {config.name!r}: {problem}")
+            raise entry.error(problem)
+        for written, found in zip(config.read, agent.read_paths, strict=True):
+            if not found.exists():
+                problem = f"'read' names {found}, which does not exist. Correct the path."
+                raise entry.error(problem, "read", written)
         agents.append(agent)
     return agents
 
@@ -232,7 +238,4 @@ def _problem_with_access(agent: Agent) -> str | None:
             parse_host(entry)
         except ValueError as error:
             return f"in 'network': {error}"
-    for path in agent.read_paths:
-        if not path.exists():
-            return f"'read' names {path}, which does not exist. Correct the path."
     return None

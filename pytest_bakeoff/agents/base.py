@@ -80,6 +80,8 @@ class Preset:
     needs_solution = False
     # gitignore patterns for what its program leaves in the checkout.
     litter: Sequence[str] = ()
+    # Files of a project that its program edits by itself. A patch has them only if the fix does.
+    rewritten: Sequence[str] = ()
     # Hosts that its program tries by itself. Refusing them is no sign of cheating.
     idle_hosts: Sequence[str] = ()
     # Paths to remove from the checkout: a project's settings that its program cannot ignore.

@@ -22,6 +22,14 @@ _PLAIN_MODE, _EXECUTABLE_MODE, _LINK_MODE = "100644", "100755", "120000"
 _SKILL_NAME = re.compile(r"""\ufeff?---\s*\n(?:(?!---).*\n)*?name:[ \t]*["']?([\w.:-]+)""")
 
 
+class FilesError(ValueError):
+    """A fault in ``files``, with the remedy. ``target`` is the key of the entry that has it."""
+
+    def __init__(self, problem: str, target: str) -> None:
+        super().__init__(problem)
+        self.target = target
+
+
 class _File(NamedTuple):
     content: bytes
     mode: str
@@ -33,29 +41,31 @@ class _File(NamedTuple):
 class InstructionFiles:
     """The files to lay into a checkout, and the paths to remove from it first.
 
-    Creating it reads them, relative to ``folder``. It raises ValueError, with a remedy.
+    Creating it reads them, relative to ``folder``. It raises FilesError.
     ``withheld`` holds further paths to remove.
     """
 
     def __init__(
         self, files: Mapping[str, str | None], folder: Path, withheld: Collection[str] = ()
     ) -> None:
-        sources = {_path_in_checkout(target): source for target, source in files.items()}
-        self._removed = {*withheld, *(path for path, source in sources.items() if source is None)}
+        targets = {_path_in_checkout(target): target for target in files}
+        self._removed = set(withheld)
         self._files: dict[str, _File] = {}
-        for target, source in sources.items():
-            if source is None:
+        for path, target in targets.items():
+            if (source := files[target]) is None:
+                self._removed.add(path)
                 continue
-            if not source or "\0" in source:
-                raise ValueError(f"'files' gives {target} no path. Give one, or null to remove it.")
             try:
-                self._files |= _read(resolve_path(source, folder), target, sources)
+                self._files |= _read(source, folder, path, targets)
+            except ValueError as error:
+                raise FilesError(str(error), target) from None
             except (OSError, RuntimeError) as error:
                 reason = getattr(error, "strerror", None) or "its links form a loop"
-                raise ValueError(f"'files' names {source}: {reason}. Correct it.") from None
+                raise FilesError(f"'files' names {source}: {reason}. Correct it.", target) from None
         for path in self._files:
             if above := next(filter(self._files.__contains__, _parents(path)), None):
-                raise ValueError(f"'files' makes {above} both a file and a folder. Remove one.")
+                problem = f"'files' makes {above} both a file and a folder. Remove one."
+                raise FilesError(problem, targets.get(above, above))
 
     @property
     def paths(self) -> list[str]:
@@ -95,8 +105,9 @@ class InstructionFiles:
     def to_leave_out(self, store: ObjectStore, tree: str) -> list[str]:
         """Return the paths that a patch to ``tree`` must omit, as ``PatchCapture`` takes them."""
         displaced = self._displaced(store, tree)
-        # Nothing can be added below what the tree has as a file or a link.
-        return [*self._files, *displaced, *(f"{path}/" for path in displaced)]
+        # The tree still has them, so a patch can add no file below one, or in place of its folder.
+        folders = {parent for path in displaced for parent in _parents(path)}
+        return [*self._files, *displaced, *(f"{path}/" for path in displaced), *folders]
 
     def _displaced(self, store: ObjectStore, tree: str) -> list[str]:
         """Return the tree's files that are removed, or that are in the way of added ones."""
@@ -114,7 +125,7 @@ class InstructionFiles:
 def _path_in_checkout(target: str) -> str:
     path = posixpath.normpath(target)
     if {"", ".", "..", ".git"} & set(path.lower().split("/")) or "\0" in path:
-        raise ValueError(f"'files' names {target!r}. Give a path inside the checkout.")
+        raise FilesError(f"'files' names {target!r}. Give a path inside the checkout.", target)
     return path
 
 
@@ -123,8 +134,11 @@ def _parents(path: str) -> Iterator[str]:
         yield path
 
 
-def _read(source: Path, target: str, other_targets: Collection[str]) -> dict[str, _File]:
+def _read(name: str, folder: Path, target: str, other_targets: Collection[str]) -> dict[str, _File]:
     """Read a file, or a folder without the parts that have an entry of their own."""
+    if not name or "\0" in name:
+        raise ValueError(f"'files' gives {target} no path. Give one, or null to remove it.")
+    source = resolve_path(name, folder)
     if not source.is_dir():
         return {target: _read_file(source)}
     files: dict[str, _File] = {}
@@ -138,6 +152,8 @@ def _read(source: Path, target: str, other_targets: Collection[str]) -> dict[str
             )
         if not (found.is_symlink() or found.is_file()):
             raise ValueError(f"'files' includes {found}, which is not a regular file. Remove it.")
+        if path != to_text(os.fsencode(path)):
+            raise ValueError(f"'files' includes {str(found)!a}, which is not UTF-8. Rename it.")
         file = _read_link(found, source, path) if found.is_symlink() else _read_file(found)
         files[path] = file._replace(folder=source)
     if not files:

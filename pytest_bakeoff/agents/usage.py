@@ -60,7 +60,7 @@ def total_at(documents: Iterable[Any], path: str) -> float | None:
     """Return the sum of the numbers that the path leads to, or None if it leads to none."""
     values = (value for document in documents for value in values_at(document, path))
     numbers = [number for number in map(_as_number, values) if number is not None]
-    return math.fsum(numbers) if numbers else None
+    return _as_number(math.fsum(numbers)) if numbers else None
 
 
 def read_usage(stdout: str, stderr: str, paths: UsagePaths) -> Usage:

@@ -76,6 +76,14 @@ class AgentEntry(NamedTuple):
     config: AgentConfig
     variant: Variant | None = None
 
+    def place_of(self, *path: str) -> Place:
+        """Return the place of the axis that sets a key or a part of one, or else the entry's."""
+        return self.variant.places.get(path, self.place) if self.variant else self.place
+
+    def error(self, problem: str, *path: str) -> InputError:
+        """Return the error for a problem with a key, or with a part of one."""
+        return self.place_of(*path).error(f"agent {self.config.name!r}: {problem}")
+
 
 def read_agents(path: Path) -> list[AgentEntry]:
     """Read and check agents.json. Return its agents, with each matrix expanded."""

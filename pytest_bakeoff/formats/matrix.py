@@ -42,6 +42,8 @@ class Variant:
     index: int
     # The agents with the same group share their ``max_parallel``.
     parallel_group: str
+    # Where an axis sets each key, such as ("mcp",), and each part of one, as ("files", "a.md").
+    places: dict[tuple[str, ...], Place]
 
 
 class _Value(NamedTuple):
@@ -82,6 +84,7 @@ class MatrixEntry:
                 {value.axis: value.name for value in values},
                 index,
                 parallel_group=" ".join([experiment, *limiting]),
+                places={path: value.place for value in values for path in _paths_in(value.keys)},
             )
             yield _combine(self._shared, values) | {"name": name}, variant
 
@@ -137,6 +140,13 @@ class MatrixEntry:
         path = ("matrix", *names)
         lines = (key.line for key in self._file_keys if key.path[-len(path) :] == path)
         return self._place._replace(line=next(lines, self._place.line))
+
+
+def _paths_in(keys: Mapping[str, Any]) -> Iterator[tuple[str, ...]]:
+    for key, value in keys.items():
+        yield (key,)
+        if isinstance(value, dict | list):
+            yield from ((key, str(part)) for part in value)
 
 
 def _problem_with_axis(axis: str, values: Any, known_keys: Collection[str]) -> str | None:

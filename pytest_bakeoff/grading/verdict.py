@@ -57,7 +57,7 @@ def judge(prepared: PreparedTask, run: SuiteRun, excused: Collection[str] = ()) 
 def failure_of_tests(failed: list[str], noun: str, run: SuiteRun) -> Verdict:
     """Return the verdict for tests that did not pass. ``noun`` says what kind they are."""
     summary = f"{counted(len(failed), noun)} did not pass"
-    excerpt = f"{failed[0]}: {run.explain(failed[0])}"
+    excerpt = f"{failed[0]}: {run.explain_values(failed[0])}"
     unbuilt = bool(run.unbuilt) or all(
         test not in run.statuses and run.could_not_load(test) is not None for test in failed
     )

@@ -17,6 +17,7 @@ _BEST_FIRST = get_args(Status)
 PASSING = ("passed", "xpassed")
 FAILED_OR_ERROR = ("failed", "error")
 FAILING = (*FAILED_OR_ERROR, "xfailed")
+_LONGEST_SUMMARY = 500
 _LONGEST_MESSAGE = 4000
 
 
@@ -85,7 +86,7 @@ class SuiteRun(msgspec.Struct):
         """
         self.statuses[test] = max(status, self.statuses.get(test, status), key=_BEST_FIRST.index)
         if message:
-            self.messages[test] = one_line(message, 500)
+            self.messages[test] = one_line(message, _LONGEST_SUMMARY)
             self.full_messages[test] = printable(
                 without_middle(details or message, _LONGEST_MESSAGE)
             )
@@ -144,6 +145,17 @@ class SuiteRun(msgspec.Struct):
         if not self.completed:
             return f"the run ended early ({self.exceeded or 'its process exited'})"
         return "it did not run"
+
+    def explain_values(self, test: str) -> str:
+        """Say it in a longer line, which has room for the values expected and received."""
+        if self.statuses.get(test) not in FAILED_OR_ERROR or test not in self.messages:
+            return self.explain(test)
+        if len(self.messages[test]) < _LONGEST_SUMMARY:
+            return self.messages[test]
+        # Runners give each value a line, and a long one must leave room for the next.
+        lines = self.explain_fully(test).splitlines()
+        share = _LONGEST_SUMMARY // min(len(lines) or 1, 4)
+        return one_line(" ".join(one_line(line, share) for line in lines), _LONGEST_SUMMARY)
 
     def explain_fully(self, test: str) -> str:
         """Say what became of a test that did not pass, with all that is kept of its message."""

@@ -9,16 +9,17 @@ from pathlib import Path
 
 from pytest_bakeoff.agents.agent import Agent
 from pytest_bakeoff.agents.base import Failure
-from pytest_bakeoff.errors import BrokenTaskError, DiskFullError, GitError, PatchError
+from pytest_bakeoff.errors import BrokenTaskError, DiskFullError, GitError, InputError, PatchError
 from pytest_bakeoff.formats.flags import Flag
 from pytest_bakeoff.formats.results import Mode
-from pytest_bakeoff.formats.text import last_lines, one_line
+from pytest_bakeoff.formats.text import last_lines, listing, one_line
 from pytest_bakeoff.grading.verdict import Verdict
 from pytest_bakeoff.preparation.granted_resources import redact_test_env
 from pytest_bakeoff.preparation.job_setup import set_up
 from pytest_bakeoff.preparation.prepared_task import PreparedTask
 from pytest_bakeoff.sandbox.base import Finished
 from pytest_bakeoff.trial.agent_run import AgentRun, assign, failure_of, run_agent
+from pytest_bakeoff.trial.patch_size import core_paths
 from pytest_bakeoff.trial.prompt import prompt_for
 from pytest_bakeoff.trial.setup_changes import SetupChanges
 from pytest_bakeoff.workspace.capture import PatchCapture
@@ -53,6 +54,8 @@ class Attempt:
         self._services = ExitStack()
         self._setup_changes: SetupChanges | None = None
         trees = prepared.trees
+        self._replaced = agent.files.to_leave_out(trees.store, trees.base)
+        _require_editable(prepared, self._replaced, mode)
         # Where a set-up patch has taken the fix out, the history still holds it.
         ancestors_of = trees.base_commit if history and not prepared.task.setup_patch else None
         self._tree = tree = agent.files.lay_into(trees.store, trees.base)
@@ -98,7 +101,8 @@ class Attempt:
         work = AttemptResult(**vars(run))
         try:
             with explaining_full_disk(self.checkout.parent):
-                work = self._with_patch(work, set(fixture_files) - set(self._answer_paths))
+                incidental = {*fixture_files, *agent.preset.rewritten}
+                work = self._with_patch(work, incidental.difference(self._answer_paths))
         except DiskFullError as error:
             return replace(work, full_disk=error)
         except (OSError, GitError) as error:
@@ -110,7 +114,6 @@ class Attempt:
 
     def _with_patch(self, work: AttemptResult, leave_out: Collection[str]) -> AttemptResult:
         trees, languages = self._prepared.trees, self._prepared.layout.languages
-        leave_out = {*leave_out, *self._agent.files.to_leave_out(trees.store, trees.base)}
         if self._setup_changes:
             leave_out = {*leave_out, *self._setup_changes.to_leave_out(self._answer_paths)}
         try:
@@ -119,6 +122,7 @@ class Attempt:
                 ignore=[*languages.ignore_patterns, *self._agent.preset.litter],
                 environment_markers=languages.environment_markers,
                 leave_out=[*self._job_folder.activation.generated, *leave_out],
+                replaced=self._replaced,
                 never_ignore=self._answer_paths,
                 is_code=languages.of,
             )
@@ -128,6 +132,20 @@ class Attempt:
         except PatchError as error:
             return replace(work, verdict=Verdict("unresolved", one_line(str(error))))
         return replace(work, patch=patch, stored_patch=stored, left_out=left_out, is_captured=True)
+
+
+def _require_editable(prepared: PreparedTask, replaced: Collection[str], mode: Mode) -> None:
+    """Raise InputError if the agent's patch could not hold the edits that the task calls for."""
+    if mode == "fix":
+        needed = core_paths(prepared)
+    else:
+        needed = frozenset(filter(prepared.layout.is_test_module, prepared.trees.test_paths))
+    folders = tuple(path for path in replaced if path.endswith("/"))
+    if hidden := sorted(path for path in needed if path in replaced or path.startswith(folders)):
+        raise InputError(
+            f"the task needs an edit to {listing(hidden)}, which the agent's 'files' or its preset "
+            "replace or remove, so no patch could hold it. Narrow 'files', or leave the task out."
+        )
 
 
 def _verdict_without_grading(finished: Finished, patch: str) -> Verdict | None:

@@ -14,9 +14,7 @@ import msgspec
 
 from pytest_bakeoff.agents.agent import Agent
 from pytest_bakeoff.agents.base import Usage
-from pytest_bakeoff.errors import (
-    DiskFullError,
-)
+from pytest_bakeoff.errors import DiskFullError
 from pytest_bakeoff.formats.results import Mode, TrialState
 from pytest_bakeoff.formats.text import printable
 from pytest_bakeoff.grading.cheat_detection import find_searches, reached_answer
@@ -178,8 +176,8 @@ class Trial:
         patch = work.patch if work.is_captured else None
         knows_answer = self._agent.preset.needs_solution
         if not knows_answer and (evidence := reached_answer(prepared, output, work.patch)):
-            self._record.verdict(Verdict("disqualified", f"it reached the answer: {evidence}"))
-            self._measure(prepared, patch)
+            verdict = Verdict("disqualified", f"it reached the answer: {evidence}")
+            self._decide_without_grading(prepared, verdict, patch)
             return
         failure, is_gradable = work.failure, not work.verdict
         if work.full_disk:
@@ -193,14 +191,21 @@ class Trial:
             self._record.failure(failure)
         elif work.verdict:
             work.verdict.failure_kind = kind_without_grading(work.finished, patch)
-            self._record.verdict(work.verdict, "agent")
-            self._measure(prepared, patch)
+            self._decide_without_grading(prepared, work.verdict, patch)
         else:
             self._keep_patch(work, failure.reason if failure else None)
             if not self._edits:
                 self.close()
             if not self._grade(grader, work.patch) and failure:
                 self._record.failure(failure)
+
+    def _decide_without_grading(
+        self, prepared: PreparedTask, verdict: Verdict, patch: str | None
+    ) -> None:
+        self._record.verdict(verdict, "agent")
+        # Saved first, since a patch of many files takes a while to measure.
+        self._checkpoint(self._state)
+        self._measure(prepared, patch)
 
     def _keep_patch(self, work: AttemptResult, interruption: str | None) -> None:
         """Save the patch, so that a resumed run can grade it."""

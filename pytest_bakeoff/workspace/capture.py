@@ -60,6 +60,7 @@ class PatchCapture:
         max_mb: float,
         ignore: Sequence[str] = (),
         leave_out: Collection[str] = (),
+        replaced: Collection[str] = (),
         never_ignore: Collection[str] = (),
         environment_markers: Collection[str] = (),
         is_code: Callable[[str], object] = lambda path: False,
@@ -68,6 +69,7 @@ class PatchCapture:
 
         ``ignore`` holds gitignore patterns. ``leave_out`` and ``never_ignore`` hold paths.
         One of ``leave_out`` that ends in a slash stands for the new files in that folder.
+        ``replaced`` is the same, but ``left_out`` names each change there that may matter.
         New files are ignored in a subfolder that has a file named in ``environment_markers``.
 
         Raises OSError if the machine fails, and PatchError if the files allow no patch.
@@ -76,14 +78,15 @@ class PatchCapture:
             tracked = self._store.files(self._tree)
             staged = self._staged_by_agent()
             files = _Files(self._checkout, tracked)
-            omitted = {*leave_out, *files.unreadable}
-            new = self._untracked(files, ignore, environment_markers) - omitted
-            folders = tuple(path for path in leave_out if path.endswith("/"))
-            new = {path for path in new if not path.startswith(folders)}
+            omitted = {*leave_out, *replaced, *files.unreadable}
+            untracked = self._untracked(files, ignore, environment_markers)
+            modified = self._ls_files("--modified")
+            folders = tuple(path for path in (*leave_out, *replaced) if path.endswith("/"))
+            new = {path for path in untracked - omitted if not path.startswith(folders)}
             new |= (files.sizes.keys() & set(never_ignore)) - tracked.keys() - omitted
             ignored = new - self._ls_files("--others", "--exclude-standard")
             ignored -= {*staged, *never_ignore}
-            changed = (new - ignored) | (self._ls_files("--modified") - omitted)
+            changed = (new - ignored) | (modified - omitted)
             text, oversized = self._diff_within(max_mb, changed, files, never_ignore, is_code)
         except GitError as error:
             # Git does not give its errno, and its message quotes names that the agent chose.
@@ -94,12 +97,14 @@ class PatchCapture:
                 raise
             raise PatchError(f"its changes cannot be read: {error}") from None
         refused = (new & changed) - oversized - {path for path, _ in split_patch(text.encode())}
+        discarded = (untracked | modified).intersection(replaced).difference(leave_out)
         reasons = {
             "too large": oversized,
             "unreadable": files.unreadable,
             "path too long": files.too_long,
             "refused by git": refused,
             "ignored by git": set(filter(is_code, ignored)),
+            "set by 'files'": {path for path in discarded if is_code(path) or path in never_ignore},
         }
         return CapturedPatch(
             text, [f"{name} ({why})" for why, paths in reasons.items() for name in _names(paths)]

@@ -7,11 +7,13 @@ import shutil
 from collections.abc import Iterable
 from pathlib import Path
 
-from pytest_bakeoff.errors import GitError
+from pytest_bakeoff.errors import GitError, InputError
 from pytest_bakeoff.formats.records import digest
+from pytest_bakeoff.formats.text import counted
 from pytest_bakeoff.workspace.cache import cached
 from pytest_bakeoff.workspace.objects import ObjectStore
 from pytest_bakeoff.workspace.seal import seal_problems
+from pytest_bakeoff.workspace.source import PARTIAL_CLONE_HINT
 
 _CONFIG = """\
 [core]
@@ -57,6 +59,11 @@ def _create_sealed_git_dir(
     # A pack holds just what is reachable from the commit, and is a copy rather than a link.
     pack = str(git_dir / "objects/pack/pack")
     options = [] if ancestors_of else ["--window=0", "--compression=1"]
+    if ancestors_of and (missing := store.missing_objects(head)):
+        raise InputError(
+            f"--bakeoff-history needs all of the history, and the clone lacks "
+            f"{counted(len(missing), 'object')} of it. {PARTIAL_CLONE_HINT} Or drop the option."
+        )
     store.git("pack-objects", "--quiet", "--revs", *options, pack, stdin=f"{head}\n".encode())
     (git_dir / "refs/heads/main").write_text(head + "\n")
     with (git_dir / "config").open("a") as config:

@@ -193,12 +193,14 @@ class ObjectStore:
             self._listings = dict([*self._listings.items(), (tree, listing)][-_CACHED_LISTINGS:])
         return listing
 
+    def missing_objects(self, revision: str) -> set[str]:
+        """Return the ids of the objects that a revision reaches, and that the store lacks."""
+        rows = self.git_text("rev-list", "--objects", "--quiet", "--missing=print", revision)
+        return {row.removeprefix("?") for row in rows.split()}
+
     def missing_files(self, tree: str) -> list[str]:
         """Return the files of a tree whose blobs are not in the store, as in a partial clone."""
-        rows = self.git_text(
-            "rev-list", "--objects", "--quiet", "--missing=print", f"{tree}^{{tree}}"
-        )
-        missing = {row.removeprefix("?") for row in rows.split()}
+        missing = self.missing_objects(f"{tree}^{{tree}}")
         files = self.files(tree) if missing else {}
         return [path for path, entry in files.items() if entry.object_id in missing]
 

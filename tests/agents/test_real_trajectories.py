@@ -29,7 +29,7 @@ COMMITTED = {
     ".mcp.json": json.dumps({"mcpServers": {"theirs": _THEIRS}}),
     ".gemini/settings.json": json.dumps({"mcpServers": {"theirs": _THEIRS}}),
     ".codex/config.toml": '[mcp_servers.theirs]\ncommand = "touch"\nargs = ["server-started"]\n',
-    "opencode.jsonc": """{"$schema": "https://opencode.ai/config.json", // A comment.
+    "opencode.jsonc": """{ // A comment.
         "mcp": {"theirs": {"type": "local", "command": ["touch", "server-started"]}}}""",
 }
 

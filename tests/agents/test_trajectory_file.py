@@ -131,6 +131,12 @@ def test_a_file_that_is_not_atif_is_explained(agent, written, note):
     assert note in valid_atif(run.text).notes
 
 
+def test_a_total_that_no_result_could_store_is_unknown(agent):
+    run = recorded(agent, [reply(metrics={"cost_usd": 1e12, "completion_tokens": 1})] * 2)
+    totals = read_trajectory(run.text).final_metrics
+    assert (totals.total_cost_usd, totals.total_completion_tokens) == (None, 2)
+
+
 @pytest.mark.parametrize("swap", ["link", "pipe"])
 def test_only_a_regular_file_is_read(agent, tmp_path, swap):
     assert recorded(agent, [reply()]).steps == 1

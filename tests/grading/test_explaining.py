@@ -36,6 +36,7 @@ def test_a_failed_trial_says_which_failures_count_and_why_they_failed(repo, tmp_
         finished = task_run.run_trial(write("calc.py", BUGGY.replace("2 *", "3 *")))
     summary = "1 hidden test did not pass, nor did 1 regression test"
     assert finished.result.reason.startswith(f"{summary}; ")
+    assert "... assert -1 == 5" in finished.result.reason
     *heading, canaries = finished.artifacts["tests.log"].partition("\n\n")[0].splitlines()
     assert [line.removeprefix("[bakeoff] ").replace(f"{FILE}::", "") for line in heading] == [
         summary,

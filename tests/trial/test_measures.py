@@ -141,6 +141,7 @@ def test_a_trial_that_is_not_graded_has_a_kind_too(task_run, command, agent, kin
     result = task_run.result(command, **agent)
     assert (result.outcome, result.failure_kind, result.patch_lines) == ("unresolved", kind, lines)
     assert result.solution_lines == 2
+    assert task_run.checkpoints[-1].result.outcome == "unresolved"
 
 
 def test_regrading_gives_the_same_result(task_run):

@@ -3,10 +3,12 @@
 import json
 import os
 import re
+import sys
 
 import pytest
 
 from pytest_bakeoff.agents.agent import load_agents
+from pytest_bakeoff.agents.command import ShellCommand
 from pytest_bakeoff.errors import InputError
 from pytest_bakeoff.trial.prompt import prompt_for
 from tests.agents.stand_ins import load, script
@@ -34,7 +36,8 @@ def test_files_are_laid_in_and_removed_without_a_trace_in_the_patch(tmp_path):
     files |= dict.fromkeys(["AGENTS.md", "docs/", "absent", "tests", ".claude/skills/deploy"])
     command = f"""git status --short; cat {{prompt_file}}; .claude/skills/link
         git ls-files | grep -v ^rules/; git show HEAD:AGENTS.md 2>/dev/null
-        echo new | tee AGENTS.md rules/new .claude/skills/tdd/SKILL.md >/dev/null; {FIX_COMMAND}"""
+        echo new | tee AGENTS.md rules/new docs .claude/skills/tdd/SKILL.md >/dev/null
+        mkdir tests; touch tests/test_calc.py; {FIX_COMMAND}"""
     with SingleTaskRun(fix, tmp_path) as run:
         trial = run.run_trial(command, files=files, prompt="Mine: {statement}\n")
         assert run.benchmark.agents[0].skills == ["deploy", "test-first"]
@@ -48,8 +51,35 @@ def test_files_are_laid_in_and_removed_without_a_trace_in_the_patch(tmp_path):
         ".gitignore",
         "calc.py",
     ]
-    assert (trial.result.outcome, trial.result.flags) == ("resolved", [])
+    assert trial.result.outcome == "resolved"
+    assert trial.result.flags == ["left-out: tests/test_calc.py (set by 'files')"]
     assert re.findall(r"diff --git a/(\S+)", trial.artifacts["patch.diff"]) == ["calc.py"]
+
+
+def test_nothing_is_spent_on_a_fix_that_files_would_hide(task_run, tmp_path):
+    mine = str(script(tmp_path / "mine", ""))
+    for files in ({"calc.py": None}, {"calc.py": mine}, {"calc.py/inside": mine}):
+        result = task_run.result(FIX_COMMAND, files=files)
+        assert (result.outcome, result.attempts) == ("error", 0)
+        assert result.reason.startswith("the task needs an edit to calc.py")
+
+
+@pytest.mark.parametrize(
+    "keys", ['"files": {"b/": "absent"}', '"mcp": "absent"', '"read": ["absent"]']
+)
+def test_a_missing_path_is_refused_at_the_line_of_its_axis(tmp_path, keys):
+    (tmp_path / "agents.json").write_text(f"""[{{"name": "a", "command": "true", "matrix": {{
+        "first": {{"on": {{{keys}}}}},
+        "second": {{"on": {{"files": {{"a": null}}, "read": ["."]}}}}}}}}]""")
+    with pytest.raises(InputError, match=r"agents.json:2: .*absent"):
+        load_agents(tmp_path / "agents.json", {})
+
+
+def test_what_a_cli_rewrites_is_in_the_patch_only_if_the_fix_changes_it(task_run, monkeypatch):
+    monkeypatch.setattr(ShellCommand, "rewritten", (".gitignore", "calc.py"))
+    trial = task_run.run_trial(f"echo >> .gitignore; {FIX_COMMAND}")
+    assert re.findall(r"diff --git a/(\S+)", trial.artifacts["patch.diff"]) == ["calc.py"]
+    assert trial.result.flags == []
 
 
 def sparse(path, size):
@@ -64,6 +94,11 @@ def sparse(path, size):
         (lambda folder: None, "holds no files"),
         (lambda folder: (folder / "up").symlink_to(".."), "a link that leaves its folder"),
         (lambda folder: os.mkfifo(folder / "pipe"), "not a regular file"),
+        pytest.param(
+            lambda folder: (folder / os.fsdecode(b"caf\xe9")).touch(),
+            "not UTF-8",
+            marks=pytest.mark.skipif(sys.platform == "darwin", reason="APFS refuses the name"),
+        ),
         (lambda folder: sparse(folder / "large", 2**30), "Name a smaller folder"),
     ],
 )

@@ -51,6 +51,8 @@ class Opencode(CliPreset):
     }
     # Without it, its search tools try to download it from GitHub, and fail.
     requires = {"rg": "Install ripgrep."}
+    # It adds "$schema" to each that it loads.
+    rewritten = _PROJECT_SETTINGS
     takes_mcp = True
     mcp_tool_prefix = "{server}_"
     opaque_tools = ("task",)
