@@ -22,6 +22,7 @@ from pytest_bakeoff.errors import InputError, suggest
 from pytest_bakeoff.formats.records import digest
 from pytest_bakeoff.formats.tasks import Task, read_tasks, write_tasks
 from pytest_bakeoff.formats.text import without_credentials
+from pytest_bakeoff.formats.trajectory import TRAJECTORY_FILE
 from pytest_bakeoff.formats.writing import explaining_write_errors, replace_file
 from pytest_bakeoff.preparation.harness import Harness
 from pytest_bakeoff.reproduce import rendering
@@ -34,7 +35,7 @@ from pytest_bakeoff.validation.rejection import Rejection
 from pytest_bakeoff.validation.validator import validate
 from pytest_bakeoff.workspace.source import SourceRepository
 
-_ARTIFACTS = ("prompt.md", "output.txt", "patch.diff", "tests.log")
+_ARTIFACTS = ("prompt.md", "output.txt", "patch.diff", "tests.log", TRAJECTORY_FILE)
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

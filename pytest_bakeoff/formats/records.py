@@ -148,6 +148,8 @@ def _describe_bad_value(problem: str, path: str, key: str, found: Any, expected:
         if isinstance(found, int | float):
             return f"{path[1:]!r} must be text. Put it in quotes."
     problem = problem.partition(", got")[0].replace("`", "")
+    if key == "env":  # Its values may be keys, so none is quoted.
+        return f"'env' has a value of the wrong type. {problem}: correct the value."
     return f"{path[1:]!r} is {_shorten(found)}. {problem}: correct the value."
 
 

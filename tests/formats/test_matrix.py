@@ -107,6 +107,13 @@ def test_a_bad_matrix_is_refused(expand, refusal, matrix, message):
     assert message in refusal(lambda: expand(matrix))
 
 
+@pytest.mark.parametrize("env", [{"API_KEY": "dummy-key", "PORT": 80}, "API_KEY=dummy-key"])
+def test_a_bad_env_is_refused_without_its_keys(expand, refusal, env):
+    error = refusal(lambda: expand({"env": [env]}))
+    assert "'env' has a value of the wrong type" in error
+    assert "dummy-key" not in error
+
+
 @pytest.mark.parametrize("name", ["a", "a/x"])
 def test_no_other_agent_may_have_a_name_of_a_matrix(saved, refusal, name):
     entries = [{"name": "a", "preset": "noop", "matrix": {"model": ["x"]}}]

@@ -90,7 +90,11 @@ def test_without_a_test_the_reporter_gets_questions(reproduce):
 
 
 def test_a_verdict_is_printed_even_if_the_agent_cannot_start(reproduce):
+    Path("reproduction").mkdir()
+    for earlier in ("candidate.patch", "trajectory.json"):
+        Path("reproduction", earlier).touch()
     code, output = reproduce("no-such-agent-program", "--json")
+    assert not Path("reproduction/trajectory.json").exists()
     assert (code, json.loads(output.out)["reason"]) == (1, "agent-error")
 
 
