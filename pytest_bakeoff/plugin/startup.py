@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import sys
 from contextlib import ExitStack, closing
+from functools import partial
 from pathlib import Path
 from types import ModuleType
 
@@ -98,7 +100,8 @@ def _start(config: pytest.Config, cleanup: ExitStack) -> None:
     else:
         check_html_path(options)
         baseline = _load_baseline(options, benchmark.loader.warnings.append)
-        benchmark.try_checks(selected.values())
+        # pytest's terminal reporter does not exist yet.
+        benchmark.try_checks(selected.values(), partial(print, file=sys.stderr))
         run_state = cleanup.enter_context(closing(RunState(benchmark, options, selected)))
         dispatcher, done = run_state.dispatcher, run_state.done
         controller = Controller(config, run_state, baseline, shared_cache_dir)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache, partial
@@ -116,16 +116,19 @@ class BenchmarkSession:
             raise
         return trial
 
-    def try_checks(self, trials: Iterable[PlannedTrial]) -> None:
+    def try_checks(self, trials: Iterable[PlannedTrial], announce: Callable[[str], None]) -> None:
         """Warn of each check that may never count. Raise InputError if its program is missing."""
         by_repo: dict[str, dict[StoredTask, None]] = {}
         for each in trials:
             tasks = by_repo.setdefault(each.task.repo_name, {})
             if each.mode == "fix" and each.task.has_solution and len(tasks) < TASKS_TO_TRY:
                 tasks[each.task] = None
+        tried = list(chain.from_iterable(by_repo.values()))
+        if any(self.loader.harness_of(task).settings.checks for task in tried):
+            announce("bakeoff: trying the checks on historical fixes. This may build environments.")
         self.loader.warnings += try_checks(
             (self.loader.harness_of(task).settings.checks, partial(self._patch_grader, task))
-            for task in chain.from_iterable(by_repo.values())
+            for task in tried
         )
 
     def check_ahead(self, task: StoredTask, upcoming: Iterable[StoredTask]) -> None:

@@ -75,4 +75,6 @@ def test_an_empty_tasks_file_is_refused(project):
 
 def test_a_check_whose_program_is_missing_is_refused(project):
     (project.path / "bakeoff.toml").write_text('checks = { lint = "no-such-linter ." }')
-    assert "the check 'lint' cannot start" in usage_error(project)
+    error = usage_error(project)
+    assert error.startswith("bakeoff: trying the checks")
+    assert "the check 'lint' cannot start" in error
