@@ -20,6 +20,7 @@ EXEMPT = (
     "demo/",  # Writes a sample project.
     "agents/",  # Starts an agent's own program, whatever that is written in.
     "sandbox/installations.py",  # Finds where such a program is installed.
+    "plugin/forecasts.py",  # Prints the user's own pytest command.
     "formats/issues/",  # GraphQL has a key "node".
     # A server's address has a "host".
     "formats/services.py",
