@@ -60,5 +60,5 @@ def run(arguments: argparse.Namespace) -> int:
     shared = ["-v"] * arguments.verbose
     for flag, value in (("-n", arguments.n), ("-k", arguments.k), ("-m", arguments.m)):
         shared += [flag, value] if value else []
-    code = run_pytest(command + shared, CommandLine(typed + shared, "--"))
+    code = run_pytest(command + shared, CommandLine((*typed, *shared), "--"))
     return _EXIT_CODES.get(code, code)

@@ -81,7 +81,7 @@ def _command_to_continue(config: pytest.Config, label: str) -> str:
     """Return the user's own command, changed to resume the run without a sample."""
     given = config.invocation_params
     fronts = (each for each in given.plugins or () if isinstance(each, CommandLine))
-    words, prefix = next(fronts, CommandLine(["pytest", *given.args], "--bakeoff-"))
+    words, prefix = next(fronts, CommandLine(("pytest", *given.args), "--bakeoff-"))
     kept = _without(words, f"{prefix}resume", [f"{prefix}sample", f"{prefix}label"])
     defaults = [*config.getini("addopts"), os.environ.get("PYTEST_ADDOPTS", "")]
     if config.getini("bakeoff_sample") or "--bakeoff-sample" in " ".join(defaults):

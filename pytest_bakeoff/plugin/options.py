@@ -23,7 +23,8 @@ class Option(NamedTuple):
 class CommandLine(NamedTuple):
     """The command that started a run, and what its flags have before an option's name."""
 
-    words: list[str]
+    # Not a list: it is registered as a plugin, which pytest hashes.
+    words: tuple[str, ...]
     prefix: str
 
 
