@@ -28,7 +28,7 @@ Stage = Literal["none", "generated", "collected", "wrong-reason", "fail-to-pass"
 FailureKind = Literal[
     "changed-nothing", "wrong-place", "hidden-test-failed", "broke-another-test", "timeout", "other"
 ]
-Count = Annotated[int, msgspec.Meta(ge=0)]
+Count = Annotated[int, msgspec.Meta(ge=0, le=10**18)]
 Amount = Annotated[float, msgspec.Meta(ge=0, le=1e15)]
 
 

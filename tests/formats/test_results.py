@@ -23,7 +23,14 @@ def test_a_row_added_after_a_torn_line_is_read_back_whole(saved, encoding):
 
 
 @pytest.mark.parametrize(
-    "change", [{"trial": 0}, {"outcome": "passed"}, {"cost_usd": -1}, {"cost_usd": float("nan")}]
+    "change",
+    [
+        {"trial": 0},
+        {"outcome": "passed"},
+        {"cost_usd": -1},
+        {"cost_usd": float("nan")},
+        {"steps": 10**400},
+    ],
 )
 def test_an_impossible_value_is_refused(saved, refusal, change):
     path = saved("results.jsonl", LINE + json.dumps(ROW | change))
