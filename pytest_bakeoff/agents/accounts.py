@@ -11,7 +11,7 @@ from typing import Any
 
 from pytest_bakeoff.agents.base import chosen_variables
 from pytest_bakeoff.agents.clouds import VERTEX, Cloud
-from pytest_bakeoff.agents.providers import Provider, base_url_hosts
+from pytest_bakeoff.agents.providers import Provider, base_url_hosts, host_of
 from pytest_bakeoff.formats.agents import AgentConfig
 
 
@@ -104,7 +104,7 @@ class Account:
         usual = [self.provider.host] if self.provider and not url else []
         usual += self.login.hosts if self.login else ()
         # The variable of the provider's own base URL may have any name.
-        named = base_url_hosts({**self.variables, "OWN_BASE_URL": url or ""})
+        named = filter(None, [*base_url_hosts(self.variables), host_of(url or "")])
         return [*(f"{host}:443" for host in usual), *dict.fromkeys(named)]
 
     @property

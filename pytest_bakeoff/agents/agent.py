@@ -18,7 +18,7 @@ from pytest_bakeoff.agents.base import Preset, chosen_variables
 from pytest_bakeoff.agents.command import ShellCommand
 from pytest_bakeoff.agents.instruction_files import FilesError, InstructionFiles
 from pytest_bakeoff.agents.mcp_setup import McpSetup, set_up_servers
-from pytest_bakeoff.agents.providers import SECRET_NAME, searches_the_web
+from pytest_bakeoff.agents.providers import CA_BUNDLE_VARIABLES, SECRET_NAME, searches_the_web
 from pytest_bakeoff.agents.versions import look_up_version
 from pytest_bakeoff.errors import suggest
 from pytest_bakeoff.formats.agents import AgentConfig, read_agents
@@ -34,13 +34,6 @@ _MAX_FILES = 500
 _CODE_HOST = re.compile(
     r"(^|\.)((github|githubcopilot|gitlab|deepwiki|sourcegraph)\.com"
     r"|bitbucket\.org|gitmcp\.io|grep\.app):"
-)
-# Needed behind a proxy that inspects TLS.
-_CA_BUNDLE_VARIABLES = (
-    "SSL_CERT_FILE",
-    "SSL_CERT_DIR",
-    "REQUESTS_CA_BUNDLE",
-    "NODE_EXTRA_CA_CERTS",
 )
 
 
@@ -131,7 +124,7 @@ class Agent:
     def variables(self) -> dict[str, str]:
         """Return the environment variables that the agent is given."""
         return {
-            **chosen_variables(_CA_BUNDLE_VARIABLES),
+            **chosen_variables(CA_BUNDLE_VARIABLES),
             # So that a program installed with `pip --user` finds its packages without the home.
             "PYTHONUSERBASE": site.getuserbase(),
             **self.preset.variables(self.config),
@@ -170,8 +163,14 @@ class Agent:
             *self.read_paths,
             *(path for setup in self.mcp for path in setup.paths),
             *(path for program in programs for path in installation_of(program)),
-            *(Path(os.environ[name]) for name in _CA_BUNDLE_VARIABLES if os.environ.get(name)),
+            *(Path(os.environ[name]) for name in CA_BUNDLE_VARIABLES if os.environ.get(name)),
         ]
+
+
+def axis_values(agents: Sequence[Agent]) -> dict[str, list[str]]:
+    """Return the values that these agents of one matrix have on each axis."""
+    rows = [agent.axes or {} for agent in agents]
+    return {axis: list(dict.fromkeys(row[axis] for row in rows)) for axis in rows[0]}
 
 
 def load_agents(path: Path, presets: Mapping[str, Preset]) -> list[Agent]:

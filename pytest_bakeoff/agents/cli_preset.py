@@ -99,9 +99,11 @@ class CliPreset(Preset):
         return None
 
     def provider_of(self, config: AgentConfig) -> Provider | None:
-        prefix = (config.model or "").partition("/")[0]
+        return self.provider or self._provider_named((config.model or "").partition("/")[0])
+
+    def _provider_named(self, prefix: str) -> Provider | None:
         theirs = {self.provider_names.get(name, name): each for name, each in PROVIDERS.items()}
-        return self.provider or theirs.get(prefix)
+        return theirs.get(prefix)
 
     def check(self, config: AgentConfig) -> str | None:
         if config.command:

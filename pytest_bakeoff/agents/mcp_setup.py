@@ -13,7 +13,7 @@ from urllib.parse import unquote, urlsplit
 import msgspec
 
 from pytest_bakeoff.agents.programs import find_program
-from pytest_bakeoff.agents.providers import SECRET_NAME, base_url_hosts
+from pytest_bakeoff.agents.providers import SECRET_NAME, host_of
 from pytest_bakeoff.agents.secrets import inline_secrets, secrets_in, url_passwords
 from pytest_bakeoff.formats.mcp import McpEntry, McpServer, read_mcp_file
 from pytest_bakeoff.formats.reading import Place, read_text, resolve_path
@@ -92,11 +92,10 @@ class McpSetup:
     def _remote(self, written_url: str) -> McpServer:
         url = self._fill(written_url)
         headers = self._fill_all(self._entry.headers)
+        host = host_of(url)
         try:
-            [host] = base_url_hosts({"MCP_BASE_URL": url})
-            is_valid = (
-                urlsplit(url).scheme in ("http", "https") and "*" not in parse_host(host).name
-            )
+            is_web = urlsplit(url).scheme in ("http", "https")
+            is_valid = host is not None and is_web and "*" not in parse_host(host).name
         except ValueError:
             is_valid = False
         if is_valid:

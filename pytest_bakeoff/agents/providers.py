@@ -44,6 +44,13 @@ PROVIDERS = {
     "mistral": Provider("api.mistral.ai", ("MISTRAL_API_KEY",)),
     "xai": Provider("api.x.ai", ("XAI_API_KEY",)),
 }
+# Needed behind a proxy that inspects TLS.
+CA_BUNDLE_VARIABLES = (
+    "SSL_CERT_FILE",
+    "SSL_CERT_DIR",
+    "REQUESTS_CA_BUNDLE",
+    "NODE_EXTRA_CA_CERTS",
+)
 SECRET_NAME = re.compile(r"(?i)(^|_)(API_?KEY|KEY|TOKEN|SECRET|PASSWORD|PASSWD|CREDENTIALS?)($|_)")
 PROVIDER_HOSTS = tuple(f"{provider.host}:443" for provider in PROVIDERS.values())
 PROVIDER_VARIABLES = tuple(
@@ -64,12 +71,15 @@ def searches_the_web(model: str) -> bool:
 
 def base_url_hosts(variables: Mapping[str, str]) -> list[str]:
     """Return the ``host:port`` of each variable that points an agent at another server."""
-    hosts = []
-    for name, value in variables.items():
-        if re.search(r"_(BASE_URL|API_BASE)$", name):
-            with suppress(ValueError):
-                url = urlsplit(value)
-                if host := url.hostname:
-                    port = url.port or (80 if url.scheme == "http" else 443)
-                    hosts.append(f"[{host}]:{port}" if ":" in host else f"{host}:{port}")
-    return hosts
+    urls = (value for name, value in variables.items() if re.search(r"_(BASE_URL|API_BASE)$", name))
+    return list(filter(None, map(host_of, urls)))
+
+
+def host_of(address: str) -> str | None:
+    """Return a URL's ``host:port``, or None if it has no valid one."""
+    with suppress(ValueError):
+        url = urlsplit(address)
+        if host := url.hostname:
+            port = url.port or (80 if url.scheme == "http" else 443)
+            return f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
+    return None

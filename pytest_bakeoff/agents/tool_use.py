@@ -17,8 +17,8 @@ def server_of(call: ToolCall, servers: Collection[str], prefix: str) -> str | No
     """Return the server whose tool was called. ``prefix`` starts the names of a server's tools."""
     if call.extra and call.extra.mcp_server:
         return call.extra.mcp_server
-    name = _plain(call.function_name)
-    matching = [each for each in servers if name.startswith(_plain(prefix.format(server=each)))]
+    name = plain_name(call.function_name)
+    matching = [each for each in servers if name.startswith(plain_name(prefix.format(server=each)))]
     return max(matching, key=len, default=None)
 
 
@@ -49,6 +49,6 @@ def skill_of(call: ToolCall, skills: Mapping[str, str], *, has_failed: bool) -> 
     )
 
 
-def _plain(name: str) -> str:
+def plain_name(name: str) -> str:
     """Return a name as it is in any CLI, each of which replaces other characters."""
     return re.sub(r"[^A-Za-z0-9]", "_", name)

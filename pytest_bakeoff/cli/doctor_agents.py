@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import Literal, NamedTuple
 
-from pytest_bakeoff.agents.agent import Agent
+from pytest_bakeoff.agents.agent import Agent, axis_values
 from pytest_bakeoff.agents.base import Launch
 from pytest_bakeoff.agents.cli_preset import CliPreset
 from pytest_bakeoff.agents.command import ShellCommand, program_of
@@ -48,14 +48,8 @@ def check_agents(agents: Sequence[Agent], sandbox: Sandbox) -> Iterator[Check]:
         yield Check("ok", "agents", f"{len(agents):,} in all, and each runs every task")
 
 
-def _values(agents: Sequence[Agent]) -> dict[str, list[str]]:
-    """Return the values that these agents of one matrix have on each axis."""
-    rows = [agent.axes or {} for agent in agents]
-    return {axis: list(dict.fromkeys(row[axis] for row in rows)) for axis in rows[0]}
-
-
 def _describe_grid(grid: Sequence[Agent]) -> str:
-    axes = (f"{axis} ({listing(values)})" for axis, values in _values(grid).items())
+    axes = (f"{axis} ({listing(values)})" for axis, values in axis_values(grid).items())
     return f"{counted(len(grid), 'agent')}: {' x '.join(axes)}"
 
 
@@ -63,10 +57,14 @@ def _subject(concerned: Sequence[Agent], grid: Sequence[Agent]) -> str:
     """Name some of a matrix's agents: by a pattern such as ``claude/*/tdd``, if one fits."""
     if len(concerned) == len(grid):
         return grid[0].experiment or grid[0].name
-    shared = {axis: values[0] for axis, values in _values(concerned).items() if len(values) == 1}
+    shared = {
+        axis: values[0] for axis, values in axis_values(concerned).items() if len(values) == 1
+    }
     if sum(shared.items() <= (agent.axes or {}).items() for agent in grid) > len(concerned):
         return listing([agent.name for agent in concerned], 3)
-    return "/".join([grid[0].experiment or "", *(shared.get(axis, "*") for axis in _values(grid))])
+    return "/".join(
+        [grid[0].experiment or "", *(shared.get(axis, "*") for axis in axis_values(grid))]
+    )
 
 
 class _AgentChecker:

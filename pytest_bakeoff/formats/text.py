@@ -71,4 +71,5 @@ def without_middle(text: str, limit: int) -> str:
     if len(text) <= limit:
         return text
     half = limit // 2
-    return f"{text[:half]}\n[... {len(text) - 2 * half:,} characters left out ...]\n{text[-half:]}"
+    gap = f"[... {counted(len(text) - 2 * half, 'character')} left out ...]"
+    return f"{text[:half]}\n{gap}\n{text[-half:]}"

@@ -38,16 +38,16 @@ class Table(NamedTuple):
 
 
 def detail_tables(summary: Summary) -> list[Table]:
-    return [*agent_tables(summary), *group_tables(summary)]
+    return [*_agent_tables(summary), *_group_tables(summary)]
 
 
-def agent_tables(summary: Summary) -> list[Table]:
+def _agent_tables(summary: Summary) -> list[Table]:
     """Return the tables of cost and patches, of the use of tools, and of failures."""
     agents = [agent for agent in summary.agents if agent.trials]
     return list(filter(None, (_patches(agents), _uses(agents), _failures(agents))))
 
 
-def group_tables(summary: Summary) -> list[Table]:
+def _group_tables(summary: Summary) -> list[Table]:
     """Return a table for each way of grouping that divides the tasks."""
     names = [agent.name for agent in summary.agents if agent.trials]
     return [
@@ -107,10 +107,8 @@ def _uses(agents: Sequence[AgentSummary]) -> Table | None:
         for agent, own in zip(agents, uses, strict=True)
     ]
     shown = _without_empty_columns([("what it did", "steps", "tool calls", *names), *rows])
-    note = "For each MCP server and skill: the trials that used it, of those that had it." * bool(
-        names
-    )
-    return Table("Steps and tools", shown, note) if len(shown[0]) > 1 else None
+    note = "For each MCP server and skill: the trials that used it, of those that had it."
+    return Table("Steps and tools", shown, note * bool(names)) if len(shown[0]) > 1 else None
 
 
 def _failures(agents: Sequence[AgentSummary]) -> Table | None:

@@ -118,5 +118,4 @@ def tasks_needed(results: Sequence[Result], margin: float, tasks: int, trials: i
 
 
 def _differences(first: AgentRun, second: AgentRun) -> list[float]:
-    shared = (task for task in first.tallies if task in second.tallies)
-    return [first.tallies[task].rate - second.tallies[task].rate for task in shared]
+    return [rate - second.rates[task] for task, rate in first.rates.items() if task in second.rates]

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from pytest_bakeoff.formats import trajectory
-from pytest_bakeoff.formats.text import counted, printable
+from pytest_bakeoff.formats.text import counted, printable, without_middle
 from pytest_bakeoff.reports.artifacts import read_both_ends
 
 _LARGEST_FILE = 64_000_000
@@ -75,7 +75,7 @@ def _shown(step: trajectory.Step) -> ShownStep:
 
 def _call(tool: str, arguments: str, results: Sequence[trajectory.ToolResult]) -> Call:
     content = "\n".join(each.content for each in results if each.content)
-    return Call(tool, arguments, content, any(e.extra and e.extra.is_error for e in results))
+    return Call(tool, arguments, content, any(each.is_error for each in results))
 
 
 def _tool(call: trajectory.ToolCall) -> str:
@@ -125,11 +125,7 @@ def _both_ends(steps: list[ShownStep], longest: int, limit: int) -> list[ShownSt
 
 def _shortened(step: ShownStep, longest: int) -> ShownStep:
     def cut(text: str) -> str:
-        if len(text) > longest:
-            half = longest // 2
-            gap = f"[... {counted(len(text) - 2 * half, 'character')} left out ...]"
-            text = f"{text[:half]}\n{gap}\n{text[-half:]}"
-        return printable(text).strip("\n")
+        return printable(without_middle(text, longest)).strip("\n")
 
     return step._replace(
         reasoning=cut(step.reasoning),

@@ -14,7 +14,7 @@ from typing import cast
 from filelock import FileLock
 
 from pytest_bakeoff import __version__
-from pytest_bakeoff.agents.agent import Agent
+from pytest_bakeoff.agents.agent import Agent, axis_values
 from pytest_bakeoff.errors import InputError
 from pytest_bakeoff.formats.limits import MOST_TRIALS
 from pytest_bakeoff.formats.records import digest
@@ -205,11 +205,7 @@ def _refuse_too_many(tasks: int, agents: Sequence[Agent], trials: int) -> None:
         raise InputError(f"{problem} Ask for fewer, or split the tasks file.")
     ((name, count),) = entries.most_common(1)
     grid = [agent for agent in agents if agent.parallel_group == name]
-    values = Counter(
-        axis
-        for axis, _ in dict.fromkeys(item for agent in grid for item in (agent.axes or {}).items())
-    )
-    shape = " x ".join(f"{number:,} of {axis!r}" for axis, number in values.items())
+    shape = " x ".join(f"{len(values):,} of {axis!r}" for axis, values in axis_values(grid).items())
     raise grid[0].place.error(
         f"{problem} The matrix of {grid[0].experiment!r} makes {count:,} agents ({shape}). "
         "Remove an axis or some values, or ask for fewer tasks or trials."

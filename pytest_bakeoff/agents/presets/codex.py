@@ -18,7 +18,7 @@ from pytest_bakeoff.agents.cli_preset import (
 )
 from pytest_bakeoff.agents.logs import MOST_LOGS
 from pytest_bakeoff.agents.presets.codex_sessions import session_steps, session_totals, tokens_of
-from pytest_bakeoff.agents.providers import PROVIDERS
+from pytest_bakeoff.agents.providers import CA_BUNDLE_VARIABLES, PROVIDERS
 from pytest_bakeoff.agents.usage import json_documents, text_at, values_at
 from pytest_bakeoff.formats.mcp import McpServer
 from pytest_bakeoff.formats.trajectory import Step
@@ -49,7 +49,7 @@ _FAILED_SERVER = re.compile(r"required MCP servers failed to initialize: ([\w-]+
 _SERVER_VARIABLES = [
     *("http_proxy", "https_proxy", "all_proxy", "no_proxy", "NODE_USE_ENV_PROXY"),
     *("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY", "PYTHONUSERBASE"),
-    *("SSL_CERT_FILE", "SSL_CERT_DIR", "REQUESTS_CA_BUNDLE", "NODE_EXTRA_CA_CERTS"),
+    *CA_BUNDLE_VARIABLES,
 ]
 
 

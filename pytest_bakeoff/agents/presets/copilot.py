@@ -9,9 +9,10 @@ from pytest_bakeoff.agents.accounts import Account
 from pytest_bakeoff.agents.base import Assignment, Launch, Usage
 from pytest_bakeoff.agents.cli_preset import Transcript, count, of_type, option, write_file
 from pytest_bakeoff.agents.logs import read_logs
-from pytest_bakeoff.agents.presets.node_cli import NodeCli, plain_name, server_entries, split_model
+from pytest_bakeoff.agents.presets.node_cli import NodeCli, server_entries, split_model
 from pytest_bakeoff.agents.providers import PROVIDERS, Provider
 from pytest_bakeoff.agents.steps import StepLog
+from pytest_bakeoff.agents.tool_use import plain_name
 from pytest_bakeoff.agents.usage import json_documents, text_at, total_at, values_at
 from pytest_bakeoff.formats.agents import AgentConfig
 from pytest_bakeoff.formats.trajectory import Step

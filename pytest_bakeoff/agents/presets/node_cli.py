@@ -10,6 +10,7 @@ from pytest_bakeoff.agents.base import Assignment, Launch
 from pytest_bakeoff.agents.cli_preset import CliPreset
 from pytest_bakeoff.agents.mcp_config import mcp_entries
 from pytest_bakeoff.agents.providers import PROVIDERS, Provider
+from pytest_bakeoff.agents.tool_use import plain_name
 from pytest_bakeoff.agents.versions import look_up_version
 from pytest_bakeoff.formats.agents import AgentConfig
 
@@ -22,8 +23,7 @@ class NodeCli(CliPreset):
 
     def provider_of(self, config: AgentConfig) -> Provider | None:
         prefix, _ = split_model(config)
-        theirs = {self.provider_names.get(name, name): each for name, each in PROVIDERS.items()}
-        return theirs.get(prefix) if prefix else self.provider
+        return self._provider_named(prefix) if prefix else self.provider
 
     def check(self, config: AgentConfig) -> str | None:
         prefix, _ = split_model(config)
@@ -67,8 +67,3 @@ def split_model(config: AgentConfig) -> tuple[str, str]:
 def server_entries(assignment: Assignment) -> dict[str, dict[str, Any]]:
     """Return the value of ``mcpServers``, with each server under its ``plain_name``."""
     return {plain_name(name): entry for name, entry in mcp_entries(assignment.mcp_servers).items()}
-
-
-def plain_name(server: str) -> str:
-    """Return a server's name in characters that a tool's name may have."""
-    return re.sub(r"[^A-Za-z0-9]", "_", server)

@@ -17,9 +17,10 @@ from pytest_bakeoff.agents.cli_preset import (
     with_cost,
     write_file,
 )
-from pytest_bakeoff.agents.presets.node_cli import NodeCli, plain_name, server_entries, split_model
+from pytest_bakeoff.agents.presets.node_cli import NodeCli, server_entries, split_model
 from pytest_bakeoff.agents.providers import PROVIDERS
 from pytest_bakeoff.agents.steps import StepLog
+from pytest_bakeoff.agents.tool_use import plain_name
 from pytest_bakeoff.agents.usage import json_documents, text_at, total_at, values_at
 from pytest_bakeoff.errors import InputError
 from pytest_bakeoff.formats.agents import AgentConfig

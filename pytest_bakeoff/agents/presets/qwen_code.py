@@ -17,9 +17,10 @@ from pytest_bakeoff.agents.cli_preset import (
     write_file,
 )
 from pytest_bakeoff.agents.presets.gemini_cli import literal_input
-from pytest_bakeoff.agents.presets.node_cli import NodeCli, plain_name, server_entries, split_model
+from pytest_bakeoff.agents.presets.node_cli import NodeCli, server_entries, split_model
 from pytest_bakeoff.agents.providers import PROVIDERS, Provider
 from pytest_bakeoff.agents.steps import StepLog
+from pytest_bakeoff.agents.tool_use import plain_name
 from pytest_bakeoff.agents.usage import json_documents, text_at, values_at
 from pytest_bakeoff.formats.trajectory import Step
 from pytest_bakeoff.sandbox.base import Finished
